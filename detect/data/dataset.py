@@ -1,0 +1,47 @@
+"""A dataset: what every reader gives and every detector takes."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows in input order. The index of `table` counts the input's data rows from 0.
+
+    `table` has every column but the label, under its standard name. A column is numeric, with
+    NaN where a value is missing or infinite, or has the `category` type, with text categories.
+    """
+
+    table: pd.DataFrame
+    features: tuple[str, ...]  # the columns that a detector may see
+    labels: np.ndarray | None = None  # an object array of str, or of int for numbered classes
+    normal: str | int | None = None  # the class that is no attack, if known
+    run: np.ndarray | None = None  # integers, distinct across files
+    node: np.ndarray | None = None
+    time: np.ndarray | None = None
+    head: np.ndarray | None = None  # whether the row is a cluster head's
+    format: str = "table"
+    excluded: dict[str, str] = field(default_factory=dict)  # other column -> why it is no feature
+    notes: tuple[str, ...] = ()  # all that the reader changed, assumed or could not recover
+    checksums: dict[str, str] = field(default_factory=dict)  # input file -> SHA-256
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """The rows at these positions. They keep their numbers in the index of `table`."""
+
+        def part(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            table=self.table.iloc[rows],
+            labels=part(self.labels),
+            run=part(self.run),
+            node=part(self.node),
+            time=part(self.time),
+            head=part(self.head),
+        )

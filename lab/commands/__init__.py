@@ -1,0 +1,25 @@
+"""The command line. Each command imports its work when it runs, so that --help is quick."""
+
+import sys
+
+import typer
+
+app = typer.Typer(
+    help="Simulate attacks on wireless sensor networks, and detect them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    """Run a command. Bad input ends with one message and exit status 2."""
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        # Each package has its own error class; a ValueError from a library is our fault.
+        if not (isinstance(error, OSError) or type(error).__module__.startswith("wsnlab.")):
+            raise
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,66 @@
+"""Output folders: they appear whole or not at all, and never replace earlier results."""
+
+import json
+import platform
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+LIBRARIES = ("wsnlab", "numpy", "pandas", "scipy", "simpy", "scikit-learn", "catboost")
+
+
+class OutputError(ValueError):
+    """The folder asked for cannot take the results."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """Write files under `draft`; they are at `folder` once the work has ended well."""
+
+    folder: Path
+    draft: Path
+
+
+@contextmanager
+def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
+    """Open `out`, or a new folder under outputs/ whose name starts with `name`.
+
+    Enter this before the work starts, so that a folder that cannot be used is refused at once.
+    """
+    token = secrets.token_hex(2)
+    folder = Path(out or f"outputs/{name}-{datetime.now():%Y%m%d-%H%M%S}-{token}")
+    existed = folder.exists()
+    if existed and (folder.is_file() or any(folder.iterdir())):
+        raise OutputError(f"{folder} is already in use. Give --out a new or empty folder.")
+    # An existing folder may be a mount point or the working directory, so it is filled, not replaced.
+    draft = (folder if existed else folder.parent) / f".{folder.name}.unfinished-{token}"
+    try:
+        draft.mkdir(parents=True)
+    except OSError as error:
+        raise OutputError(f"Cannot write to {folder}: {error.strerror}. Change --out.") from error
+    try:
+        yield Output(folder, draft)
+        if existed:
+            for path in list(draft.iterdir()):
+                path.rename(folder / path.name)
+        else:
+            draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def versions() -> dict[str, str]:
+    """The versions that a result depends on."""
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    """Write strict JSON: a figure that does not exist must be None, not NaN."""
+    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
