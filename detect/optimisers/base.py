@@ -1,12 +1,34 @@
 """What all optimisers share: ask and tell, the bounds, the budget and the best so far."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
+from wsnlab.detect.errors import DataError
+
 Batches = Generator[np.ndarray, np.ndarray, None]
 """Yields positions, one a row, and is sent their costs."""
+
+CENTRE = 0.5
+"""The threshold of a bit, and the origin of every equation that multiplies a position.
+
+Such equations pull toward their origin. At the cube's corner that would be the empty subset.
+"""
+
+
+def gap(
+    leader: np.ndarray, follower: np.ndarray, c: np.ndarray, m: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """The distance |c X* - m X| by which whales, wolves, chimps and sine-cosine move."""
+    return np.abs(c * (leader - CENTRE) - m * (follower - CENTRE))
+
+
+def fittest(positions: np.ndarray, costs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` cheapest positions and their costs, best first. Earlier rows win ties."""
+    order = np.argsort(costs, kind="stable")[:count]
+    return positions[order], costs[order]
 
 
 class Optimiser(ABC):
@@ -14,6 +36,7 @@ class Optimiser(ABC):
 
     A subclass writes `search`, in which `costs = yield positions` evaluates a batch.
     Where `binary` is true, the cost reads each coordinate as a bit: 1 above 0.5.
+    A cost that is infinite or NaN marks a candidate that failed.
     """
 
     def __init__(
@@ -25,6 +48,13 @@ class Optimiser(ABC):
         binary: bool = False,
         seed: int | None = None,
     ) -> None:
+        for name, value, least in (
+            ("dimensions", dimensions, 1),
+            ("budget", budget, 1),
+            ("population", population, 2),
+        ):
+            if value < least:
+                raise DataError(f"an optimiser's {name} must be at least {least}, not {value}")
         self.dimensions = dimensions
         self.budget = budget
         self.population = population
@@ -33,12 +63,28 @@ class Optimiser(ABC):
         self.evaluations = 0
         self.best = np.full(dimensions, np.nan)
         self.best_cost = np.inf
+        self._worst_cost = -np.inf
         self._batches = self.search()
         self._batch: np.ndarray | None = None
 
     @abstractmethod
     def search(self) -> Batches:
-        """Yield batches inside the unit cube, without end."""
+        """Yield batches inside the unit cube, for at least the whole budget."""
+
+    @classmethod
+    def per_iteration(cls, population: int) -> int:
+        """The evaluations that one iteration costs."""
+        return population
+
+    @classmethod
+    def budget_for(cls, population: int, iterations: int) -> int:
+        """The evaluations that a first population and `iterations` updates of it cost."""
+        return population + iterations * cls.per_iteration(population)
+
+    @property
+    def iterations(self) -> int:
+        """The updates that the budget pays for, the last perhaps in part."""
+        return math.ceil((self.budget - self.population) / self.per_iteration(self.population))
 
     @property
     def done(self) -> bool:
@@ -56,8 +102,27 @@ class Optimiser(ABC):
         positions, costs = self.ask(), np.array(costs, dtype=float)
         if len(costs) != len(positions):
             raise ValueError(f"got {len(costs)} costs for {len(positions)} candidates")
-        self.evaluations += len(costs)
-        if costs.min() < self.best_cost:
+        failed = ~np.isfinite(costs)
+        costs[failed] = np.inf
+        if costs.min() < self.best_cost or not self.evaluations:
             self.best, self.best_cost = positions[costs.argmin()], float(costs.min())
+        self.evaluations += len(costs)
+        # Updates subtract costs, so a failure is passed on as just worse than any cost seen.
+        self._worst_cost = costs[~failed].max(initial=self._worst_cost)
+        stand_in = self._worst_cost if np.isfinite(self._worst_cost) else 1e30
+        costs[failed] = np.nextafter(stand_in, np.inf)
         if not self.done:
             self._batch = self._batches.send(costs)
+
+    def schedule(self) -> Iterator[float]:
+        """The papers' t / M for each iteration, with t counted from 0."""
+        return (t / self.iterations for t in range(self.iterations))
+
+    def scatter(self) -> np.ndarray:
+        """A population drawn uniformly from the cube."""
+        return self.rng.random((self.population, self.dimensions))
+
+    def confine(self, positions: np.ndarray) -> np.ndarray:
+        """Clip to the cube. Bits stop at random just short of a wall, so that none tie in rank."""
+        margin = 1e-9 * self.rng.random(positions.shape) if self.binary else 0.0
+        return np.clip(positions, margin, 1 - margin)
