@@ -26,6 +26,7 @@ class Dataset:
     excluded: dict[str, str] = field(default_factory=dict)  # other column -> why it is no feature
     notes: tuple[str, ...] = ()  # all that the reader changed, assumed or could not recover
     checksums: dict[str, str] = field(default_factory=dict)  # input file -> SHA-256
+    label: str | None = None  # the standard name of the column that the labels came from
 
     def __len__(self) -> int:
         return len(self.table)

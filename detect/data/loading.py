@@ -1,0 +1,98 @@
+"""Several files as one table, with standard column names and every row."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from wsnlab.detect.data.cells import Piece, fingerprints, join
+from wsnlab.detect.data.files import Source
+from wsnlab.detect.data.formats import OWN_TABLE, Format
+from wsnlab.detect.data.parsing import parse
+from wsnlab.detect.data.recognition import SAVED_INDEX, key, plain, recognise
+from wsnlab.detect.errors import DataError
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: pd.DataFrame
+    format: Format
+    headings: dict[str, str]  # standard name -> the name in the first file
+    sources: list[Source]
+    file: np.ndarray  # for each row, its place in `sources`
+
+    def column(self, wanted: str) -> str | None:
+        """The standard name of the column that a user means, however either is spelt."""
+        for spelt in (plain, key):
+            for name, heading in self.headings.items():
+                if spelt(wanted) in (spelt(name), spelt(heading)):
+                    return name
+        return None
+
+    def where(self, row: int) -> str:
+        file = self.file[row]
+        return f"{self.sources[file]}, data row {row - np.searchsorted(self.file, file) + 1:,}"
+
+
+def load(sources: list[Source], notes: list[str]) -> Loaded:
+    pieces: dict[str, list[Piece]] = {}
+    known, headings, sizes = OWN_TABLE, {}, list[int]()
+    for source in sources:
+        sheet = parse(source, notes)
+        found, names = recognise(sheet.header, sheet.metadata, str(source), notes)
+        if not sizes:
+            known, headings = found, dict(zip(names, sheet.header, strict=True))
+            pieces = {name: [] for name in names}
+        odd = [name for name in sorted({*names} ^ {*pieces}) if not SAVED_INDEX.fullmatch(name)]
+        if odd:
+            raise DataError(
+                f"{sources[0]} and {source} have different columns: only one has "
+                f"{', '.join(odd[:5])}. Name files of one layout."
+            )
+        sizes.append(len(sheet))
+        columns = dict(zip(names, sheet.columns, strict=True))
+        for name, parts in pieces.items():
+            parts += columns.pop(name, None) or [np.full(sizes[-1], np.nan)]
+        del sheet
+
+    table, infinite = {}, 0
+    for name in list(pieces):
+        column = join(pieces.pop(name))
+        if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+            if SAVED_INDEX.fullmatch(name) and np.isnan(column).all():
+                del headings[name]  # a separator at the end of each line
+                continue
+            endless = np.isinf(column)
+            column[endless] = np.nan
+            infinite += int(endless.sum())
+        table[name] = column
+    pa.default_memory_pool().release_unused()
+    if infinite:
+        notes.append(f"{infinite:,} infinite values were read as missing.")
+    if len(sources) > 1:
+        parts_read = [f"{source} ({size:,})" for source, size in zip(sources, sizes, strict=True)]
+        notes.append(f"The rows are those of {', '.join(parts_read)}, in that order.")
+    file = np.repeat(np.arange(len(sources)), sizes)
+    return Loaded(pd.DataFrame(table, copy=False), known, headings, sources, file)
+
+
+def refuse_repeated_files(loaded: Loaded, features: tuple[str, ...]) -> None:
+    """A copy or an excerpt of another file would count its rows twice."""
+    if len(loaded.sources) == 1:
+        return
+    prints = fingerprints(loaded.table, features)
+    distinct = pd.DataFrame({"row": prints, "file": loaded.file}).drop_duplicates()
+    sizes, kinds = np.bincount(loaded.file), np.bincount(distinct["file"])
+    shared = distinct[distinct.duplicated("row", keep=False)]
+    # Files of a few coarse columns share all their rows by chance, so most rows must differ.
+    varied = np.flatnonzero(kinds > sizes / 2)
+    wholly_shared = np.bincount(shared["file"], minlength=len(sizes)) == kinds
+    rows = {file: part.to_numpy() for file, part in shared.groupby("file")["row"]}
+    for inner, outer in permutations(varied, 2) if wholly_shared.any() else ():
+        if wholly_shared[inner] and np.isin(rows[inner], rows.get(outer, [])).all():
+            raise DataError(
+                f"Every row of {loaded.sources[inner]} is also in {loaded.sources[outer]}. "
+                "Name the files to read, without one of these."
+            )

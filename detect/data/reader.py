@@ -1,0 +1,191 @@
+"""Read data files into a dataset, saying all that was changed or assumed on the way."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wsnlab.detect.data.cells import stray_text
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import checksums, find
+from wsnlab.detect.data.formats import RECORDS
+from wsnlab.detect.data.labels import classes_of
+from wsnlab.detect.data.loading import Loaded, load, refuse_repeated_files
+from wsnlab.detect.data.recognition import LABEL_NAMES, key
+from wsnlab.detect.data.runs import placed
+from wsnlab.detect.data.suspects import suspicion
+from wsnlab.detect.errors import DataError
+
+MOST_UNLABELLED = 0.2  # past this share of rows, an empty label probably means something
+
+
+def read(
+    paths: str | Path | Iterable[str | Path],
+    *,
+    label: str | None = None,
+    normal: str | int | None = None,
+    binary: bool = False,
+    observable: bool = False,
+    drop: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    merge: bool = True,
+    labelled: bool = True,
+) -> Dataset:
+    """Read files, folders or zip archives of one layout, or the output folder of `simulate`.
+
+    label: the label column, where the format does not say. normal: the class that is no attack.
+    binary: two classes, Normal and Attack. observable: only features that others can see.
+    drop, keep: columns to take out of the features, or to put among them.
+    merge: gather the labels of NSL-KDD and CICIDS2017 into their 5 and 7 classes.
+    labelled: if False, every row is kept, and `labels` is None unless every row has a usable one.
+    """
+    notes: list[str] = []
+    sources = find([paths] if isinstance(paths, str | PathLike) else paths, notes)
+    loaded = load(sources, notes)
+    known, table = loaded.format, loaded.table
+
+    target = _label_column(loaded, label, labelled, notes)
+    labels = given = None
+    if target is not None:
+        rows = _labelled_rows(loaded, target, labelled, notes)
+        if rows is not None:
+            table = table if rows.all() else table[rows]
+            given = table[target]
+            try:
+                labels, normal = classes_of(given, known, normal, binary, merge, notes)
+            except DataError as error:
+                if labelled:
+                    raise DataError(f"{sources[0]}: {error}") from None
+                notes.append(f"The labels were not used. {error}")
+        table = table.drop(columns=target)
+
+    excluded = _excluded(loaded, table, given, observable)
+    for name in _chosen(loaded, table, keep, "--keep", labelled):
+        if reason := excluded.pop(name, None):
+            notes.append(f"{name} is a feature at your request, though it {reason}.")
+    for name in _chosen(loaded, table, drop, "--drop", labelled):
+        excluded[name] = "was dropped at your request"
+    features = tuple(name for name in table if name not in excluded)
+    _refuse_stray_text(loaded, features)
+    if labelled:
+        if not features:
+            reasons = "".join(f" {name} {reason}." for name, reason in excluded.items())
+            raise DataError(f"{sources[0]} is left with no feature.{reasons} --keep restores one.")
+        refuse_repeated_files(loaded, features)
+    if missing := [name for name in known.features if name in known.columns and name not in table]:
+        notes.append(f"This copy lacks features of {known.title}: {', '.join(missing)}.")
+
+    data = Dataset(
+        table=table,
+        features=features,
+        labels=labels,
+        normal=None if labels is None else normal,
+        format=known.name,
+        excluded={name: excluded[name] for name in table if name in excluded},
+        checksums=checksums(sources, notes),
+        label=target,
+    )
+    data = placed(data, loaded.file[table.index], notes)
+    return replace(data, notes=tuple(dict.fromkeys(notes)))
+
+
+def _label_column(loaded: Loaded, label: str | None, needed: bool, notes: list[str]) -> str | None:
+    if label is not None and (name := loaded.column(label)):
+        return name
+    if label is None or not needed:
+        for name in loaded.format.labels:
+            if name in loaded.table:
+                return name
+    likely = [name for name in loaded.table if key(name) in LABEL_NAMES]
+    if label is None and len(likely) == 1:
+        notes.append(f"Column {likely[0]!r} was taken to be the label. --label names another.")
+        return likely[0]
+    if needed:
+        problem = "does not say which column is its label" if label is None else f"has no {label!r}"
+        raise DataError(
+            f"{loaded.sources[0]} {problem}. Give --label one of: "
+            f"{', '.join(likely if len(likely) > 1 else loaded.table)}."
+        )
+    return None
+
+
+def _labelled_rows(
+    loaded: Loaded, target: str, needed: bool, notes: list[str]
+) -> np.ndarray | None:
+    rows = loaded.table[target].notna().to_numpy()
+    if rows.all():
+        return rows
+    problem = f"Column {target!r} is empty in {np.count_nonzero(~rows):,} of {len(rows):,} rows"
+    problem += f" (first in {loaded.where(int(rows.argmin()))})"
+    if not needed:
+        notes.append(f"{problem}, so the labels were not used.")
+        return None
+    if 1 - rows.mean() > MOST_UNLABELLED:
+        raise DataError(f"{problem}. Give those rows a class, or remove them.")
+    notes.append(f"{problem}. Those rows were left out.")
+    return rows
+
+
+def _excluded(
+    loaded: Loaded, table: pd.DataFrame, labels: pd.Series | None, observable: bool
+) -> dict[str, str]:
+    known = loaded.format
+    if observable and known.observable is None:
+        raise DataError(
+            f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
+            "Leave out --observable, and name the other columns with --drop."
+        )
+    declared = {
+        **dict.fromkeys(known.identifiers, "identifies, and does not describe"),
+        **dict.fromkeys(known.labels, "is a label"),
+        **known.leaks,
+    }
+    features = set(known.features)
+    # An unknown column may be a missing identifier under a new name, or new ground truth.
+    lost = [name for name in known.columns if name in declared and name not in loaded.table]
+    lost = [name for name in lost if name not in known.labels]
+    excluded = {}
+    for name in table:
+        reason = declared.get(name)
+        if reason is None and name not in features:
+            reason = suspicion(table[name], loaded.headings[name], labels)
+            if reason is None and (lost or known.name == RECORDS.name):
+                reason = f"is no column of {known.title}, and may be an identifier or leak renamed"
+        if reason is None and observable and name not in (known.observable or ()):
+            reason = "cannot be observed by others"
+        if reason:
+            excluded[name] = reason
+    return excluded
+
+
+def _chosen(
+    loaded: Loaded, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
+) -> list[str]:
+    names = []
+    for text in [wanted] if isinstance(wanted, str) else wanted:
+        name = loaded.column(text)
+        if name is not None and name in table:
+            names.append(name)
+        elif needed:
+            raise DataError(
+                f"{loaded.sources[0]} has no column {text!r} beside its label. "
+                f"Give {option} one of: {', '.join(table)}."
+            )
+    return names
+
+
+def _refuse_stray_text(loaded: Loaded, features: tuple[str, ...]) -> None:
+    """One bad cell must not turn a column of numbers into thousands of categories."""
+    known = loaded.format
+    numeric = set(known.features) - set(known.text)
+    for name in features:
+        column = loaded.table[name]
+        if column.dtype == "category" and (row := stray_text(column, name in numeric)) is not None:
+            raise DataError(
+                f"{loaded.where(row)}: column {name!r} holds numbers, but this cell is "
+                f"{column.iloc[row][:60]!r}. Write a plain number, such as 1234.5, or leave the "
+                f"cell empty, or leave the column out with --drop."
+            )

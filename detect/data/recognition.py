@@ -1,0 +1,127 @@
+"""Which format a header belongs to, and the standard name of each of its columns."""
+
+import json
+import re
+from dataclasses import replace
+
+from wsnlab.detect.data.formats import (
+    FORMATS,
+    GROUND_TRUTH,
+    OWN_TABLE,
+    RECORDS,
+    RECORDS_VERSION,
+    Format,
+    words,
+)
+from wsnlab.detect.errors import DataError
+
+# As `key` spells them.
+LABEL_NAMES = words("label labels class target attacktype attack attackcat attackcategory outcome")
+SAVED_INDEX = re.compile(r"unnamed[\d_: .]*|index|level_0|_*index_level_\d+_*")
+
+
+def key(name: object) -> str:
+    """What is left of a name without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def plain(name: str) -> str:
+    """The standard name of a column in a user's own table."""
+    return " ".join(name.lower().split())
+
+
+def recognise(
+    header: list[str], metadata: bytes | None, where: str, notes: list[str]
+) -> tuple[Format, list[str]]:
+    """The format that has most of these columns, and the standard name of each."""
+    names = _distinct([plain(name) or f"unnamed: {i}" for i, name in enumerate(header)])
+    if metadata is not None:
+        return _declared(metadata, where), names
+    matches = [(known, _match(known, names)) for known in FORMATS.values()]
+    matches = [match for match in matches if _fits(*match)]
+    if not matches:
+        return OWN_TABLE, names
+    known, found = max(matches, key=lambda match: sum(map(bool, match[1])))
+    for position, name in _renamed(known, names, found).items():
+        found[position] = name
+        notes.append(f"Column {header[position].strip()!r} was taken to be {known.title}'s {name}.")
+    others = [re.sub(r"[\W_]+", "_", name).strip("_") or name for name in names]
+    return known, _distinct([name or other for name, other in zip(found, others, strict=True)])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Number repeated names as pandas does, so that a copy that it saved has the same ones."""
+    seen: dict[str, None] = {}
+    for name in names:
+        candidate, count = name, 0
+        while candidate in seen:
+            count += 1
+            candidate = f"{name}.{count}"
+        seen[candidate] = None
+    return list(seen)
+
+
+def _match(known: Format, names: list[str]) -> list[str | None]:
+    keys = [key(name) for name in names]
+    found: list[str | None] = [None] * len(names)
+    spellings = [
+        *((name, name) for name in known.columns + known.optional),
+        *known.aliases.items(),
+        *((name, known.labels[0]) for name in LABEL_NAMES),
+    ]
+    for spelling, name in spellings:
+        if name not in found and key(spelling) in keys:
+            position = keys.index(key(spelling))
+            found[position] = found[position] or name
+    return found
+
+
+def _fits(known: Format, found: list[str | None]) -> bool:
+    """Whether the file has most of the format's features, or a selection and little else."""
+    features = set(known.features) & set(known.columns)
+    present = len(features.intersection(found))
+    return present >= 0.7 * len(features) or (present >= 5 and found.count(None) <= len(found) / 5)
+
+
+def _renamed(known: Format, names: list[str], found: list[str | None]) -> dict[int, str]:
+    """Unknown columns that stand exactly where missing ones belong, between known neighbours."""
+    order = {name: place for place, name in enumerate(known.columns)}
+    renamed: dict[int, str] = {}
+    gap: list[int] = []
+    before = -1
+    for position, name in enumerate([*found, "the end"]):
+        if name is None and not SAVED_INDEX.fullmatch(names[position]):
+            gap.append(position)
+        elif name in order or position == len(found):
+            after = order.get(str(name), len(order))
+            expected = known.columns[before + 1 : after]
+            if len(expected) == len(gap) and not set(expected).intersection(found):
+                renamed |= zip(gap, expected, strict=True)
+            gap, before = [], after
+    # The order of our records is no promise, so it says nothing of a column.
+    return {} if known is RECORDS else renamed
+
+
+def _declared(metadata: bytes, where: str) -> Format:
+    """Our records, with the roles that the simulator stored beside them."""
+    try:
+        stored = json.loads(metadata)
+        if stored["format"] > RECORDS_VERSION:
+            raise DataError(
+                f"{where} has records of format {stored['format']}, and this release reads up to "
+                f"{RECORDS_VERSION}. Upgrade wsnlab."
+            )
+        roles = {plain(name): column["role"] for name, column in stored["columns"].items()}
+        seen = [plain(name) for name, c in stored["columns"].items() if c.get("observable")]
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError) as error:
+        raise DataError(f"{where} has damaged wsnlab metadata. Simulate it again.") from error
+    usable = ("identifier", "feature", "label")
+    return replace(
+        RECORDS,
+        columns=tuple(roles),
+        optional=(),
+        identifiers=tuple(name for name, role in roles.items() if role == "identifier"),
+        labels=tuple(name for name, role in roles.items() if role == "label"),
+        leaks={name: GROUND_TRUTH for name, role in roles.items() if role not in usable},
+        observable=tuple(seen),
+    )
