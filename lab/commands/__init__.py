@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from wsnlab.commands.inspect import inspect
+
 app = typer.Typer(
     help="Simulate attacks on wireless sensor networks, and detect them.",
     no_args_is_help=True,
@@ -11,6 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(inspect)
 
 
 def main() -> None:
