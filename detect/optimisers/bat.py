@@ -6,7 +6,6 @@ from wsnlab.detect.optimisers.base import Batches, Optimiser
 
 TOP_FREQUENCY = 2.0
 TOP_PULSE_RATE = 0.5  # r0
-FIRST_LOUDNESS = 0.5  # A0
 FADE = 0.9  # alpha and gamma
 
 
@@ -18,11 +17,13 @@ class Bat(Optimiser):
         costs = yield bats
         count = len(bats)
         velocity = np.zeros_like(bats)
-        loudness, pulse_rate = np.full(count, FIRST_LOUDNESS), np.zeros(count)
-        for t in range(1, self.iterations + 1):
+        loudness, pulse_rate = np.ones(count), np.zeros(count)
+        for t, progress in enumerate(self.schedule(), start=1):
             frequency = self.rng.uniform(0, TOP_FREQUENCY, (count, 1))
             velocity += (bats - self.best) * frequency
-            walk = self.best + self.rng.uniform(-1, 1, bats.shape) * loudness.mean()
+            # Loudness alone fades too slowly for a short search: walks would span the cube.
+            stride = loudness.mean() * (1 - progress)
+            walk = self.best + stride * self.rng.uniform(-1, 1, bats.shape)
             walks = self.rng.random(count) > pulse_rate
             trials = self.confine(np.where(walks[:, None], walk, bats + velocity))
             trial_costs = yield trials
