@@ -1,5 +1,17 @@
 """The one error that bad input raises."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 class DataError(ValueError):
     """Data, a model or a setting cannot be used. The message names the cause and the fix."""
+
+
+def choose(kind: str, name: str, known: Mapping[str, T]) -> T:
+    """The entry called `name`, in any letter case."""
+    if name.lower() not in known:
+        raise DataError(f"There is no {kind} called {name!r}. Choose from: {', '.join(known)}.")
+    return known[name.lower()]

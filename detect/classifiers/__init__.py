@@ -1,0 +1,157 @@
+"""The classifiers that can be asked for by name. Each library is imported only when it is used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.space import Range
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """An estimator, and how to search and fit it at a bearable cost."""
+
+    summary: str
+    source: Any  # "module:Class", or an estimator
+    params: Mapping[str, Any] = field(default_factory=dict)
+    draft: Mapping[str, Any] = field(default_factory=dict)  # cheaper settings, for exploring
+    space: Mapping[str, Range] = field(default_factory=dict)
+    scaled: bool = False  # whether it needs features on one scale
+    rows: int | None = None  # the most that a final fit takes, at normal effort
+
+    def build(self, draft: bool = False) -> Any:
+        """A new, unfitted estimator."""
+        from sklearn.base import clone
+
+        params = {**self.params, **(self.draft if draft else {})}
+        if not isinstance(self.source, str):
+            return clone(self.source).set_params(**params)
+        module, name = self.source.split(":")
+        try:
+            return getattr(import_module(module), name)(**params)
+        except ModuleNotFoundError as error:
+            raise DataError(
+                f"{error.name} is not installed. In wsnlab's folder, run: "
+                'pip install ".[baselines]"'
+            ) from error
+
+
+BOOSTING = {
+    "learning_rate": Range(0.01, 0.5, log=True),
+    "n_estimators": Range(50, 400, costly=True),
+    "max_depth": Range(2, 9, costly=True),
+}
+FOREST = {"max_features": Range(0.1, 0.7), "min_samples_leaf": Range(1, 10, log=True)}
+
+CLASSIFIERS = {
+    "catboost": Classifier(
+        "CatBoost",
+        "catboost:CatBoostClassifier",
+        params={
+            "iterations": 400,
+            "depth": 6,
+            "learning_rate": 0.25,
+            "bootstrap_type": "Bayesian",  # the only one in which bagging_temperature acts
+            "leaf_estimation_iterations": 1,
+            "verbose": False,
+        },
+        draft={"iterations": 40, "depth": 4, "learning_rate": 0.5, "border_count": 32},
+        # The 42 bits of section 4.5 of the GSWO paper.
+        space={
+            "learning_rate": Range(0.001, 0.5, bits=14),
+            "depth": Range(2, 9, bits=3, costly=True),
+            "iterations": Range(50, 690, bits=6, costly=True),
+            "l2_leaf_reg": Range(2, 9, bits=3),
+            "random_strength": Range(0.0, 10.0),
+            "bagging_temperature": Range(0.0, 10.0),
+        },
+        rows=80_000,
+    ),
+    "tree": Classifier(
+        "A decision tree",
+        "sklearn.tree:DecisionTreeClassifier",
+        space={"max_depth": Range(2, 40, costly=True), "min_samples_leaf": Range(1, 30, log=True)},
+        rows=500_000,
+    ),
+    "forest": Classifier(
+        "A random forest",
+        "sklearn.ensemble:RandomForestClassifier",
+        draft={"n_estimators": 10},
+        space=FOREST,
+        rows=150_000,
+    ),
+    "weighted-forest": Classifier(
+        "WS-AWRE's forest, with a learned weight for each tree",
+        "wsnlab.detect.classifiers.weighted_forest:WeightedForest",
+        draft={"n_estimators": 10},
+        space=FOREST,
+        rows=150_000,
+    ),
+    "knn": Classifier(
+        "Five nearest neighbours",
+        "sklearn.neighbors:KNeighborsClassifier",
+        params={"algorithm": "brute"},
+        space={"n_neighbors": Range(1, 15)},
+        scaled=True,
+        rows=100_000,
+    ),
+    "adaboost": Classifier(
+        "AdaBoost on stumps",
+        "sklearn.ensemble:AdaBoostClassifier",
+        params={"n_estimators": 200},
+        draft={"n_estimators": 20},
+        space={"learning_rate": Range(0.05, 2.0, log=True)},
+        rows=80_000,
+    ),
+    "gradient-boosting": Classifier(
+        "scikit-learn's histogram gradient boosting",
+        "sklearn.ensemble:HistGradientBoostingClassifier",
+        # Without the penalty, boosting diverges on rare classes.
+        params={"l2_regularization": 1.0, "early_stopping": False},
+        draft={"max_iter": 10, "learning_rate": 0.4, "max_bins": 32},
+        space={name: BOOSTING[name] for name in ("learning_rate", "max_depth")},
+        rows=300_000,
+    ),
+    "xgboost": Classifier(
+        "XGBoost (needs the baselines extra)",
+        "xgboost:XGBClassifier",
+        params={"n_estimators": 100, "max_depth": 6},
+        draft={"n_estimators": 20, "max_bin": 32},
+        space=BOOSTING,
+        rows=300_000,
+    ),
+    "lightgbm": Classifier(
+        "LightGBM (needs the baselines extra)",
+        "lightgbm:LGBMClassifier",
+        params={
+            "reg_lambda": 1.0,
+            "max_depth": 9,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbose": -1,
+        },
+        draft={"n_estimators": 20, "learning_rate": 0.3, "max_bin": 32},
+        space=BOOSTING,
+        rows=300_000,
+    ),
+    "naive-bayes": Classifier(
+        "Gaussian naive Bayes",
+        "sklearn.naive_bayes:GaussianNB",
+        space={"var_smoothing": Range(1e-9, 1.0, log=True)},
+        scaled=True,
+    ),
+    "mlp": Classifier(
+        "A multilayer perceptron",
+        "sklearn.neural_network:MLPClassifier",
+        params={"max_iter": 60, "learning_rate_init": 0.003},
+        draft={"hidden_layer_sizes": (32,), "max_iter": 20, "learning_rate_init": 0.02},
+        space={
+            "alpha": Range(1e-6, 0.1, log=True),
+            "learning_rate_init": Range(1e-4, 0.05, log=True),
+        },
+        scaled=True,
+        rows=150_000,
+    ),
+}

@@ -1,0 +1,138 @@
+"""A trained detector, and the folder in which it is saved."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from catboost import CatBoostClassifier
+
+from wsnlab.detect.encoding import Column, encode
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.fitting import Fitted
+
+FORMAT = 1
+MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
+
+# What our own classifiers hold, beyond the types that skops itself trusts.
+TRUSTED = (
+    "wsnlab.detect.classifiers.",
+    "sklearn.",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "collections.OrderedDict",
+    "functools.partial",
+    "numpy.dtype",
+)
+
+Label = str | int
+
+
+@dataclass(frozen=True)
+class Detector:
+    """Gives each row of a table a class. It finds its features by name."""
+
+    method: str
+    columns: tuple[Column, ...]
+    classes: tuple[Label, ...]
+    normal: Label | None
+    label: str | None  # the column that held the labels in training
+    fitted: Fitted
+
+    @property
+    def features(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def probabilities(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
+        """A row for each of the table's, and a column for each of `classes`."""
+        return self.fitted.probabilities(encode(table, self.columns), threads)
+
+    def predict(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
+        """The likeliest class of each row."""
+        return np.array(self.classes, object)[self.probabilities(table, threads).argmax(axis=1)]
+
+    def save(self, folder: str | Path) -> None:
+        """Write a new folder: a manifest and the classifier. Neither is a pickle."""
+        folder = Path(folder)
+        folder.mkdir(parents=True)
+        if isinstance(self.fitted.model, CatBoostClassifier):
+            file = folder / CATBOOST_FILE
+            self.fitted.model.save_model(str(file))
+        else:
+            from zipfile import ZIP_DEFLATED
+
+            import skops.io
+
+            file = folder / SKOPS_FILE
+            skops.io.dump(self.fitted.model, file, compression=ZIP_DEFLATED, compresslevel=1)
+        manifest = {
+            "format": FORMAT,
+            "method": self.method,
+            "classes": self.classes,
+            "normal": self.normal,
+            "label": self.label,
+            "columns": [asdict(column) for column in self.columns],
+            "seen": self.fitted.seen.tolist(),
+            "file": file.name,
+            "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
+        }
+        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path, trusted: Iterable[str] = ()) -> "Detector":
+        """Open a model folder, or the output folder that holds one.
+
+        `trusted` names the classes of your own that the classifier may contain.
+        """
+        folder = Path(folder)
+        folder = folder / "model" if (folder / "model").is_dir() else folder
+        if not (folder / MANIFEST).is_file():
+            raise DataError(f"{folder} has no {MANIFEST}. Give the model folder that detect wrote.")
+        try:
+            manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+            if manifest["format"] > FORMAT:
+                raise DataError(f"{folder} was saved by a newer wsnlab. Upgrade to open it.")
+            model = _classifier(folder, manifest, tuple(trusted))
+            return cls(
+                method=manifest["method"],
+                columns=tuple(Column(**column) for column in manifest["columns"]),
+                classes=tuple(manifest["classes"]),
+                normal=manifest["normal"],
+                label=manifest["label"],
+                fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
+            )
+        except DataError:
+            raise
+        except (ValueError, KeyError, TypeError, OSError) as error:
+            raise DataError(
+                f"The model in {folder} is damaged ({error}). Copy it again, or train it again."
+            ) from error
+
+
+def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]) -> Any:
+    is_catboost = manifest["file"] == CATBOOST_FILE
+    file = folder / (CATBOOST_FILE if is_catboost else SKOPS_FILE)
+    content = file.read_bytes()
+    if hashlib.sha256(content).hexdigest() != manifest["sha256"]:
+        raise ValueError(f"{file.name} does not match its checksum")
+    if is_catboost:
+        return CatBoostClassifier().load_model(blob=content)
+
+    import skops.io
+
+    types = skops.io.get_untrusted_types(data=content)
+    if unknown := [name for name in types if not name.startswith(TRUSTED) and name not in trusted]:
+        raise DataError(
+            f"{file} would run code from outside wsnlab: {', '.join(unknown)}. "
+            "If you trust its author, name each with --trust."
+        )
+    try:
+        return skops.io.loads(content, trusted=types)
+    except ModuleNotFoundError as error:
+        raise DataError(f"{file} needs {error.name}, which is not installed.") from error

@@ -1,0 +1,33 @@
+"""How much work a search may do."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """For one search. Where `budget` is None, the method's paper gives it and the population."""
+
+    budget: int | None
+    population: int
+    rows: tuple[int, ...]  # the samples for exploring, and for each round of finalists
+    finalists: int
+
+
+@dataclass(frozen=True)
+class Effort:
+    selection: Allowance
+    tuning: Allowance
+    final_rows: float | None  # times the classifier's own limit; None is every row
+
+
+EFFORTS = {
+    "quick": Effort(Allowance(60, 8, (1500, 4000), 2), Allowance(11, 4, (1000, 4000), 2), 0.3),
+    "normal": Effort(
+        Allowance(240, 15, (3000, 10_000), 4), Allowance(36, 6, (1500, 6000, 24_000), 3), 1.0
+    ),
+    "full": Effort(
+        Allowance(None, 30, (6000, 24_000, 96_000), 10),
+        Allowance(None, 30, (3000, 24_000, 96_000), 10),
+        None,
+    ),
+}

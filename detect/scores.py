@@ -1,0 +1,142 @@
+"""Scores. Every figure but the areas is read off the confusion matrix, so they cannot disagree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+RESAMPLES = 1000
+FEWEST_GROUPS = 5  # with fewer, a resampled interval is too narrow to be honest
+MOST_GROUPS = 2000  # more are merged at random, which keeps them independent
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """One class against the rest. A score that the rows do not define is None."""
+
+    support: int
+    precision: float | None
+    recall: float | None  # the papers' sensitivity
+    specificity: float | None
+    f1: float | None
+    auc: float | None
+    average_precision: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Macro scores are means over the classes that the scored rows hold."""
+
+    rows: int
+    accuracy: float
+    macro_f1: float
+    macro_f1_interval: tuple[float, float] | None  # 95%, resampled by group
+    macro_precision: float
+    macro_recall: float
+    macro_specificity: float | None
+    macro_auc: float | None
+    mean_class_accuracy: float  # the mean of the one-against-rest accuracies
+    detection_rate: float | None  # attack rows called any attack
+    false_alarm_rate: float | None  # normal rows called any attack
+    classes: dict[str, ClassScores]
+    confusion: list[list[int]]  # [true][predicted], in the order of `classes`
+
+
+def confusion(
+    truth: np.ndarray, predicted: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The confusion matrix of class numbers below `count`."""
+    return np.bincount(truth * count + predicted, weights, count**2).reshape(count, count)
+
+
+def accuracy(matrix: np.ndarray) -> float:
+    return float(np.trace(matrix) / matrix.sum())
+
+
+def macro_f1(matrix: np.ndarray) -> float:
+    support, called = matrix.sum(axis=1), matrix.sum(axis=0)
+    held = support > 0
+    return float(np.mean(2 * np.diag(matrix)[held] / (support + called)[held]))
+
+
+METRICS = {"macro_f1": macro_f1, "accuracy": accuracy}
+
+
+def score(
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    classes: list[str],
+    *,
+    normal: str | None = None,
+    probabilities: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+) -> Scores:
+    """Score class numbers that index `classes`. Rows of one group are resampled together."""
+    matrix = confusion(truth, predicted, len(classes))
+    hits, support, called = np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0)
+    others = len(truth) - support
+    rejected = others - (called - hits)
+    each = {}
+    for k, name in enumerate(classes):
+        auc = area = None
+        if probabilities is not None and support[k] and others[k]:
+            auc = float(roc_auc_score(truth == k, probabilities[:, k]))
+            area = float(average_precision_score(truth == k, probabilities[:, k]))
+        each[name] = ClassScores(
+            support=int(support[k]),
+            precision=_ratio(hits[k], called[k]) if support[k] else None,
+            recall=_ratio(hits[k], support[k]),
+            specificity=_ratio(rejected[k], others[k]),
+            f1=_ratio(2 * hits[k], support[k] + called[k]) if support[k] else None,
+            auc=auc,
+            average_precision=area,
+        )
+    held = [scores for scores in each.values() if scores.support]
+    detection_rate = false_alarm_rate = None
+    if normal in classes:
+        k = classes.index(normal)
+        detection_rate = _ratio(rejected[k], others[k])
+        false_alarm_rate = _ratio(support[k] - hits[k], support[k])
+    return Scores(
+        rows=len(truth),
+        accuracy=accuracy(matrix),
+        macro_f1=macro_f1(matrix),
+        macro_f1_interval=None if groups is None else _interval(truth, predicted, groups),
+        # A class that is never called counts as 0, or missing it would raise the mean.
+        macro_precision=float(np.mean([scores.precision or 0 for scores in held])),
+        macro_recall=float(np.mean([scores.recall or 0 for scores in held])),
+        macro_specificity=_mean([scores.specificity for scores in held]),
+        macro_auc=_mean([scores.auc for scores in held]),
+        mean_class_accuracy=float(np.mean((hits + rejected)[support > 0]) / len(truth)),
+        detection_rate=detection_rate,
+        false_alarm_rate=false_alarm_rate,
+        classes=each,
+        confusion=matrix.tolist(),
+    )
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _interval(
+    truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray
+) -> tuple[float, float] | None:
+    rng = np.random.default_rng(0)
+    groups = pd.factorize(groups)[0]
+    groups = rng.permutation(groups.max() + 1)[groups] % MOST_GROUPS
+    total, count = groups.max() + 1, max(truth.max(), predicted.max()) + 1
+    if total < FEWEST_GROUPS:
+        return None
+    cells = (groups * count + truth) * count + predicted
+    matrices = np.bincount(cells, minlength=total * count**2).reshape(total, -1)
+    draws = rng.multinomial(total, np.full(total, 1 / total), RESAMPLES).astype(float) @ matrices
+    values = [macro_f1(draw.reshape(count, count)) for draw in draws]
+    low, high = np.quantile(values, [0.025, 0.975])
+    return float(low), float(high)

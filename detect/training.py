@@ -1,0 +1,146 @@
+"""Follow a method's recipe on training rows: encode, select, tune, fit."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.detector import Detector, Label
+from wsnlab.detect.effort import EFFORTS, Allowance
+from wsnlab.detect.encoding import Column, encode
+from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.fitting import fit_sampled
+from wsnlab.detect.methods import Method, Step
+from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.search import Trace
+from wsnlab.detect.selector import Selector
+from wsnlab.detect.tuner import Tuner
+
+# The weight of size in a fitness: about a tenth of the error that a good detector has.
+TIE_BREAKER = {"macro_f1": 0.004, "accuracy": 0.0004}
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    """Show no progress."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train. Results depend on neither `threads` nor `progress`."""
+
+    effort: str = "normal"
+    seed: int = 0
+    threads: int = 1
+    metric: str = "macro_f1"
+    progress: Callable[[str, int, int], None] = _silent
+
+    def __post_init__(self) -> None:
+        choose("effort", self.effort, EFFORTS)
+
+    def within(self, part: str) -> "Settings":
+        """The same settings, with `part` before the name of each stage."""
+        return replace(self, progress=lambda stage, *steps: self.progress(part + stage, *steps))
+
+
+@dataclass(frozen=True)
+class Training:
+    """A detector, and how it came to be."""
+
+    detector: Detector
+    params: dict[str, Any]  # what tuning changed
+    selection: Trace | None
+    tuning: Trace | None
+    rows: int  # training rows
+    fitted_rows: int  # those in the final fit
+    fit_seconds: float
+    seconds: float  # with the searches
+
+
+def class_order(labels: np.ndarray, normal: Label | None) -> list[Label]:
+    """The normal class first, then the others in order."""
+    found = pd.unique(labels).tolist()
+    return sorted(found, key=lambda name: (name != normal, isinstance(name, str), name))
+
+
+def train(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    """Train on the positions `rows`. No other row of `data` or of `groups` is looked at."""
+    start, effort = time.perf_counter(), choose("effort", settings.effort, EFFORTS)
+    if data.labels is None:
+        raise DataError("The data has no labels. Name their column with --label.")
+    classes = class_order(data.labels[rows], data.normal)
+    if len(classes) < 2:
+        raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
+    y, groups = pd.Index(classes).get_indexer(data.labels[rows]), groups[rows]
+    kind, fitness = method.classifier, method.fitness or method.classifier
+    scaled = kind.scaled or fitness.scaled
+    columns = [Column.learn(data.table[name].iloc[rows], scaled) for name in data.features]
+    X = encode(data.table, columns, rows)
+
+    selection = tuning = None
+    params: dict[str, Any] = {}
+    if method.selector:
+        selector = Selector(
+            kind.build(),
+            draft=fitness.build(draft=True),
+            min_features=method.min_features,
+            max_features=method.max_features,
+            **_search_params(method.selector, effort.selection, settings, "Selecting features"),
+        ).fit(X, y, groups)
+        kept = selector.get_support(indices=True)
+        X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
+    if method.tuner:
+        tuner = Tuner(
+            kind.build(),
+            kind.space,
+            draft=kind.build(draft=True),
+            refit=False,
+            **_search_params(method.tuner, effort.tuning, settings, "Tuning"),
+        ).fit(X, y, groups)
+        params, tuning = tuner.best_params_, tuner.trace_
+
+    settings.progress("Fitting", 0, 1)
+    searched = time.perf_counter()
+    limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
+    with threadpool_limits(settings.threads):
+        estimator = kind.build().set_params(**params)
+        fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
+    settings.progress("Fitting", 1, 1)
+    end = time.perf_counter()
+    return Training(
+        Detector(method.name, tuple(columns), tuple(classes), data.normal, data.label, fitted),
+        params,
+        selection,
+        tuning,
+        rows=len(y),
+        fitted_rows=min(limit, len(y)),
+        fit_seconds=end - searched,
+        seconds=end - start,
+    )
+
+
+def _search_params(
+    step: Step, allowance: Allowance, settings: Settings, stage: str
+) -> dict[str, Any]:
+    population = allowance.population if allowance.budget else step.population
+    as_published = OPTIMISERS[step.optimiser].budget_for(step.population, step.iterations)
+    weight = TIE_BREAKER[settings.metric] if step.size_weight is None else step.size_weight
+    return {
+        "optimiser": step.optimiser,
+        "budget": step.budget or allowance.budget or as_published,
+        "population": population,
+        "rows": allowance.rows,
+        "finalists": allowance.finalists,
+        "metric": settings.metric,
+        "size_weight": weight,
+        "random_state": settings.seed,
+        "n_jobs": settings.threads,
+        "progress": partial(settings.progress, stage),
+    }

@@ -1,0 +1,110 @@
+"""Hyperparameter tuning by any optimiser, as a scikit-learn classifier."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.fitting import Estimator, fit_sampled
+from wsnlab.detect.optimisers import Optimiser
+from wsnlab.detect.search import Candidate, Search
+from wsnlab.detect.space import Range
+from wsnlab.detect.validation import Validation
+
+
+class Tuner(ClassifierMixin, Search):
+    """Finds the parameters in `space` that suit `estimator`, and then fits it with them.
+
+    The search runs as `Selector`'s does, and the estimator's own parameters are always a finalist.
+    A candidate's size is the mean of its `costly` parameters, each scaled to [0, 1]. `quantised`
+    searches over each range's bits; by default only GSWO does, as in its paper.
+
+    After `fit`, `best_params_` holds the changes that won, and `trace_` records the search.
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        space: Mapping[str, Range],
+        *,
+        draft: Estimator | None = None,
+        optimiser: str | type[Optimiser] = "gswo",
+        quantised: bool | None = None,
+        budget: int = 40,
+        population: int = 6,
+        rows: Sequence[int] = (2000, 8000, 32000),
+        finalists: int = 4,
+        metric: str = "macro_f1",
+        size_weight: float = 0.004,
+        refit: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.space = space
+        self.draft = draft
+        self.optimiser = optimiser
+        self.quantised = quantised
+        self.budget = budget
+        self.population = population
+        self.rows = rows
+        self.finalists = finalists
+        self.metric = metric
+        self.size_weight = size_weight
+        self.refit = refit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "Tuner":
+        """Rows of one group, or else identical rows, stay on one side in validation."""
+        if not self.space:
+            raise DataError("There is nothing to tune. Give a space of at least one Range.")
+        X, y = self._checked(X, y)
+        self.best_params_ = dict(self._search(X, y, groups))
+        if self.refit:
+            best = clone(self.estimator).set_params(**self.best_params_)
+            self.fitted_ = fit_sampled(best, X, y, None, self._seed, self._threads)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "fitted_")
+        return self.fitted_.probabilities(validate_data(self, X, reset=False), self._threads)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _cube(self) -> tuple[int, bool]:
+        quantised = self.optimiser == "gswo" if self.quantised is None else self.quantised
+        return sum(span.bits if quantised else 1 for span in self.space.values()), quantised
+
+    def _decode(self, position: np.ndarray) -> Candidate:
+        shares = position.tolist()
+        if self._cube()[1]:
+            # Equations 17 to 19 of the GSWO paper, with 2^bits - 1 steps so that the top is reached.
+            ends = np.cumsum([span.bits for span in self.space.values()])
+            words = np.split(position > 0.5, ends[:-1])
+            shares = [int(np.polyval(word * 1, 2)) / (2 ** len(word) - 1) for word in words]
+        pairs = zip(self.space.items(), shares, strict=True)
+        return tuple((name, span.at(share)) for (name, span), share in pairs)
+
+    def _incumbents(self) -> list[Candidate]:
+        return [()]
+
+    def _judge(
+        self, candidate: Candidate, estimator: Estimator, validation: Validation
+    ) -> tuple[float, float]:
+        estimator = clone(estimator).set_params(**dict(candidate))
+        params = estimator.get_params()
+        sizes = [
+            span.size(params.get(name) or span.high)  # a parameter that is not set has no limit
+            for name, span in self.space.items()
+            if span.costly
+        ]
+        error = validation.error(estimator, list(range(self.n_features_in_)))
+        return error, float(np.mean(sizes)) if sizes else 0.0
