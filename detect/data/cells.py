@@ -1,17 +1,20 @@
 """From cells to columns: numbers where they are numbers, and categories elsewhere."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Piece = np.ndarray | pa.Array  # part of a column: numbers, or text that is still to be judged
-Column = np.ndarray | pd.Categorical
+Piece: TypeAlias = np.ndarray | pa.Array  # part of a column: numbers, or text still to be judged
+Column: TypeAlias = np.ndarray | pd.Categorical
 
 # Missing only among numbers: among words, "None" or "NA" may be a class or a category.
 NO_NUMBER = ("", "na", "n/a", "nan", "-nan", "null", "none", "?", "-", "#n/a", "#div/0!", "#num!")
-NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-DRESSED_NUMBER = "^[-+'(\u2212$€£ ]*[0-9][0-9.,' \u00a0\u202f]*[%)$€£-]?$"  # 1,200 or 12%
+NUMBER = r"^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
+DRESSED_NUMBER = r"^[-+'($€£ ]*[0-9][0-9.,' ]*([%)$€£-]| [^ 0-9]{1,6})?$"  # 1,200, 12% or 3 ms
+FEW_CATEGORIES = 20  # up to here, "2.4 GHz" and "5 GHz" are as good as any two names
 TRUTH_VALUES = {"false": 0, "true": 1}
 
 
@@ -36,9 +39,8 @@ def join(pieces: list[Piece]) -> Column:
     )
     coded = cells.fill_null("").combine_chunks().dictionary_encode()
     codes = coded.indices.to_numpy()
-    # Escapes keep apart two labels that differ only in bytes that are not UTF-8.
-    raw = coded.dictionary.cast(pa.large_binary()).to_pylist()
-    names = pd.Series([cell.decode("utf-8", "backslashreplace").strip() for cell in raw])
+    names = pd.Series(coded.dictionary, dtype="str")
+    names = names.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.strip()
     lower = names.str.lower()
     absent = lower.isin(NO_NUMBER)
     if (absent | lower.isin(TRUTH_VALUES)).all() and not (lower == "none").all():
@@ -46,8 +48,19 @@ def join(pieces: list[Piece]) -> Column:
     if (absent | lower.str.match(NUMBER)).all() and not absent.all():
         numbers = pc.cast(pa.array(lower.mask(absent)), pa.float64())
         return _compact(numbers.to_numpy(zero_copy_only=False)[codes])
-    kinds = pd.Categorical(names.mask(names == ""))
-    return pd.Categorical.from_codes(kinds.codes[codes], dtype=kinds.dtype)
+    return _categories(names.mask(names == ""), codes)
+
+
+def rejoin(column: pd.Series) -> Column:
+    """The column as it would have been read without the rows that were taken out of it."""
+    if column.dtype == "category":
+        return join([pa.array(column.array).dictionary_decode()])
+    return _compact(column.to_numpy(float))
+
+
+def in_lower_case(column: pd.Series) -> pd.Categorical:
+    names = pd.Series([*column.cat.categories.str.lower(), None], dtype="str")
+    return _categories(names, column.cat.codes.to_numpy())  # a missing cell's code is -1
 
 
 def stray_text(column: pd.Series, must_be_numbers: bool) -> int | None:
@@ -56,7 +69,8 @@ def stray_text(column: pd.Series, must_be_numbers: bool) -> int | None:
     codes = column.cat.codes.to_numpy()
     absent = np.asarray(names.isin(NO_NUMBER))
     plain = np.asarray(names.str.match(NUMBER))
-    dressed = np.asarray(names.str.match(DRESSED_NUMBER))
+    measured = plain.any() or len(names) > FEW_CATEGORIES
+    dressed = np.asarray(names.str.match(DRESSED_NUMBER)) & measured
     counts = np.bincount(codes[codes >= 0], minlength=len(names))
     if not must_be_numbers and 2 * counts[plain | dressed].sum() <= counts[~absent].sum():
         return None
@@ -71,6 +85,11 @@ def fingerprints(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
         prints *= np.uint64(1_000_003)
         prints ^= pd.util.hash_pandas_object(table[name], index=False).to_numpy()
     return prints
+
+
+def _categories(names: pd.Series, codes: np.ndarray) -> pd.Categorical:
+    kinds = pd.Categorical(names)
+    return pd.Categorical.from_codes(kinds.codes[codes], dtype=kinds.dtype)
 
 
 def _compact(values: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Source:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
     def open(self) -> pa.NativeFile:
-        """Its bytes, uncompressed. The stream is Arrow's own, since Arrow reads it on a thread."""
+        """Its bytes, uncompressed."""
         if self.member:
             with zipfile.ZipFile(self.path) as archive:
                 return pa.BufferReader(archive.read(self.member))

@@ -54,15 +54,16 @@ def classes_of(
 def _named(
     values: list[str], counts: np.ndarray, known: Format, merge: bool, notes: list[str]
 ) -> list[str]:
-    # Spellings that differ only in letter case or spaces are one class, under the commonest.
-    spelling = {plain(values[i]): values[i] for i in np.argsort(counts, kind="stable")}
+    # Spellings that differ in letter case, spaces or a full stop are one class: the commonest.
+    stems = {value: plain(value).rstrip(".") for value in values}
+    spelling = {stems[values[i]]: values[i] for i in np.argsort(counts, kind="stable")}
     names, unknown = [], set()
     for value in values:
         name = _class_in(known, value)
         if name is None:
-            unknown.add(spelling[plain(value)])
+            unknown.add(spelling[stems[value]])
         if name is None or (known.merges and not merge and name != NORMAL):
-            name = spelling[plain(value)]
+            name = spelling[stems[value]]
         names.append(name)
     changed: dict[str, list[str]] = {}
     for name, value in sorted(zip(names, values, strict=True)):

@@ -54,7 +54,7 @@ def load(sources: list[Source], notes: list[str]) -> Loaded:
         sizes.append(len(sheet))
         columns = dict(zip(names, sheet.columns, strict=True))
         for name, parts in pieces.items():
-            parts += columns.pop(name, None) or [np.full(sizes[-1], np.nan)]
+            parts += columns.pop(name, []) or [np.full(sizes[-1], np.nan)]
         del sheet
 
     table, infinite = {}, 0

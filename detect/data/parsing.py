@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,9 +24,10 @@ from wsnlab.detect.errors import DataError
 
 SAMPLE_BYTES = 1 << 20
 SAMPLE_LINES = 200
-BLOCK_BYTES = 1 << 22
+BLOCK_CHARACTERS = 1 << 22
 COMMA_NUMBER = r"^\s*([+-]?\d+),(\d+([eE][+-]?\d+)?)\s*$"
 THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$"
+PROTOCOLS = {"tcp", "udp", "icmp"}
 UNREADABLE = (
     pa.ArrowException,
     OSError,
@@ -65,8 +67,7 @@ def parse(source: Source, notes: list[str]) -> Sheet:
         else:
             sheet = _text(source, _layout(source, sample, notes), notes)
     except UNREADABLE as error:
-        cause = str(error).encode("ascii", "replace").decode().strip()[:200]
-        raise DataError(f"{source} cannot be read as a table: {cause}") from error
+        raise DataError(f"{source} cannot be read as a table: {str(error)[:200]}") from error
     if not len(sheet):
         raise DataError(f"{source} has no rows of data.")
     return sheet
@@ -92,9 +93,11 @@ def _text(source: Source, layout: Layout, notes: list[str]) -> Sheet:
         rows = _data_rows(batch, layout.header)
         skipped += len(batch) - len(rows)
         for name, column, cells in zip(layout.header, columns, rows.columns, strict=True):
-            if layout.decimal_comma:
-                cells = _with_points(cells, f"{source}: column {name.strip()!r}")
-            column.append(piece(cells))
+            where = f"{source}: column {name.strip()!r}"
+            part = piece(_with_points(cells, where) if layout.decimal_comma else cells)
+            if isinstance(part, pa.Array):
+                _refuse_swallowed_rows(part, layout, where)
+            column.append(part)
     if skipped:
         notes.append(f"{source}: skipped {skipped:,} rows that are empty or repeat the header.")
     if layout.decimal_comma:
@@ -103,8 +106,24 @@ def _text(source: Source, layout: Layout, notes: list[str]) -> Sheet:
 
 
 def _batches(source: Source, layout: Layout) -> Iterator[pa.RecordBatch]:
+    # Escapes keep apart two labels that differ only in bytes that are not UTF-8.
+    with io.TextIOWrapper(source.open(), "utf-8-sig", "backslashreplace") as text:
+        line = sum(1 for _ in islice(text, layout.skip))
+        while block := text.read(BLOCK_CHARACTERS):
+            parts, quotes = [block], block.count(layout.quote)
+            for rest in text:  # to the end of a row: the end of a line, outside quotes
+                parts.append(rest)
+                quotes += rest.count(layout.quote)
+                if quotes % 2 == 0:
+                    break
+            block = "".join(parts)
+            yield from _cells(source, layout, block, line).to_batches()
+            line += block.count("\n")
+
+
+def _cells(source: Source, layout: Layout, block: str, lines_before: int) -> pa.Table:
     names = [str(position) for position in range(len(layout.header))]
-    ragged = []
+    content, ragged = block.encode(), []
 
     def judge(row: pa.csv.InvalidRow) -> str:
         if row.text.strip(" \t,;|") and not row.text.startswith(("#", "%")):
@@ -112,34 +131,30 @@ def _batches(source: Source, layout: Layout) -> Iterator[pa.RecordBatch]:
         return "error" if ragged else "skip"
 
     try:
-        with source.open() as stream:
-            yield from pa.csv.open_csv(
-                stream,
-                pa.csv.ReadOptions(
-                    column_names=names,
-                    skip_rows=layout.skip,
-                    block_size=BLOCK_BYTES,
-                    use_threads=False,
-                ),
-                pa.csv.ParseOptions(
-                    delimiter=layout.separator,
-                    quote_char=layout.quote,
-                    newlines_in_values=True,
-                    invalid_row_handler=judge,
-                ),
-                pa.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            )
+        return pa.csv.read_csv(
+            pa.BufferReader(content),
+            pa.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
+            pa.csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=layout.quote,
+                newlines_in_values=True,
+                invalid_row_handler=judge,
+            ),
+            pa.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
     except pa.ArrowInvalid as error:
         if not ragged:
             raise
+        row = ragged[0]
+        line = lines_before + 1 + block.count("\n", 0, f"\n{block}\n".find(f"\n{row.text}\n"))
         raise DataError(
-            f"{source}: row {ragged[0].number} of the file has {ragged[0].actual_columns} cells, "
-            f"where the table has {len(names)}: {ragged[0].text[:60]!r}. Mend or remove it."
+            f"{source}: line {line:,} has {row.actual_columns} cells, where the table has "
+            f"{len(names)}: {row.text[:60]!r}. Mend or remove it."
         ) from error
 
 
@@ -154,6 +169,13 @@ def _data_rows(batch: pa.RecordBatch, header: list[str]) -> pa.RecordBatch:
     if not idle(0).true_count:
         return batch
     return batch.filter(pc.invert(reduce(pc.and_, map(idle, range(len(header))))))
+
+
+def _refuse_swallowed_rows(cells: pa.Array, layout: Layout, where: str) -> None:
+    broken = cells.filter(pc.match_substring(cells, "\n"))
+    marks = pc.max(pc.count_substring(broken, layout.separator)).as_py()
+    if marks and marks >= len(layout.header) - 1:
+        raise DataError(f"{where} has a quote that is not closed, and hides the rows after it.")
 
 
 def _with_points(cells: pa.Array, where: str) -> pa.Array:
@@ -194,7 +216,7 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
         for cell in cells
     )
     numbers = [cell for cell in first if re.match(NUMBER, cell.strip().replace(",", "."))]
-    if 2 * len(numbers) >= used and (names := _nsl_kdd_names(full[-1][2])):
+    if 2 * len(numbers) >= used and (names := _nsl_kdd_names([row[2] for row in full])):
         # A true row repeats zeros. A line that does not is a header that pandas made up.
         skip = end if len(set(first)) == width else start
         if skip == end:
@@ -225,12 +247,12 @@ def _usual_width(rows: list[tuple[int, int, list[str]]]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (0, 0)
 
 
-def _nsl_kdd_names(row: list[str]) -> list[str] | None:
+def _nsl_kdd_names(rows: list[list[str]]) -> list[str] | None:
     """NSL-KDD's text files have no header, and are known by their width and protocol column."""
-    for index in ([], [""]):
-        cells = row[len(index) :]
-        if len(cells) in (41, 42, 43) and cells[1].strip().lower() in ("tcp", "udp", "icmp"):
-            return [*index, *NSL_KDD.columns[: len(cells)]]
+    for index in (0, 1):  # pandas may have saved its index in front
+        width = len(rows[0]) - index
+        if 41 <= width <= 44 and PROTOCOLS & {row[index + 1].strip().lower() for row in rows}:
+            return [*[""] * index, *(*NSL_KDD.columns, "")[:width]]
     return None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.cells import stray_text
+from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import checksums, find
 from wsnlab.detect.data.formats import RECORDS
@@ -52,7 +52,9 @@ def read(
     if target is not None:
         rows = _labelled_rows(loaded, target, labelled, notes)
         if rows is not None:
-            table = table if rows.all() else table[rows]
+            if not rows.all():
+                kept = {name: rejoin(table[name][rows]) for name in table}
+                table = pd.DataFrame(kept, index=np.flatnonzero(rows), copy=False)
             given = table[target]
             try:
                 labels, normal = classes_of(given, known, normal, binary, merge, notes)
@@ -69,7 +71,12 @@ def read(
     for name in _chosen(loaded, table, drop, "--drop", labelled):
         excluded[name] = "was dropped at your request"
     features = tuple(name for name in table if name not in excluded)
-    _refuse_stray_text(loaded, features)
+    _refuse_stray_text(loaded, table, features)
+    for name in table.select_dtypes("category").columns.intersection(features):
+        spellings = len(table[name].cat.categories)
+        table[name] = in_lower_case(table[name])
+        if len(table[name].cat.categories) < spellings:
+            notes.append(f"In {name}, values that differ only in letter case were read as one.")
     if labelled:
         if not features:
             reasons = "".join(f" {name} {reason}." for name, reason in excluded.items())
@@ -98,6 +105,8 @@ def _label_column(loaded: Loaded, label: str | None, needed: bool, notes: list[s
     if label is None or not needed:
         for name in loaded.format.labels:
             if name in loaded.table:
+                if name != loaded.format.labels[0]:
+                    notes.append(f"There is no {loaded.format.labels[0]}, so the label is {name}.")
                 return name
     likely = [name for name in loaded.table if key(name) in LABEL_NAMES]
     if label is None and len(likely) == 1:
@@ -143,17 +152,15 @@ def _excluded(
         **dict.fromkeys(known.labels, "is a label"),
         **known.leaks,
     }
-    features = set(known.features)
-    # An unknown column may be a missing identifier under a new name, or new ground truth.
-    lost = [name for name in known.columns if name in declared and name not in loaded.table]
-    lost = [name for name in lost if name not in known.labels]
+    unknown = set(table) - {*declared, *known.features}
+    # A few strange columns may be identifiers or leaks renamed. Many are the user's own features.
+    strange = known.name == RECORDS.name or len(unknown) <= len(table.columns) / 3
     excluded = {}
     for name in table:
         reason = declared.get(name)
-        if reason is None and name not in features:
+        if name in unknown:
             reason = suspicion(table[name], loaded.headings[name], labels)
-            if reason is None and (lost or known.name == RECORDS.name):
-                reason = f"is no column of {known.title}, and may be an identifier or leak renamed"
+            reason = reason or (f"is no column of {known.title}" if strange else None)
         if reason is None and observable and name not in (known.observable or ()):
             reason = "cannot be observed by others"
         if reason:
@@ -177,15 +184,15 @@ def _chosen(
     return names
 
 
-def _refuse_stray_text(loaded: Loaded, features: tuple[str, ...]) -> None:
+def _refuse_stray_text(loaded: Loaded, table: pd.DataFrame, features: tuple[str, ...]) -> None:
     """One bad cell must not turn a column of numbers into thousands of categories."""
     known = loaded.format
     numeric = set(known.features) - set(known.text)
     for name in features:
-        column = loaded.table[name]
+        column = table[name]
         if column.dtype == "category" and (row := stray_text(column, name in numeric)) is not None:
             raise DataError(
-                f"{loaded.where(row)}: column {name!r} holds numbers, but this cell is "
-                f"{column.iloc[row][:60]!r}. Write a plain number, such as 1234.5, or leave the "
-                f"cell empty, or leave the column out with --drop."
+                f"{loaded.where(table.index[row])}: column {name!r} holds numbers, but this cell "
+                f"is {column.iloc[row][:60]!r}. Write a plain number, such as 1234.5, empty the "
+                "cell, or leave the column out with --drop."
             )

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from dataclasses import replace
 
 from wsnlab.detect.data.formats import (
@@ -27,7 +28,7 @@ def key(name: object) -> str:
 
 def plain(name: str) -> str:
     """The standard name of a column in a user's own table."""
-    return " ".join(name.lower().split())
+    return " ".join(unicodedata.normalize("NFKC", name).lower().split())
 
 
 def recognise(

@@ -66,6 +66,11 @@ def _runs_in_order(
     moments = np.bincount(run[1:], weights=(np.diff(clock) > 0) & ~starts)
     if sizes[moments == 0].sum() > len(run) / 2:
         return None
+    if (is_head := _numbers(data.table, "is_ch")) is not None:
+        # Attack rows are nearly all heads', so they show where they were set apart or repeated.
+        heads = np.bincount(run, weights=is_head) / sizes
+        if heads.min() < 0.5 and sizes[heads > 0.9].sum() > allowed:
+            return None
     # Sorting by a column, or saving one class a file, cuts each run into pieces that look whole.
     columns = [data.table[name].to_numpy() for name in WSN_DS.features if name in data.table]
     for values in columns + ([] if data.labels is None else [data.labels]):

@@ -9,6 +9,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.data.cells import stray_text
 from wsnlab.detect.data.formats import words
 from wsnlab.detect.data.recognition import LABEL_NAMES, SAVED_INDEX, key
 
@@ -51,7 +52,7 @@ def _identifies(column: pd.Series) -> str | None:
             if cells.str.fullmatch(pattern).mean() > 0.9:
                 return f"holds {kind}, which identify"
         names = column.cat.categories
-        if rows >= ENOUGH_ROWS and len(names) > 0.9 * rows and names.str.contains("[A-Za-z]").any():
+        if rows >= ENOUGH_ROWS and len(names) > 0.9 * rows and stray_text(column, False) is None:
             return "is text that differs in nearly every row"
     elif rows >= ENOUGH_ROWS and column.dtype.kind == "i":
         # In any order, since a shuffled copy keeps its row numbers.
