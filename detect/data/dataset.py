@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.errors import DataError
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -30,6 +32,13 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @property
+    def known_labels(self) -> np.ndarray:
+        """The labels, for work that cannot do without them."""
+        if self.labels is None:
+            raise DataError("The data has no labels. Name their column with --label.")
+        return self.labels
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows at these positions. They keep their numbers in the index of `table`."""

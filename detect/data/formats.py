@@ -55,7 +55,8 @@ WSN_DS = Format(
     aliases=dict.fromkeys(words("expaned_energy consumed_energy"), "expended_energy"),
     identifiers=words("id time who_ch"),
     labels=("attack_type",),
-    observable=words("is_ch adv_s join_s sch_s data_s data_sent_to_bs"),
+    observable=words("""
+        is_ch dist_to_ch adv_s join_s sch_s rank data_s data_sent_to_bs dist_ch_to_bs send_code"""),
     classes={
         NORMAL: "normal",
         "Blackhole": "blackhole",
@@ -67,17 +68,22 @@ WSN_DS = Format(
 
 RECORDS_VERSION = 1
 GROUND_TRUTH = "is ground truth, which no detector could know"
+RECORDS_TRUTH = words("compromised effective victim faulty readings_sent readings_delivered")
+RECORDS_SEEN = words(
+    "max_dist_to_ch mean_dist_to_ch adv_power readings_forwarded relay_s hops airtime"
+)
+# For copies that have lost the roles that records.parquet stores.
 RECORDS = Format(
     name="records",
     title="wsnlab records",
     source="wsnlab simulate",
     terms="Yours.",
     columns=("run", "round", "node", "label", *WSN_DS.features),
-    optional=words("time head x y compromised effective victim"),
+    optional=words("time head x y rssi energy_left relay_r noise") + RECORDS_SEEN + RECORDS_TRUTH,
     identifiers=words("run round node time head x y"),
     labels=("label",),
-    leaks=dict.fromkeys(words("compromised effective victim"), GROUND_TRUTH),
-    observable=WSN_DS.observable,
+    leaks=dict.fromkeys(RECORDS_TRUTH, GROUND_TRUTH),
+    observable=(WSN_DS.observable or ()) + RECORDS_SEEN,
     classes=WSN_DS.classes,
 )
 

@@ -20,8 +20,9 @@ def placed(data: Dataset, file: np.ndarray, notes: list[str]) -> Dataset:
     run = None
     if data.format == WSN_DS.name:
         ids = _numbers(table, "id")  # stage x 100,000 + round x 1,000 + node
-        node, time = None if ids is None else ids % 1000, _numbers(table, "time")
-        clock = ids // 1000 if time is None and ids is not None else time
+        stamp, node = (None, None) if ids is None else np.divmod(ids, _node_span(ids))
+        time = _numbers(table, "time")
+        clock = stamp if time is None else time
         run = None if clock is None else _runs_in_order(data, clock, ids, file)
         if run is None:
             cause = "has no Time" if clock is None else "is shuffled, sorted or resampled"
@@ -46,6 +47,14 @@ def _numbers(table: pd.DataFrame, *names: str) -> np.ndarray | None:
         if name in table and table[name].dtype != "category" and not table[name].hasnans:
             return table[name].to_numpy()
     return None
+
+
+def _node_span(ids: np.ndarray) -> int:
+    """Our simulator gives the node more than three digits where those are all taken."""
+    span = 1000
+    while ids.max() > span and (ids % span == span - 1).any():
+        span *= 10
+    return span
 
 
 def _runs_in_order(
