@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from wsnlab.commands.detect import detect, predict
 from wsnlab.commands.inspect import inspect
+from wsnlab.commands.simulate import simulate
 
 app = typer.Typer(
     help="Simulate attacks on wireless sensor networks, and detect them.",
@@ -13,7 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(simulate)
 app.command()(inspect)
+app.command()(detect)
+app.command()(predict)
 
 
 def main() -> None:

@@ -1,0 +1,70 @@
+"""wsnlab simulate"""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import typer
+
+from wsnlab.commands.options import AsJson, Jobs, Out, Overrides, Seed, finish
+
+
+def simulate(
+    scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, or a TOML file.")],
+    out: Out = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    overrides: Overrides = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format",
+            help="Record files to write: parquet, wsn-ds, csv. Default: parquet,wsn-ds.",
+        ),
+    ] = None,
+    harm: Annotated[
+        bool, typer.Option("--harm", help="Repeat each run without each attack, and compare.")
+    ] = False,
+    trace: Annotated[
+        int | None,
+        typer.Option(metavar="ROUND", help="Also write this round's packets and topology."),
+    ] = None,
+    trace_run: Annotated[int, typer.Option(metavar="RUN", help="The run to trace.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate a network under attack, and write its labelled records."""
+    from wsnlab import simulation
+    from wsnlab.progress import progress_bars
+
+    with progress_bars() as progress:
+        done = simulation.simulate(
+            scenario,
+            out=out,
+            seed=seed,
+            jobs=jobs,
+            overrides=overrides or (),
+            formats=",".join(formats or simulation.DEFAULT_FORMATS).split(","),
+            harm=harm,
+            trace=None if trace is None else (trace_run, trace),
+            progress=progress,
+        )
+    finish(done.summary, f"{describe(done.summary)}\nWritten to {done.folder}", as_json)
+
+
+def describe(summary: Mapping[str, Any]) -> str:
+    """The class mix, the delivery and any harm measured, for a person to read."""
+    records, runs = summary["records"], summary["runs"]
+    lines = [f"{records:,} records from {runs:,} run{'s' * (runs != 1)}"]
+    for label, count in summary["classes"].items():
+        note = "" if count else "  (never in a position to act)"
+        lines.append(f"  {label:<20}{count:>12,}{count / records:>8.1%}{note}")
+    sent = sum(result["readings_sent"] for result in summary["results"])
+    delivered = sum(result["readings_delivered"] for result in summary["results"])
+    lines.append(f"Delivered {delivered:,} of {sent:,} readings")
+    attacked, spared = Counter[str](), Counter[str]()
+    for harm in summary.get("harm", ()):
+        attacked[harm["attack"]] += harm["attacked"]["readings_delivered"]
+        spared[harm["attack"]] += harm["spared"]["readings_delivered"]
+    for kind, possible in (+spared).items():
+        lines.append(f"  {kind:<20}{attacked[kind] / possible - 1:>+8.1%} against runs without it")
+    return "\n".join(lines)

@@ -1,0 +1,169 @@
+"""Simulate a scenario into a folder."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from wsnlab import sim
+from wsnlab.output import output_folder, versions, write_json
+from wsnlab.progress import Progress
+from wsnlab.sim.recording import Table, stack
+from wsnlab.sim.results import summarise
+from wsnlab.sim.settings import suggest
+
+FORMATS = ("parquet", "wsn-ds", "csv")
+DEFAULT_FORMATS = ("parquet", "wsn-ds")
+SUMMARY_FORMAT = 1
+BATCH_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Where the files are, and what summary.json holds."""
+
+    folder: Path
+    summary: dict[str, Any]
+
+
+def simulate(
+    scenario: str | Path | sim.Scenario | Mapping[str, Any] = "default",
+    *,
+    out: str | Path | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    overrides: Iterable[str] = (),
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    harm: bool = False,
+    trace: tuple[int, int] | None = None,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Simulate a shipped scenario or a scenario file, and write its records to a new folder.
+
+    `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
+    packets and topology are written too.
+    """
+    loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    with output_folder(out, loaded.name) as output:
+        summary = write_simulation(
+            loaded,
+            output.draft,
+            jobs=jobs,
+            formats=formats,
+            harm=harm,
+            trace=trace,
+            progress=progress,
+        )
+    return Simulation(output.folder, summary)
+
+
+def write_simulation(
+    scenario: sim.Scenario,
+    folder: Path,
+    *,
+    jobs: int | None = None,
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    harm: bool = False,
+    trace: tuple[int, int] | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Write what `simulate` writes into a folder that exists, and return the summary."""
+    started, report = time.perf_counter(), progress or (lambda stage, done, total: None)
+    formats = list(dict.fromkeys(formats))
+    for name in formats:
+        if name not in FORMATS:
+            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, FORMATS)}")
+    if trace:
+        _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
+    classes, results = _write_tables(scenario, folder, jobs, formats, report)
+    summary = {
+        "format": SUMMARY_FORMAT,
+        "scenario": scenario.name,
+        "seed": scenario.seed,
+        "nodes": scenario.network.nodes,
+        "field": list(scenario.network.field),
+        "base_station": list(scenario.network.base),
+        "runs": len(results),
+        "records": sum(classes.values()),
+        "classes": classes,
+        "results": [asdict(result) for result in results],
+    }
+    if harm:
+        harms: list[dict[str, Any]] = []
+        for run in range(len(results)):
+            harms += [{"run": run} | asdict(one) for one in sim.measure_harm(scenario, run)]
+            report("Measuring harm", run + 1, len(results))
+        summary["harm"] = harms
+    (folder / "scenario.toml").write_text(tomli_w.dumps(scenario.as_keys()), encoding="utf-8")
+    inputs = [folder / "scenario.toml", *map(Path, scenario.plugins)]
+    summary |= {
+        "checksums": {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs},
+        "versions": versions(),
+        "seconds": time.perf_counter() - started,
+    }
+    write_json(folder / "summary.json", summary)
+    return summary
+
+
+class _Batches:
+    """Gathers small tables, since each write has a fixed cost."""
+
+    def __init__(self, *writers: Callable[[Table], None]) -> None:
+        self.writers, self.rows = writers, 0
+        self.tables: list[Table] = []
+
+    def add(self, table: Table) -> None:
+        self.tables.append(table)
+        self.rows += len(table["run"])
+        if self.rows >= BATCH_ROWS or len(self.tables) >= 1000:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.tables:
+            table, self.tables, self.rows = stack(self.tables), [], 0
+            for write in self.writers:
+                write(table)
+
+
+def _write_tables(
+    scenario: sim.Scenario, folder: Path, jobs: int | None, formats: list[str], report: Progress
+) -> tuple[dict[str, int], list[sim.Results]]:
+    from wsnlab.record_files import csv_file, open_records  # pyarrow: only for a sound scenario
+
+    labels, results = scenario.labels, []
+    counts = np.zeros(len(labels), int)
+    total = scenario.records or scenario.runs * scenario.rounds
+    with ExitStack() as files:
+        enter = files.enter_context
+        records = _Batches(*(enter(open_records(name, folder, scenario)) for name in formats))
+        rounds = _Batches(enter(csv_file(folder / "rounds.csv", labels, None)))
+        nodes = _Batches(enter(csv_file(folder / "nodes.csv", labels, "attack")))
+        for number, run in enumerate(sim.stream_runs(scenario, jobs)):
+            parts = []
+            for block in run.blocks:
+                records.add(block.records)
+                parts.append(block.rounds)
+                counts += np.bincount(block.records["label"], minlength=len(labels))
+                played = number * scenario.rounds + block.rounds["round"][-1]
+                report("Simulating", int(counts.sum() if scenario.records else played), total)
+            table = stack(parts)
+            rounds.add(table)
+            nodes.add(run.nodes)
+            results.append(summarise(table, scenario.timing.round_s))
+        for batches in (records, rounds, nodes):
+            batches.flush()
+    report("Simulating", total, total)
+    return dict(zip(labels, counts.tolist(), strict=True)), results
+
+
+def _write_round(round: sim.Round, folder: Path) -> None:
+    import networkx as nx
+
+    sim.trace(round).to_csv(folder / "trace.csv", index=False)
+    nx.write_graphml(sim.topology(round), folder / "topology.graphml")

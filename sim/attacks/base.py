@@ -1,0 +1,109 @@
+"""What an attack is: who, when and how eagerly, and the hooks through which it acts."""
+
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from wsnlab.sim.settings import Coordinate, Count, Plugin, Positive, Share, Whole
+from wsnlab.sim.state import Round
+
+HOOKS = ("elect", "advertise", "join", "schedule", "link", "forward")
+
+
+class Attackers:
+    """The nodes that carry out one attack in one run."""
+
+    def __init__(self, nodes: np.ndarray, rng: np.random.Generator, network_size: int) -> None:
+        self.nodes = nodes
+        self.rng = rng
+        self.acting = nodes  # those in a position to act this round, who get the attack's label
+        self._network_size = network_size
+
+    @cached_property
+    def luck(self) -> np.ndarray:
+        """A number from 0 to 1 for every node of the network, fixed for the run."""
+        return self.rng.random(self._network_size)
+
+
+class Attack(Plugin):
+    """One `[[attacks]]` table. A subclass sets `kind` and `label`, and overrides some hooks."""
+
+    label: ClassVar[str]
+    as_head: ClassVar[bool] = True  # whether a node must be head to act
+    team: ClassVar[int] = 1  # the attackers come in groups of this size
+
+    share: Share | None = Field(
+        None, description="Who: this share of the nodes, or of those in `region`"
+    )
+    count: Whole | None = Field(None, description="Who: this many nodes")
+    nodes: tuple[Whole, ...] | None = Field(None, description="Who: these nodes")
+    region: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = Field(
+        None, description="Who: nodes within [left, bottom, right, top]; alone, all of them"
+    )
+    start: Count = Field(1, description="The first round of the attack")
+    stop: Count | None = Field(None, description="Its last round. Unset: it never stops")
+    cycle: tuple[Count, Whole] | None = Field(
+        None, description="[rounds on, rounds off], repeated from `start`"
+    )
+    eagerness: Share = Field(
+        0.2, description="Chance in each round of making itself head out of turn"
+    )
+    energy: Positive | None = Field(
+        None, description="Joules in an attacker's battery. Unset: as any node's"
+    )
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        given = [key for key in ("share", "count", "nodes") if getattr(self, key) is not None]
+        if len(given) > 1 or (self.region and self.nodes is not None):
+            raise ValueError("give only one of share, count and nodes, and no region with nodes")
+        if not given and not self.region:
+            raise ValueError("nobody attacks. Add share, count, nodes or region")
+        if self.region and not (
+            self.region[0] < self.region[2] and self.region[1] < self.region[3]
+        ):
+            raise ValueError("region is empty. Write it as [left, bottom, right, top]")
+        if self.stop is not None and self.stop < self.start:
+            raise ValueError(f"stop is before start. Make it at least {self.start}")
+        if len(self.nodes or ()) % self.team or (self.count or 0) % self.team:
+            raise ValueError(f"{self.kind} needs a multiple of {self.team} nodes")
+        return self
+
+    def wanted(self, candidates: int) -> int:
+        """How many attackers there are among so many nodes. A share above 0 gives some."""
+        if self.nodes is not None:
+            return len(self.nodes)
+        if self.count is not None:
+            return self.count
+        share = 1 if self.share is None else self.share
+        teams = min(int(share * candidates / self.team + 0.5), candidates // self.team)
+        return self.team * max(teams, share > 0)
+
+    def named_nodes(self) -> tuple[int, ...]:
+        """Every node number in the settings, for the scenario to check against its size."""
+        return self.nodes or ()
+
+    def elect(self, round: Round, attackers: Attackers) -> None:
+        """Edit `round.is_head`. `attackers.acting` is set from it afterwards."""
+        if self.eagerness and round.scenario.protocol.clusters:
+            nodes = attackers.nodes
+            for node in nodes[attackers.rng.random(len(nodes)) < self.eagerness].tolist():
+                if round.network.energy[node] and not round.is_head[node]:
+                    round.is_head[node] = round.tally.effective[node] = True
+
+    def advertise(self, round: Round, attackers: Attackers) -> None:
+        """Edit `round.adverts`, `gain_db`, `replays` or `reception`."""
+
+    def join(self, round: Round, attackers: Attackers) -> None:
+        """Edit `round.links` before the JOINs are sent, or `round.route_cost`."""
+
+    def schedule(self, round: Round, attackers: Attackers) -> None:
+        """Edit `round.links.slot` and `round.schedules`."""
+
+    def link(self, round: Round, attackers: Attackers) -> None:
+        """Edit `round.links.chance` before the readings are sent."""
+
+    def forward(self, round: Round, attackers: Attackers) -> None:
+        """Call `round.withhold`, or edit `round.links.kept`."""

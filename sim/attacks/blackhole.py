@@ -1,0 +1,27 @@
+"""The blackhole attack of WSN-DS."""
+
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.settings import Share
+from wsnlab.sim.state import Round
+
+
+class Blackhole(Attack):
+    """A head that forwards nothing for a whole round."""
+
+    kind = "blackhole"
+    label = "Blackhole"
+
+    rate: Share = Field(1.0, description="Share of its rounds as head in which it does so")
+    listens: bool = Field(
+        True, description="It pays for the data that it swallows. In WSN-DS it does not"
+    )
+
+    def forward(self, round: Round, attackers: Attackers) -> None:
+        if self.rate < 1:
+            chosen = attackers.rng.random(len(attackers.acting)) < self.rate
+            attackers.acting = attackers.acting[chosen]
+        round.withhold(attackers.acting, 1)
+        if not self.listens:
+            round.listening[attackers.acting] = 0

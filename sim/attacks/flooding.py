@@ -1,0 +1,30 @@
+"""The flooding attack of WSN-DS."""
+
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.settings import Amount, Decibels
+from wsnlab.sim.state import Round
+
+SHAPE = 5  # of the negative binomial: a mean of 15 ADVs then has quartiles near 10 and 20
+
+
+class Flooding(Attack):
+    """A head that sends many ADVs at high power, which every node in reach pays to receive."""
+
+    kind = "flooding"
+    label = "Flooding"
+
+    adverts: Amount = Field(15.0, le=100_000, description="Mean extra ADVs in a round")
+    gain_db: Decibels = Field(3.0, description="How much louder than usual a flood is")
+
+    def advertise(self, round: Round, attackers: Attackers) -> None:
+        for head in attackers.acting.tolist():
+            if extra := attackers.rng.negative_binomial(SHAPE, SHAPE / (SHAPE + self.adverts)):
+                round.adverts[head] += extra
+                round.gain_db[head] = self.gain_db
+
+    def join(self, round: Round, attackers: Attackers) -> None:
+        flooders = attackers.acting[round.tally.adv_s[attackers.acting] > 1]
+        if self.adverts and len(flooders):
+            round.blame(flooders, round.heard.copies > round.heard.signals)

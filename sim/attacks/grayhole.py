@@ -1,0 +1,25 @@
+"""The grayhole attack of WSN-DS."""
+
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.settings import Share
+from wsnlab.sim.state import Round
+
+
+class Grayhole(Attack):
+    """A head that drops some of its aggregates, at random."""
+
+    kind = "grayhole"
+    label = "Grayhole"
+
+    drop: Share = Field(0.5, description="Chance that it drops an aggregate")
+    drop_alone: Share | None = Field(
+        None, description="The same when nobody joined it. Unset: as `drop`"
+    )
+
+    def forward(self, round: Round, attackers: Attackers) -> None:
+        heads = attackers.acting
+        round.withhold(heads, self.drop)
+        if self.drop_alone is not None:
+            round.forward[heads[round.cluster_size[heads] == 0]] = 1 - self.drop_alone

@@ -1,0 +1,30 @@
+"""The HELLO flood (Karlof and Wagner, 2003)."""
+
+import numpy as np
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.settings import Amount, Decibels
+from wsnlab.sim.state import Round
+
+
+class HelloFlood(Attack):
+    """A head with one very loud ADV, which cannot hear the distant nodes that answer it."""
+
+    kind = "hello-flood"
+    label = "HelloFlood"
+
+    gain_db: Decibels = Field(15.0, description="How much louder it advertises. At 0 it is honest")
+    hearing: Amount = Field(20.0, description="Metres from which it can hear a JOIN")
+
+    def advertise(self, round: Round, attackers: Attackers) -> None:
+        round.gain_db[attackers.acting] = self.gain_db
+
+    def join(self, round: Round, attackers: Attackers) -> None:
+        if not self.gain_db:
+            return
+        links, place = round.links, round.network.place
+        far = np.abs(place[links.sender] - place[links.head]) > self.hearing
+        unheard = far & round.among(attackers.acting)[links.head]
+        links.chance[unheard] = 0
+        round.blame(attackers.acting, links.sender[unheard])

@@ -1,0 +1,28 @@
+"""The sinkhole attack (Karlof and Wagner, 2003)."""
+
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.settings import Decibels, Share
+from wsnlab.sim.state import Round
+
+
+class Sinkhole(Attack):
+    """A head that claims to be nearer and better placed than it is, then drops a share."""
+
+    kind = "sinkhole"
+    label = "Sinkhole"
+
+    gain_db: Decibels = Field(
+        8.0, description="How much louder it advertises, and cheaper its routes seem"
+    )
+    drop: Share = Field(0.3, description="Chance that it drops an aggregate")
+
+    def advertise(self, round: Round, attackers: Attackers) -> None:
+        round.gain_db[attackers.acting] = self.gain_db
+        round.route_cost[attackers.acting] = 10 ** (-self.gain_db / 10)
+        if self.gain_db:
+            round.blame(attackers.acting)
+
+    def forward(self, round: Round, attackers: Attackers) -> None:
+        round.withhold(attackers.acting, self.drop)

@@ -1,0 +1,44 @@
+"""The wormhole attack (Hu, Perrig and Johnson, 2003)."""
+
+import numpy as np
+from pydantic import Field
+
+from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.hearing import Signals
+from wsnlab.sim.settings import Share
+from wsnlab.sim.state import Round
+
+
+class Wormhole(Attack):
+    """Pairs of nodes that each replay the ADV of the head nearest to the other."""
+
+    kind = "wormhole"
+    label = "Wormhole"
+    as_head = False
+    team = 2
+
+    eagerness: Share = Field(0.0, description=Attack.model_fields["eagerness"].description)
+    rate: Share = Field(1.0, description="Share of rounds in which a pair opens its tunnel")
+    drop: Share = Field(0.5, description="Chance that the tunnel drops a reading")
+
+    def advertise(self, round: Round, attackers: Attackers) -> None:
+        network, pairs = round.network, attackers.nodes.reshape(-1, 2)
+        opened = attackers.rng.random(len(pairs)) < self.rate
+        pairs = pairs[opened & (network.energy[pairs] > 0).all(axis=1)]
+        ends, far_ends = pairs.ravel(), pairs[:, ::-1].ravel()
+        heads = round.is_head.nonzero()[0]
+        signals = Signals(heads, network.place[heads], network.fading[heads], np.ones(len(heads)))
+        heard = network.air.listen(signals, round.scenario.channel.range)
+        audible = heard.signals[far_ends] > 0
+        ends, replayed = ends[audible], heads[heard.strongest[far_ends[audible]]]
+        attackers.acting = ends[ends != replayed]
+        round.replays = (
+            np.concatenate([round.replays[0], attackers.acting]),
+            np.concatenate([round.replays[1], replayed[ends != replayed]]),
+        )
+
+    def link(self, round: Round, attackers: Attackers) -> None:
+        links = round.links
+        tunnelled = round.among(attackers.acting)[links.via] & (links.via != links.head)
+        links.chance[tunnelled] *= 1 - self.drop
+        round.blame(attackers.acting, links.sender[tunnelled])

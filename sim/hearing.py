@@ -1,0 +1,141 @@
+"""Which broadcasts each node hears, without comparing every node with every sender."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+MOST_PAIRS = 60_000  # a matrix of listeners by signals that stays in the processor's cache
+RIVALS = 12  # signals kept as a tile's candidates, so that losing the strongest leaves a choice
+
+
+@dataclass(slots=True)
+class Signals:
+    """Broadcasts. One is heard where squared distance times `stretch` is within reach."""
+
+    sender: np.ndarray
+    place: np.ndarray  # x + iy
+    stretch: np.ndarray
+    copies: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Signals":
+        return Signals(self.sender[rows], self.place[rows], self.stretch[rows], self.copies[rows])
+
+
+@dataclass(slots=True)
+class Heard:
+    """For each node: its strongest signal, and all that it heard. It never hears itself."""
+
+    strongest: np.ndarray  # a row of the signals; has a meaning only where `signals` > 0
+    seems: np.ndarray  # how far away that sender seems, in square metres
+    signals: np.ndarray
+    copies: np.ndarray
+
+
+class Tile:
+    """Nodes that stand together. A tile too large for one matrix asks its two halves."""
+
+    def __init__(self, nodes: np.ndarray, place: np.ndarray, fading: np.ndarray | None) -> None:
+        self.nodes, self.place, self.fading = nodes, place, fading
+
+    @cached_property
+    def _box(self) -> tuple[complex, float, float]:
+        """The centre, half the width and half the height."""
+        x, y = self.place[self.nodes].real, self.place[self.nodes].imag
+        return complex(x.max() + x.min(), y.max() + y.min()) / 2, np.ptp(x) / 2, np.ptp(y) / 2
+
+    @cached_property
+    def _halves(self) -> list["Tile"]:
+        _, width, height = self._box
+        along = (self.place.real if width > height else self.place.imag)[self.nodes]
+        halves = np.array_split(self.nodes[along.argsort(kind="stable")], 2)
+        return [Tile(half, self.place, self.fading) for half in halves]
+
+    @cached_property
+    def _coordinates(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.place.real[self.nodes], self.place.imag[self.nodes]
+
+    def listen(
+        self,
+        signals: Signals,
+        metres: float,
+        reception: np.ndarray | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> Heard:
+        """What each node of this tile hears within `metres`, given its chance of `reception`."""
+        size = len(self.nodes)
+        if not len(signals.sender):
+            return Heard(np.zeros(size, int), np.full(size, np.inf), np.zeros(size), np.zeros(size))
+        if size * len(signals.sender) <= MOST_PAIRS or size <= 16:
+            return self._compare(signals, metres, reception, rng)
+        parts = [half._sift(signals, metres, reception, rng) for half in self._halves]
+        return Heard(
+            *(
+                np.concatenate([getattr(part, name) for part in parts])[self._unsplit]
+                for name in Heard.__slots__
+            )
+        )
+
+    @cached_property
+    def _unsplit(self) -> np.ndarray:
+        """Where each of this tile's nodes is among its halves' nodes."""
+        split = np.concatenate([half.nodes for half in self._halves])
+        order = split.argsort()
+        return order[np.searchsorted(split, self.nodes, sorter=order)]
+
+    def _sift(
+        self,
+        signals: Signals,
+        metres: float,
+        reception: np.ndarray | None,
+        rng: np.random.Generator | None,
+    ) -> Heard:
+        """Leave out what no node here hears, and only count what all hear but none would choose."""
+        centre, width, height = self._box
+        offset = signals.place - centre
+        dx, dy = np.abs(offset.real), np.abs(offset.imag)
+        near = (np.maximum(dx - width, 0) ** 2 + np.maximum(dy - height, 0) ** 2) * signals.stretch
+        far = ((dx + width) ** 2 + (dy + height) ** 2) * signals.stretch
+        fading = np.ones(1) if self.fading is None else self.fading[self.nodes]
+        rival = min(1 if reception is None else RIVALS, len(far) - 1)
+        outshone = near > np.partition(far, rival)[rival] + 1e-6
+        background = outshone & (far * fading.max() < metres**2 * (1 - 1e-9))
+        rows = ((near * fading.min() <= metres**2 * (1 + 1e-9)) & ~background).nonzero()[0]
+        heard = self.listen(signals.take(rows), metres, reception, rng)
+        if len(rows):
+            heard.strongest = rows[heard.strongest]
+        if count := np.count_nonzero(background):
+            found = np.full(len(self.nodes), count)
+            if reception is not None and rng is not None:
+                found = rng.binomial(count, reception[self.nodes]) * (heard.signals > 0)
+            heard.signals += found
+            heard.copies += np.rint(found * signals.copies[background].mean())
+        return heard
+
+    def _compare(
+        self,
+        signals: Signals,
+        metres: float,
+        reception: np.ndarray | None,
+        rng: np.random.Generator | None,
+    ) -> Heard:
+        x, y = self._coordinates
+        seems = x - signals.place.real[:, None]
+        dy = y - signals.place.imag[:, None]
+        seems *= seems
+        dy *= dy
+        seems += dy
+        seems *= signals.stretch[:, None]
+        if self.fading is not None:
+            seems *= self.fading[self.nodes]
+        missed = self.nodes == signals.sender[:, None]
+        if reception is not None and rng is not None:
+            missed |= rng.random(seems.shape) >= reception[self.nodes]
+        np.putmask(seems, missed, np.inf)
+        audible = np.less_equal(seems, metres * metres, out=dy)
+        return Heard(
+            seems.argmin(axis=0),
+            np.minimum.reduce(seems),
+            np.add.reduce(audible),
+            signals.copies.dot(audible),
+        )

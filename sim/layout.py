@@ -1,0 +1,159 @@
+"""Where the nodes stand and what batteries they have."""
+
+import csv
+import math
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, TypeAdapter, model_validator
+
+from wsnlab.sim.settings import Amount, Count, Point, Positive, Settings, Share
+
+MOST_NODES = 1_000_000
+HECTARE = 10_000  # square metres
+
+
+class Layout(Settings):
+    """The `[network]` table."""
+
+    nodes: Count = Field(100, le=MOST_NODES, description="Sensor nodes, numbered from 0")
+    field: tuple[Positive, Positive] = Field(
+        (100.0, 100.0), description="Width and height in metres"
+    )
+    density: Positive | None = Field(
+        None,
+        exclude=True,
+        description="Nodes per hectare. With `nodes` it sets a square field; else it sets `nodes`",
+    )
+    base_station: Point | None = Field(
+        None, description="Its x and y. Unset: 75 m beyond the middle of the field's top edge"
+    )
+    placement: Literal["uniform", "grid", "clustered"] = Field(
+        "uniform", description="`uniform`, `grid` or `clustered`"
+    )
+    clumps: Count = Field(5, le=MOST_NODES, description="Centres of a clustered placement")
+    clump_radius: Amount = Field(10.0, description="Standard deviation about a centre, in metres")
+    positions: tuple[Point, ...] | None = Field(
+        None,
+        min_length=1,
+        description="A CSV file with columns x and y, or a list of pairs. Replaces `placement`",
+    )
+    initial_energy: Positive = Field(5.0, description="Joules in a battery")
+    energy_spread: Share = Field(
+        0.0, lt=1, description="Batteries vary uniformly by this share either way"
+    )
+    advanced_share: Share = Field(0.0, description="Share of nodes with a larger battery")
+    advanced_extra: Amount = Field(
+        1.0, le=1000, description="What those have in addition, in batteries"
+    )
+    min_alive: Count | None = Field(
+        None, description="A run ends below this many living nodes. Unset: the heads wanted"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_size(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        keys = dict(keys)
+        if isinstance(keys.get("positions"), str):
+            keys["positions"] = read_positions(Path(keys["positions"]))
+        if keys.get("positions"):
+            if "density" in keys:
+                raise ValueError("positions fix the density. Remove one of the two keys")
+            points = TypeAdapter(list[Point]).validate_python(keys["positions"])
+            extent = np.maximum(np.max(points, axis=0), 1).tolist()
+            return {"nodes": len(points), "field": extent} | keys
+        if keys.get("density") is None:
+            return keys
+        if "nodes" in keys and "field" in keys:
+            raise ValueError("nodes, field and density are all given. Remove one of them")
+        density = keys.pop("density")
+        if type(density) not in (int, float) or not 0 < density <= 1e9:
+            raise ValueError(f"density must be a number of nodes per hectare, not {density!r}")
+        given = cls(**keys)
+        if "nodes" in keys:
+            return keys | {"field": [math.sqrt(given.nodes / density * HECTARE)] * 2}
+        nodes = round(density * math.prod(given.field) / HECTARE)
+        if not 1 <= nodes <= MOST_NODES:
+            raise ValueError(
+                f"density {density} gives {nodes:,} nodes, outside 1 to {MOST_NODES:,}. "
+                "Change the density or the field"
+            )
+        return keys | {"nodes": nodes}
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.positions and len(self.positions) != self.nodes:
+            raise ValueError(
+                f"there are {len(self.positions)} positions. Set nodes to that, not {self.nodes}"
+            )
+        if (self.min_alive or 0) > self.nodes:
+            raise ValueError(f"min_alive is more than the {self.nodes} nodes. Lower it")
+        return self
+
+    @property
+    def base(self) -> tuple[float, float]:
+        """Where the base station stands."""
+        return self.base_station or (self.field[0] / 2, self.field[1] + 75)
+
+    def place(self, rng: np.random.Generator) -> np.ndarray:
+        """A row of x and y for each node."""
+        field = np.array(self.field)
+        if self.positions:
+            return np.array(self.positions)
+        if self.placement == "grid":
+            columns = min(self.nodes, math.ceil(math.sqrt(self.nodes * field[0] / field[1])))
+            row, column = np.divmod(np.arange(self.nodes), columns)
+            return (np.column_stack([column, row]) + 0.5) * field / (columns, row[-1] + 1)
+        if self.placement == "clustered":
+            centres = rng.random((self.clumps, 2)) * field
+            points = rng.normal(rng.choice(centres, self.nodes), self.clump_radius)
+            return field - np.abs(points % (2 * field) - field)  # mirrored back into the field
+        return rng.random((self.nodes, 2)) * field
+
+    def charge(self, rng: np.random.Generator) -> np.ndarray:
+        """The joules in each node's battery."""
+        joules = self.initial_energy * (1 + self.energy_spread * rng.uniform(-1, 1, self.nodes))
+        advanced = rng.permutation(self.nodes)[: round(self.advanced_share * self.nodes)]
+        joules[advanced] *= 1 + self.advanced_extra
+        return joules
+
+
+def read_positions(path: Path) -> list[tuple[float, float]]:
+    """The x and y columns of a table, a node a row."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").lower().splitlines()
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"cannot read {path} as UTF-8 text ({error})") from error
+    for start, line in enumerate(lines):
+        separator = next((mark for mark in "\t;," if mark in line), " ")
+        rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+        header = [name.strip() for name in next(rows)]
+        if header.count("x") == header.count("y") == 1:
+            break
+    else:
+        raise ValueError(f"{path} needs a header row with one column x and one column y")
+    points = []
+    for number, row in enumerate(rows, start + 2):
+        if not "".join(row).strip():
+            continue
+        try:
+            cells = dict(zip(header, row, strict=True))
+            x, y = (_number(cells[name], separator) for name in "xy")
+        except ValueError:
+            raise ValueError(
+                f"{path}, line {number}: needs {len(header)} cells, with plain numbers for x and y"
+            ) from None
+        points.append((x, y))
+    if not points:
+        raise ValueError(f"{path} has no rows. Add one for each node")
+    return points
+
+
+def _number(cell: str, separator: str) -> float:
+    """Outside a semicolon file, a comma before three digits may mark thousands, so is refused."""
+    ambiguous = separator != ";" and re.search(r",\d{3}\s*$", cell)
+    return float(cell if ambiguous else cell.replace(",", "."))

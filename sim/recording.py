@@ -1,0 +1,106 @@
+"""From rounds' tallies to records. Many rounds go at once, so that each NumPy call does more."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsnlab.sim.columns import COLUMNS
+from wsnlab.sim.network import BASE, Network
+from wsnlab.sim.state import Tally
+
+Table = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole rounds of one run. `label` holds places in the scenario's labels."""
+
+    records: Table
+    rounds: Table
+
+
+def record(network: Network, compromised: np.ndarray, first: int, tallies: list[Tally]) -> Block:
+    """The records of these consecutive rounds, of which `first` is the first."""
+    scenario, radio = network.scenario, network.scenario.radio
+    table = np.concatenate([tally.table for tally in tallies], axis=1)
+    living = table[0] > 0
+    cell = living.nonzero()[0]
+    step, node = np.divmod(cell, network.size)
+    of = dict(zip(Tally.NAMES, table if living.all() else table.take(cell, axis=1), strict=True))
+
+    member, is_head = of["head"] > 0, of["is_ch"] > 0
+    leader = np.where(member, of["head"].astype(int) - 1, node)
+    lead = (living.cumsum() - 1)[cell - node + leader]  # the row of its head, or its own
+    apart = np.abs(network.place[node] - network.place[leader])
+    farthest = np.zeros(len(node))
+    np.maximum.at(farthest, lead, apart)
+    mean = np.bincount(lead, apart, len(node)) / np.maximum(np.bincount(lead, member, len(node)), 1)
+
+    sent_share = of["sent_up"] / np.maximum(of["taken"], 1)
+    accepted = np.where(member, of["accepted"], of["taken"])
+    delivered = np.rint(accepted * (sent_share * of["onward"])[lead])
+    # Bit 1: it dropped packets of its own; 2: of others; 4: a relay on its route did.
+    withheld = of["withheld"].astype(int)
+    robbed = (withheld[lead] & np.where(member, 5, 4) > 0) & (of["taken"] > 0)
+    control = of["adv_s"] + of["join_s"] + of["sch_s"]
+    data = of["data_s"] + of["sent_up"] + of["relay_s"]
+    of |= {
+        "run": np.full(len(node), network.run),
+        "round": first + step,
+        "time": (first + step) * scenario.timing.round_s,
+        "node": node,
+        "head": np.where(member | is_head, leader, BASE),
+        "x": network.x[node],
+        "y": network.y[node],
+        "dist_to_ch": apart,
+        "data_s": of["data_s"] + of["sent_up"] * ~is_head,
+        "data_sent_to_bs": of["sent_up"],
+        "dist_ch_to_bs": network.to_base[node] * (of["sent_up"] > 0),
+        "expended_energy": of["energy_before"] - of["energy_left"],
+        "rssi": np.where(member, scenario.channel.rssi(of["seems"]), 0),
+        "max_dist_to_ch": farthest[lead],
+        "mean_dist_to_ch": mean[lead],
+        "readings_forwarded": np.rint((of["fused"] + of["taken"]) * sent_share),
+        "airtime": control * radio.airtime(radio.control_bytes)
+        + data * radio.airtime(radio.data_bytes)
+        + of["noise_s"],
+        "noise": 1 - of["reception"],
+        "compromised": compromised[node],
+        "effective": (of["effective"] > 0) | (withheld & 3 > 0),
+        "victim": (of["victim"] > 0) | robbed,
+        "readings_sent": of["taken"],
+        "readings_delivered": delivered,
+    }
+    records = {
+        c.name: of[c.name].astype("int16" if c.role == "label" else c.dtype) for c in COLUMNS
+    }
+
+    # A member's reading waits for the head's first spare slot, and every hop takes one slot.
+    waits = (of["frame_slots"][lead] - scenario.timing.spare_slots - of["rank"] + 1) * member
+    delay = delivered * (waits + of["hops"][lead]) * scenario.timing.slot_s
+    starts = np.searchsorted(step, np.arange(len(tallies)))
+
+    def by_round(values: np.ndarray, dtype: type = int) -> np.ndarray:
+        return np.add.reduceat(values, starts, dtype=float).astype(dtype)
+
+    rounds = {
+        "run": np.full(len(tallies), network.run),
+        "round": first + np.arange(len(tallies)),
+        "alive": np.diff(starts, append=len(node)),
+        "deaths": by_round(of["energy_left"] == 0),
+        "heads": by_round(is_head),
+        "attacking": by_round(of["label"] > 0),
+        "readings_sent": by_round(of["taken"]),
+        "readings_delivered": by_round(delivered),
+        "total_delay": by_round(delay, float),
+        "energy_spent": by_round(of["expended_energy"], float),
+        "energy_left": by_round(of["energy_left"], float),
+    }
+    return Block(records, rounds)
+
+
+def stack(tables: list[Table]) -> Table:
+    """Tables with the same columns, one after another."""
+    if len(tables) == 1:
+        return tables[0]
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -1,0 +1,118 @@
+"""A scenario: everything that decides what a simulation writes."""
+
+import math
+from collections import Counter
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from pydantic import Field, InstanceOf, model_validator
+
+from wsnlab.sim.attacks import Attack
+from wsnlab.sim.columns import NORMAL
+from wsnlab.sim.faults import Faults
+from wsnlab.sim.layout import Layout
+from wsnlab.sim.physics import Channel, Radio, Timing
+from wsnlab.sim.protocols import Protocol
+from wsnlab.sim.protocols.leach import Leach
+from wsnlab.sim.settings import Count, Plugin, Settings, Whole
+
+MOST_RECORDS = 2_000_000_000
+
+
+class Scenario(Settings):
+    """Make one with `load_scenario`."""
+
+    format: Literal[1] = Field(1, description="The version of the scenario format")
+    name: str = Field(
+        "scenario", pattern=r"^[\w. -]{1,80}$", description="Begins the output folder's name"
+    )
+    description: str = Field("", description="One line about it")
+    seed: Whole = Field(1, lt=2**32, description="Fixes every random choice")
+    runs: Count = Field(1, le=1_000_000, description="Networks to simulate, each placed afresh")
+    records: Count | None = Field(
+        None, le=MOST_RECORDS, description="Run until there are so many records. Replaces `runs`"
+    )
+    rounds: Count = Field(72, le=1_000_000, description="Rounds in a run, unless it dies first")
+    attacks_per_run: Literal["all", "one"] = Field(
+        "all", description="`all` together, or `one` in each run, taken in turn"
+    )
+    plugins: tuple[str, ...] = Field(
+        (), description="Python files with attacks or protocols of your own. They are executed"
+    )
+    network: Layout = Field(default_factory=Layout)
+    protocol: InstanceOf[Protocol] = Field(default_factory=Leach)
+    radio: Radio = Field(default_factory=Radio)
+    channel: Channel = Field(default_factory=Channel)
+    timing: Timing = Field(default_factory=Timing)
+    faults: Faults = Field(default_factory=Faults)
+    attacks: tuple[InstanceOf[Attack], ...] = ()
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Normal, then the labels of the attacks."""
+        return tuple(dict.fromkeys([NORMAL, *(attack.label for attack in self.attacks)]))
+
+    @cached_property
+    def min_alive(self) -> int:
+        """A run ends with fewer living nodes than this."""
+        wanted = math.ceil(self.protocol.head_share * self.network.nodes - 1e-9)
+        return self.network.min_alive or wanted
+
+    def attacks_in(self, run: int) -> dict[int, Attack]:
+        """A run's attacks, by their place in the list."""
+        if self.attacks_per_run == "one" and self.attacks:
+            turn = run % len(self.attacks)
+            return {turn: self.attacks[turn]}
+        return dict(enumerate(self.attacks))
+
+    def as_keys(self) -> dict[str, Any]:
+        """Every key that is set, as a scenario file would hold them."""
+
+        def table(plugin: Plugin) -> dict[str, Any]:
+            return {"kind": plugin.kind} | plugin.model_dump(mode="json", exclude_none=True)
+
+        apart = {"protocol", "attacks", "runs" if self.records else "records"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=apart) | {
+            "protocol": table(self.protocol),
+            "attacks": [table(attack) for attack in self.attacks],
+        }
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        nodes = self.network.nodes
+        if self.records and "runs" in self.model_fields_set:
+            raise ValueError("runs and records are both given. Remove one")
+        if not self.records and nodes * self.rounds * self.runs > MOST_RECORDS:
+            raise ValueError(
+                f"nodes x rounds x runs is {nodes * self.rounds * self.runs:,}, "
+                f"and the limit is {MOST_RECORDS:,}. Lower one of them"
+            )
+        for index, attack in enumerate(self.attacks):
+            if (last := max(attack.named_nodes(), default=0)) >= nodes:
+                raise ValueError(
+                    f"attacks.{index}: there is no node {last}. Choose from 0 to {nodes - 1}"
+                )
+            if attack.start > self.rounds:
+                raise ValueError(
+                    f"attacks.{index}.start: the last round is {self.rounds}. Start by then"
+                )
+        for run in range(len(self.attacks) if self.attacks_per_run == "one" else 1):
+            _check_together(list(self.attacks_in(run).values()), nodes)
+        return self
+
+
+def _check_together(attacks: list[Attack], nodes: int) -> None:
+    """Each node takes part in one attack at most."""
+    named = Counter(node for attack in attacks for node in attack.nodes or ())
+    if twice := [node for node, times in named.items() if times > 1]:
+        raise ValueError(f"attacks: node {twice[0]} is named twice. Give each node one attack")
+    shares = sum(attack.share or 0 for attack in attacks if not attack.region)
+    if shares > 1 + 1e-9:
+        raise ValueError(f"attacks: the shares sum to {shares:g}. Lower them to 1 or less in all")
+    counted = len(named) + sum(attack.count or 0 for attack in attacks)
+    fewest = counted + sum(attack.team for attack in attacks if attack.share)
+    if (needed := max(fewest, counted + int(shares * nodes + 1e-9))) > nodes:
+        raise ValueError(
+            f"attacks: they need {needed} nodes, and there are {nodes}. "
+            "Ask for fewer attackers, or raise network.nodes"
+        )

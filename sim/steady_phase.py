@@ -1,0 +1,154 @@
+"""The steady phase, as frame arithmetic: members send, heads fuse and forward, relays pass on."""
+
+import numpy as np
+
+from wsnlab.sim.setup_phase import Hook
+from wsnlab.sim.state import Round
+
+_TINY = 1e-200
+_SLACK = 1e-9  # keeps a whole number whole through a division and a floor
+
+
+def transmit(round: Round, hook: Hook) -> None:
+    """Carry the readings to the base, as far as batteries, the channel and attackers allow."""
+    hook("link", round)
+    arrived = _send_readings(round)
+    hook("forward", round)
+    round.hop_taken, round.hop_sent, round.hop_arrived = np.zeros((3, round.network.size))
+    at_head = round.total(round.links.head, arrived)
+    for hops in range(len(round.levels), 0, -1):
+        _send_onward(round, round.levels[hops - 1], hops, arrived, at_head)
+    _receive_readings(round, arrived)
+    _follow_routes(round)
+    round.tally.energy_left[:] = round.network.energy
+
+
+def _thin(packets: np.ndarray, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """How many of the packets pass, each with its row's chance."""
+    passed = packets * chance
+    unsure = (passed * (1 - chance)).nonzero()[0]
+    if len(unsure) > 12:
+        passed[unsure] = rng.binomial(packets[unsure].astype(int), chance[unsure])
+    else:  # the same draws; on arrays, checking the arguments costs as much as a dozen of them
+        for row in unsure.tolist():
+            passed[row] = rng.binomial(int(packets[row]), chance[row])
+    return passed
+
+
+def _send_readings(round: Round) -> np.ndarray:
+    """Members send a packet a frame while they last. Returns what reaches each link's head."""
+    network, links, radio = round.network, round.links, round.scenario.radio
+    frames = round.frames[links.head] * links.scheduled
+    links.sent = frames
+    if round.scenario.faults.failing_radios:
+        links.sent = _thin(frames, round.transmits[links.sender], network.drops_rng)
+    metres = np.abs(network.place[links.sender] - network.place[links.via])
+    bill = round.total(links.sender, links.sent * radio.sending(radio.data_bytes, metres))
+    links.span = np.ones(len(frames))
+    if np.count_nonzero(bill > network.energy):
+        share = np.minimum(network.energy / np.maximum(bill, _TINY), 1)[links.sender]
+        links.span = np.floor(frames * share + _SLACK) / np.maximum(frames, 1)
+        links.sent = np.floor(links.sent * links.span + _SLACK)
+    network.energy = np.maximum(network.energy - bill, 0)
+    round.tally.data_s[:] = round.total(links.sender, links.sent)
+    round.tally.taken[round.members] = np.rint(frames * links.span)[: len(round.members)]
+    return _thin(links.sent, links.chance * ~links.collided, network.channel_rng)
+
+
+def _send_onward(
+    round: Round, nodes: np.ndarray, hops: int, arrived: np.ndarray, at_head: np.ndarray
+) -> None:
+    """These nodes, all as many hops from the base, send their own packets and relay others'."""
+    network, tally, radio = round.network, round.tally, round.scenario.radio
+    frames, offered = round.frames[nodes], tally.relay_r[nodes]
+    own = _thin(frames, round.forward[nodes], network.drops_rng)
+    tally.withheld[nodes] = own < frames
+    incoming = relayed = offered
+    if relaying := hops < len(round.levels):
+        relayed = _thin(offered, round.relay[nodes], network.drops_rng)
+        tally.withheld[nodes] += 2 * (relayed < offered)
+    if round.scenario.faults.failing_radios:
+        own = _thin(own, round.transmits[nodes], network.drops_rng)
+        relayed = _thin(relayed, round.transmits[nodes], network.drops_rng)
+    heard = offered
+    if radio.overhearing:  # a radio takes in one packet a slot at most
+        free = np.maximum(round.scenario.timing.steady_slots - at_head[nodes] - offered, 0)
+        heard = offered + np.minimum(round.frames.dot(round.forward) - own, free).clip(0)
+
+    listening, sending = round.listening[nodes], round.hop_cost[nodes]
+    receiving, fusing = radio.receiving(radio.data_bytes), 8 * radio.data_bytes * radio.aggregation
+    upkeep = heard * listening * receiving + frames * (round.cluster_size[nodes] > 0) * fusing
+    per_reading = listening * (receiving + fusing)
+    bill = upkeep + (own + relayed) * sending
+    energy, uptime = network.energy[nodes], round.uptime[nodes]
+    whole_bill = bill + at_head[nodes] * per_reading
+    if np.count_nonzero((whole_bill > energy) | (uptime < 1)):
+        lasts = _battery_life(round, nodes, whole_bill, per_reading, arrived)
+        flat = (lasts < uptime) & (whole_bill > energy)
+        lived = np.floor(np.where(flat, lasts, uptime) * frames + _SLACK)
+        round.uptime[nodes] = uptime = lived / np.maximum(frames, 1)
+        own, relayed, incoming = np.floor(np.array([own, relayed, offered]) * uptime + _SLACK)
+        bill = np.where(flat, energy, upkeep * uptime + (own + relayed) * sending)
+        frames = lived
+    network.energy[nodes] = energy - bill
+
+    round.hop_sent[nodes] = sent = own + relayed
+    round.hop_arrived[nodes] = across = _thin(sent, round.hop_chance[nodes], network.channel_rng)
+    tally.taken[nodes], tally.sent_up[nodes], tally.hops[nodes] = frames, own, hops
+    tally.onward[nodes] = across / np.maximum(sent, 1)
+    if relaying:
+        tally.relay_r[nodes] = round.hop_taken[nodes] = incoming
+        tally.relay_s[nodes] = relayed
+        tally.passed[nodes] = relayed / np.maximum(offered, 1)
+    if hops > 1:
+        np.add.at(tally.relay_r, round.next_hop[nodes], across)
+
+
+def _battery_life(
+    round: Round, nodes: np.ndarray, bill: np.ndarray, per_reading: np.ndarray, arrived: np.ndarray
+) -> np.ndarray:
+    """The share of the phase for which each node can pay, given its bill for all of it."""
+    links, energy = round.links, round.network.energy[nodes]
+    early = (arrived * (links.span < 1)).nonzero()[0]
+    if not len(early):
+        return energy / np.maximum(bill, _TINY)
+    # A head spends more slowly once a member has died. Newton's method walks along those bends.
+    head, packets, span = links.head[early], arrived[early], links.span[early]
+    ended = np.zeros(len(early), bool)
+    lasts = np.zeros(round.network.size)
+    while True:
+        sunk = round.total(head, packets * ended)[nodes] * per_reading
+        rate = bill + round.total(head, packets / span * ~ended - packets)[nodes] * per_reading
+        lasts[nodes] = (energy - sunk) / np.maximum(rate, _TINY)
+        ending = ~ended & (span <= lasts[head])
+        if not ending.any():
+            return lasts[nodes]
+        ended |= ending
+
+
+def _receive_readings(round: Round, arrived: np.ndarray) -> None:
+    """Heads take in, and pay for, what arrived while they were up."""
+    network, tally, links, radio = round.network, round.tally, round.links, round.scenario.radio
+    links.received = arrived
+    if round.uptime[round.uptime.argmin()] < 1:
+        share = np.minimum(round.uptime[links.head] / np.maximum(links.span, _TINY), 1)
+        links.received = np.floor(arrived * share + _SLACK)
+    tally.data_r[:] = round.total(links.head, links.received)
+    per_reading = radio.receiving(radio.data_bytes) + 8 * radio.data_bytes * radio.aggregation
+    network.energy = np.maximum(network.energy - tally.data_r * round.listening * per_reading, 0)
+    kept = links.received * links.kept
+    tally.fused[:] = round.total(links.head, kept)
+    tally.accepted[round.members] = kept[: len(round.members)]
+    if len(round.replays[0]):
+        tunnelled = links.via != links.head
+        tally.relay_r[:] += round.total(links.via, links.sent * tunnelled)
+        tally.relay_s[:] += round.total(links.via, arrived * tunnelled)
+
+
+def _follow_routes(round: Round) -> None:
+    """Work outwards from the base: what share of a head's packets gets there, and who drops."""
+    tally = round.tally
+    for nodes in round.levels[1:]:
+        relay = round.next_hop[nodes]
+        tally.onward[nodes] *= tally.passed[relay] * tally.onward[relay]
+        tally.withheld[nodes] += 4 * (tally.withheld[relay] >= 2)
