@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +42,9 @@ class Detector:
     columns: tuple[Column, ...]
     classes: tuple[Label, ...]
     normal: Label | None
-    label: str | None  # the column that held the labels in training
     fitted: Fitted
+    # The reader's options in training, so that other files' labels are read in the same way.
+    labelling: dict[str, Any] = field(default_factory=dict)
 
     @property
     def features(self) -> list[str]:
@@ -76,7 +77,7 @@ class Detector:
             "method": self.method,
             "classes": self.classes,
             "normal": self.normal,
-            "label": self.label,
+            "labelling": self.labelling,
             "columns": [asdict(column) for column in self.columns],
             "seen": self.fitted.seen.tolist(),
             "file": file.name,
@@ -104,7 +105,7 @@ class Detector:
                 columns=tuple(Column(**column) for column in manifest["columns"]),
                 classes=tuple(manifest["classes"]),
                 normal=manifest["normal"],
-                label=manifest["label"],
+                labelling=manifest["labelling"],
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
         except DataError:

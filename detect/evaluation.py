@@ -10,8 +10,8 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.methods import Method
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.scores import Scores
-from wsnlab.detect.training import Settings, Training, class_order, train
-from wsnlab.detect.verdicts import Verdicts, mismatch, numbered, widened
+from wsnlab.detect.training import Settings, Training, train
+from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,14 @@ class Evaluation:
 def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
     """The scores of `method` on rows that its training never saw."""
     data, test = plan.data, plan.test
-    if data.labels is None or test.labels is None:
-        raise DataError("The data has no labels. Name their column with --label.")
-    learned, found = (class_order(labels, data.normal) for labels in (data.labels, test.labels))
+    truth = test.known_labels
+    learned, found = (class_order(labels, data.normal) for labels in (data.known_labels, truth))
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
     settings = replace(settings, metric=plan.metric)
     if plan.protocol == "paper":
-        params = {**method.classifier.params, **method.paper_params}
-        method = replace(method, classifier=replace(method.classifier, params=params))
+        method = replace(method, classifier=method.classifier.having(method.paper_params))
 
     trainings, seconds, notes = [], 0.0, []
     probabilities = np.zeros((len(test), len(classes)))
@@ -55,7 +53,7 @@ def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
             answers = detector.probabilities(table, settings.threads)
             seconds += time.perf_counter() - start
         probabilities[held] = widened(answers, detector.classes, classes)
-        unseen = [c for c in class_order(test.labels[held], None) if c not in detector.classes]
+        unseen = [c for c in class_order(truth[held], None) if c not in detector.classes]
         notes += [f"{part}{name} has no training row, so it cannot be found." for name in unseen]
 
     held = np.sort(np.concatenate([held for _, held in plan.folds]))
@@ -65,7 +63,7 @@ def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
         normal=data.normal,
         predicted=probabilities[held].argmax(axis=1),
         probabilities=probabilities[held],
-        truth=numbered(test.labels[held], classes),
+        truth=numbered(truth[held], classes),
     )
     groups = plan.test_groups[held]
     scores = verdicts.scores(groups=groups)

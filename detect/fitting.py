@@ -46,7 +46,7 @@ class Fitted:
 
     def probabilities(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         if isinstance(self.model, CatBoost):
-            known = self.model.predict_proba(X, thread_count=threads)
+            known = self.model.predict_proba(X.view(), thread_count=threads)  # it locks its input
         elif hasattr(self.model, "predict_proba"):
             known = self.model.predict_proba(X)
         else:

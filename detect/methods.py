@@ -34,6 +34,10 @@ class Method:
     paper: str = "gswo"  # whose columns, cleaning and split the paper protocol follows
     paper_params: Mapping[str, Any] = field(default_factory=dict)  # set under that protocol
 
+    def fixed(self, params: Mapping[str, Any]) -> "Method":
+        """The classifier with these parameters, and no search."""
+        return replace(self, classifier=self.classifier.having(params), selector=None, tuner=None)
+
 
 METHODS = {
     method.name: method

@@ -9,6 +9,7 @@ class Setup:
 
     test_share: float = 0.2
     columns: tuple[str, ...] = ()  # identifiers and leaks that it used as features
+    merges_files: bool = True  # the publisher's training and test files
     drops_copies: bool = False
     normal_share: float = 1.0
 

@@ -89,10 +89,8 @@ def _groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
 def _parts(
     data: Dataset, groups: np.ndarray, unit: str, folds: int, share: float, seed: int
 ) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
-    if data.labels is None:
-        raise DataError("The data has no labels. Name their column with --label.")
     shares = [1.0] * folds if folds > 1 else [1 - share, share]
-    part = deal(data.labels, groups, shares, seed) if len(data) else groups
+    part = deal(data.known_labels, groups, shares, seed) if len(data) else groups
     if len(np.unique(part)) < len(shares):
         raise DataError(
             f"The data is too small for {len(shares)} parts by {unit}: it has "

@@ -70,7 +70,7 @@ def by_hardness(X: np.ndarray, y: np.ndarray, seed: int | None, threads: int) ->
         allow_writing_files=False,
     ).fit(X[rows], y[rows])
     truth = np.searchsorted(pilot.classes_, y)
-    belief = pilot.predict_proba(X, thread_count=threads)[np.arange(len(y)), truth]
+    belief = pilot.predict_proba(X.view(), thread_count=threads)[np.arange(len(y)), truth]
     doubt = (1 - belief) ** 0.75 + 1e-9
     return Sampler(y, 0.75 * doubt / doubt.sum() + 0.2 * _rarity(y) + 0.05 / len(y), seed)
 

@@ -44,6 +44,8 @@ class Trace:
 class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     """What the selector and the tuner share. A subclass says what a position means."""
 
+    _exploring_folds = 2
+
     estimator: Estimator
     draft: Estimator | None
     optimiser: str | type[Optimiser]
@@ -104,15 +106,18 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         side = deal(y, np.asarray(groups), (1, 1), seed)
         hard, plain = by_hardness(X, y, seed, self._threads), uniform(y, seed)
 
-        def cost_on(rows: int, estimator: Estimator) -> Callable[[Candidate], float]:
+        def cost_on(
+            rows: int, estimator: Estimator, folds: int = 2
+        ) -> Callable[[Candidate], float]:
             training = (hard if takes_weights(estimator) else plain).draw(rows)
-            validation = Validation(X, y, side, training, hard.draw(2 * rows), self.metric)
+            validation = Validation(X, y, side, training, hard.draw(2 * rows), self.metric, folds)
             return partial(self._cost, prepared(estimator, seed, 1), validation)
 
         # The libraries release the interpreter's lock, so threads share the data at no cost.
         with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:
             draft = self.estimator if self.draft is None else self.draft
-            scored, costs = self._explore(optimiser, cost_on(self.rows[0], draft), pool)
+            cheap = cost_on(self.rows[0], draft, self._exploring_folds)
+            scored, costs = self._explore(optimiser, cheap, pool)
             distinct = len(scored)
             for stage, rows in enumerate(self.rows[1:]):
                 best = sorted(scored, key=scored.__getitem__)[: max(1, self.finalists >> stage)]

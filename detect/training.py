@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.detector import Detector, Label
+from wsnlab.detect.detector import Detector
 from wsnlab.detect.effort import EFFORTS, Allowance
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError, choose
@@ -21,6 +20,7 @@ from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.detect.search import Trace
 from wsnlab.detect.selector import Selector
 from wsnlab.detect.tuner import Tuner
+from wsnlab.detect.verdicts import class_order, numbered
 
 # The weight of size in a fitness: about a tenth of the error that a good detector has.
 TIE_BREAKER = {"macro_f1": 0.004, "accuracy": 0.0004}
@@ -43,6 +43,9 @@ class Settings:
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
 
+    def quiet(self) -> "Settings":
+        return replace(self, progress=_silent)
+
     def within(self, part: str) -> "Settings":
         """The same settings, with `part` before the name of each stage."""
         return replace(self, progress=lambda stage, *steps: self.progress(part + stage, *steps))
@@ -62,23 +65,16 @@ class Training:
     seconds: float  # with the searches
 
 
-def class_order(labels: np.ndarray, normal: Label | None) -> list[Label]:
-    """The normal class first, then the others in order."""
-    found = pd.unique(labels).tolist()
-    return sorted(found, key=lambda name: (name != normal, isinstance(name, str), name))
-
-
 def train(
     data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
 ) -> Training:
     """Train on the positions `rows`. No other row of `data` or of `groups` is looked at."""
     start, effort = time.perf_counter(), choose("effort", settings.effort, EFFORTS)
-    if data.labels is None:
-        raise DataError("The data has no labels. Name their column with --label.")
-    classes = class_order(data.labels[rows], data.normal)
+    labels = data.known_labels[rows]
+    classes = class_order(labels, data.normal)
     if len(classes) < 2:
         raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
-    y, groups = pd.Index(classes).get_indexer(data.labels[rows]), groups[rows]
+    y, groups = numbered(labels, classes), groups[rows]
     kind, fitness = method.classifier, method.fitness or method.classifier
     scaled = kind.scaled or fitness.scaled
     columns = [Column.learn(data.table[name].iloc[rows], scaled) for name in data.features]
@@ -115,7 +111,7 @@ def train(
     settings.progress("Fitting", 1, 1)
     end = time.perf_counter()
     return Training(
-        Detector(method.name, tuple(columns), tuple(classes), data.normal, data.label, fitted),
+        Detector(method.name, tuple(columns), tuple(classes), data.normal, fitted),
         params,
         selection,
         tuning,

@@ -25,6 +25,8 @@ class Tuner(ClassifierMixin, Search):
     After `fit`, `best_params_` holds the changes that won, and `trace_` records the search.
     """
 
+    _exploring_folds = 1  # a candidate is a whole model, and costs ten times what a draft does
+
     def __init__(
         self,
         estimator: Estimator,
@@ -86,7 +88,7 @@ class Tuner(ClassifierMixin, Search):
     def _decode(self, position: np.ndarray) -> Candidate:
         shares = position.tolist()
         if self._cube()[1]:
-            # Equations 17 to 19 of the GSWO paper, with 2^bits - 1 steps so that the top is reached.
+            # Equations 17 to 19 of the GSWO paper, with 2^bits - 1 steps, to reach the top.
             ends = np.cumsum([span.bits for span in self.space.values()])
             words = np.split(position > 0.5, ends[:-1])
             shares = [int(np.polyval(word * 1, 2)) / (2 ** len(word) - 1) for word in words]

@@ -20,12 +20,13 @@ class Validation:
     training: Sample
     held_out: Sample
     metric: str
+    folds: int = 2  # with 1, only the first side is held out
 
     def error(self, estimator: Estimator, columns: list[int]) -> float:
-        """One minus the metric, pooled over both folds, with rows weighted back."""
+        """One minus the metric, pooled over the folds, with rows weighted back."""
         count = int(self.y.max()) + 1
         matrix = np.zeros((count, count))
-        for side in (0, 1):
+        for side in range(self.folds):
             train = self.training.where(self.side[self.training.rows] != side)
             test = self.held_out.where(self.side[self.held_out.rows] == side)
             if not len(train.rows) or not len(test.rows):

@@ -47,6 +47,12 @@ class Verdicts:
         return pd.DataFrame(columns)
 
 
+def class_order(labels: np.ndarray, normal: Label | None) -> list[Label]:
+    """The normal class first, then the others in order."""
+    found = pd.unique(labels).tolist()
+    return sorted(found, key=lambda name: (name != normal, isinstance(name, str), name))
+
+
 def numbered(labels: np.ndarray | Sequence[Label], classes: Sequence[Label]) -> np.ndarray:
     """The position of each label in `classes`."""
     return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))

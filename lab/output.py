@@ -27,6 +27,14 @@ class Output:
     draft: Path
 
 
+@dataclass(frozen=True)
+class Result:
+    """What a command did: the folder that it wrote, and the summary that --json prints."""
+
+    folder: Path
+    summary: dict[str, Any]
+
+
 @contextmanager
 def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
     """Open `out`, or a new folder under outputs/ whose name starts with `name`.
@@ -38,7 +46,7 @@ def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
     existed = folder.exists()
     if existed and (folder.is_file() or any(folder.iterdir())):
         raise OutputError(f"{folder} is already in use. Give --out a new or empty folder.")
-    # An existing folder may be a mount point or the working directory, so it is filled, not replaced.
+    # An existing folder may be a mount point or the working directory: fill it, do not replace it.
     draft = (folder if existed else folder.parent) / f".{folder.name}.unfinished-{token}"
     try:
         draft.mkdir(parents=True)

@@ -1,7 +1,7 @@
 """The classifiers that can be asked for by name. Each library is imported only when it is used."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +20,10 @@ class Classifier:
     space: Mapping[str, Range] = field(default_factory=dict)
     scaled: bool = False  # whether it needs features on one scale
     rows: int | None = None  # the most that a final fit takes, at normal effort
+
+    def having(self, params: Mapping[str, Any]) -> "Classifier":
+        """The same, with these parameters set."""
+        return replace(self, params={**self.params, **params})
 
     def build(self, draft: bool = False) -> Any:
         """A new, unfitted estimator."""

@@ -1,0 +1,1 @@
+"""Reports: what they say, their figures, and the page that holds them."""

@@ -1,0 +1,76 @@
+"""All that `detect` found, and its form in metrics.json."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from wsnlab.detect.diagnostics import CurvePoint, Estimate
+from wsnlab.detect.evaluation import Evaluation
+from wsnlab.detect.training import Training
+from wsnlab.output import versions
+
+
+@dataclass(frozen=True)
+class Findings:
+    evaluation: Evaluation
+    strict: Evaluation | None  # beside an evaluation under the paper protocol
+    final: Training  # of the model that is saved
+    training: Estimate
+    importance: dict[str, float]
+    seconds: float
+    curve: list[CurvePoint] | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        plan = self.evaluation.plan
+        return list(dict.fromkeys([*plan.data.notes, *plan.test.notes, *self.evaluation.notes]))
+
+    def summary(self) -> dict[str, Any]:
+        result, plan = self.evaluation, self.evaluation.plan
+        return {
+            "method": result.method.name,
+            **_scored(result),
+            "strict": self.strict and _scored(self.strict),
+            "training": asdict(self.training),
+            "features": self.final.detector.features,
+            "params": self.final.params,
+            "importance": self.importance,
+            "excluded": plan.data.excluded,
+            "learning_curve": self.curve and [asdict(point) for point in self.curve],
+            "folds": [_fold(training) for training in result.trainings],
+            "timings": {
+                "search_seconds": sum(t.seconds - t.fit_seconds for t in result.trainings),
+                "fit_seconds": sum(t.fit_seconds for t in result.trainings),
+                "predict_seconds": result.predict_seconds,
+                "total_seconds": self.seconds,
+            },
+            "notes": self.notes,
+            "effort": result.settings.effort,
+            "seed": result.settings.seed,
+            "inputs": plan.data.checksums | plan.test.checksums,
+            "versions": versions(),
+        }
+
+
+def _scored(result: Evaluation) -> dict[str, Any]:
+    plan = result.plan
+    return {
+        "protocol": plan.protocol,
+        "split": {
+            "description": plan.description,
+            "folds": len(plan.folds),
+            "train_rows": [len(rows) for rows, _ in plan.folds],
+            "test_rows": [len(held) for _, held in plan.folds],
+        },
+        **asdict(result.scores),
+        "among_heads": result.head_scores and asdict(result.head_scores),
+    }
+
+
+def _fold(training: Training) -> dict[str, Any]:
+    return {
+        "features": training.detector.features,
+        "params": training.params,
+        "fitted_rows": training.fitted_rows,
+        "selection": training.selection and asdict(training.selection),
+        "tuning": training.tuning and asdict(training.tuning),
+    }

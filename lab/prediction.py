@@ -1,0 +1,81 @@
+"""`predict`: apply a saved model to every row of a dataset."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.reader import read
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
+from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.tables import write_csv
+
+
+def predict(
+    model: str | Path,
+    data: str | Path | Iterable[str | Path],
+    *,
+    label: str | None = None,
+    normal: str | int | None = None,
+    trusted: Iterable[str] = (),
+    jobs: int | None = None,
+    out: str | Path | None = None,
+) -> Result:
+    """Write predictions.csv, and metrics.json, which has scores if the data has labels.
+
+    Labels are read as they were in training, unless `label` or `normal` says otherwise.
+    `trusted` names the classes of your own that the model may contain.
+    """
+    with output_folder(out, "predict") as output:
+        detector = Detector.load(model, trusted)
+        given = {"label": label, "normal": normal}
+        options = detector.labelling | {k: v for k, v in given.items() if v is not None}
+        dataset = read(data, labelled=False, **options)
+        threads = jobs or cpu_count()
+        with threadpool_limits(threads):
+            start = time.perf_counter()
+            probabilities = detector.probabilities(dataset.table, threads)
+            seconds = time.perf_counter() - start
+        verdicts, notes = _verdicts(detector, dataset, probabilities)
+        summary: dict[str, Any] = {"method": detector.method, "rows": len(dataset)}
+        if verdicts.truth is not None:
+            heads = dataset.head if dataset.head is not None and dataset.head.any() else None
+            summary |= asdict(verdicts.scores(groups=dataset.run))
+            summary["among_heads"] = None if heads is None else asdict(verdicts.scores(heads))
+        counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
+        summary |= {
+            "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
+            "features": detector.features,
+            "timings": {"predict_seconds": seconds},
+            "notes": [*dataset.notes, *notes],
+            "inputs": dataset.checksums,
+            "versions": versions(),
+        }
+        write_csv(verdicts.table(), output.draft / "predictions.csv")
+        write_json(output.draft / "metrics.json", summary)
+    return Result(output.folder, summary)
+
+
+def _verdicts(
+    detector: Detector, data: Dataset, probabilities: np.ndarray
+) -> tuple[Verdicts, list[str]]:
+    classes, truth, notes = list(detector.classes), None, []
+    if data.labels is not None:
+        found = class_order(data.labels, detector.normal)
+        if problem := mismatch(classes, found):
+            notes.append(f"The rows were not scored. {problem}")
+        else:
+            unseen = [name for name in found if name not in classes]
+            notes += [f"The model never saw {name}, so it cannot find it." for name in unseen]
+            classes += unseen
+            truth = numbered(data.labels, classes)
+    probabilities = widened(probabilities, detector.classes, classes)
+    rows, predicted = data.table.index.to_numpy(), probabilities.argmax(axis=1)
+    return Verdicts(rows, tuple(classes), detector.normal, predicted, probabilities, truth), notes

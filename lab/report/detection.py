@@ -1,0 +1,177 @@
+"""What a detector's report says."""
+
+from functools import partial
+from pathlib import Path
+
+from wsnlab.detect.scores import FEWEST_GROUPS, Scores
+from wsnlab.findings import Findings
+from wsnlab.report import detection_plots as plots
+from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.report.style import duration, fraction, percent
+
+
+def detection_page(findings: Findings) -> Page:
+    result, scores = findings.evaluation, findings.evaluation.scores
+    names = [Path(name).name for name in result.plan.data.checksums]
+    headlines = [
+        ("Macro-F1", fraction(scores.macro_f1), _interval(scores)),
+        ("Accuracy", percent(scores.accuracy), f"on {scores.rows:,} test rows"),
+        ("Attacks caught", percent(scores.detection_rate), "called any attack"),
+        ("False alarms", percent(scores.false_alarm_rate), "of normal rows"),
+    ]
+    if findings.strict:
+        strict = findings.strict.scores
+        headlines.insert(1, ("Macro-F1 under strict", fraction(strict.macro_f1), _interval(strict)))
+    return Page(
+        f"{result.method.name} on {names[0] if len(names) == 1 else f'{len(names)} files'}",
+        f"Protocol: {result.plan.protocol}. {result.plan.description}.",
+        headlines,
+        [
+            _setup(findings),
+            _scores(findings),
+            _features(findings),
+            _search(findings),
+            _time(findings),
+        ],
+    )
+
+
+def _interval(scores: Scores) -> str:
+    if scores.macro_f1_interval is None:
+        return f"no interval: fewer than {FEWEST_GROUPS} independent test groups"
+    return "95% interval {:.3f} to {:.3f}".format(*scores.macro_f1_interval)
+
+
+def _setup(findings: Findings) -> Section:
+    result, plan = findings.evaluation, findings.evaluation.plan
+    steps = {"selects": result.method.selector, "tunes": result.method.tuner}
+    recipe = [f"{step.optimiser} {verb}" for verb, step in steps.items() if step]
+    facts = [
+        ("Method", "; ".join([*recipe, f"classifier: {result.method.classifier.summary}"])),
+        (
+            "Data",
+            f"{len(plan.data):,} rows of {len(plan.data.features)} features ({plan.data.format})",
+        ),
+        ("Split", f"{plan.description} ({plan.protocol} protocol)"),
+        ("Effort and seed", f"{result.settings.effort}, {result.settings.seed}"),
+        *(
+            (Path(name).name, f"SHA-256 {digest}")
+            for name, digest in (plan.data.checksums | plan.test.checksums).items()
+        ),
+    ]
+    if len(plan.folds) > 1:
+        facts.append(("Saved model", "Trained afterwards on all rows, with a search of its own"))
+    return Section("What was run", findings.notes, [Table(facts)])
+
+
+def _scores(findings: Findings) -> Section:
+    result, scores = findings.evaluation, findings.evaluation.scores
+    columns = {"Test rows": scores, "Among cluster heads": result.head_scores}
+    if findings.strict:
+        columns[f"Strict: {findings.strict.plan.description.lower()}"] = findings.strict.scores
+    overall = [
+        (
+            name,
+            f"{each.rows:,}",
+            percent(each.accuracy),
+            *map(
+                fraction, (each.macro_f1, each.macro_precision, each.macro_recall, each.macro_auc)
+            ),
+            percent(each.false_alarm_rate),
+        )
+        for name, each in columns.items()
+        if each
+    ]
+    own = findings.training
+    overall.append(
+        (
+            "Training rows",
+            f"{result.trainings[0].rows:,}",
+            percent(own.accuracy),
+            fraction(own.macro_f1),
+            *[""] * 4,
+        )
+    )
+    by_class = [
+        (
+            name,
+            f"{each.support:,}" if each.support else "absent",
+            *map(fraction, (each.precision, each.recall, each.specificity, each.f1, each.auc)),
+        )
+        for name, each in scores.classes.items()
+    ]
+    figures = [
+        Plot(
+            "confusion",
+            "Test rows by true and predicted class, shaded by share of the true class.",
+            partial(plots.confusion_matrix, scores),
+        ),
+        Plot(
+            "roc",
+            "ROC curves, each class against the rest.",
+            partial(plots.roc_curves, result.verdicts, scores),
+        ),
+        Plot(
+            "precision-recall",
+            "Precision against recall, with the average precision (AP).",
+            partial(plots.precision_recall_curves, result.verdicts, scores),
+        ),
+    ]
+    if findings.curve:
+        caption = "The chosen features and parameters, fitted on growing shares of the rows."
+        figures.append(
+            Plot("learning-curve", caption, partial(plots.learning_curve, findings.curve))
+        )
+    tables = [
+        Table(
+            overall,
+            ("", "Rows", "Accuracy", "Macro-F1", "Precision", "Recall", "AUC", "False alarms"),
+        ),
+        Table(by_class, ("Class", "Rows", "Precision", "Recall", "Specificity", "F1", "AUC")),
+    ]
+    return Section("Scores", tables=tables, plots=figures)
+
+
+def _features(findings: Findings) -> Section:
+    data, chosen = findings.evaluation.plan.data, findings.final.detector.features
+    facts = [(f"Chosen ({len(chosen)} of {len(data.features)})", ", ".join(chosen))]
+    if others := [name for name in data.features if name not in chosen]:
+        facts.append(("Not chosen", ", ".join(others)))
+    for reason in dict.fromkeys(data.excluded.values()):
+        names = ", ".join(name for name, why in data.excluded.items() if why == reason)
+        facts.append(("Never offered", f"{names}: each {reason}"))
+    caption = "What the detector relies on. Features that stand in for each other score low."
+    figure = Plot("importance", caption, partial(plots.importance, findings.importance))
+    return Section("Features", tables=[Table(facts)], plots=[figure])
+
+
+def _search(findings: Findings) -> Section:
+    result = findings.evaluation
+    figures, facts = [], []
+    for stage in ("selection", "tuning"):
+        traces = [trace for training in result.trainings if (trace := getattr(training, stage))]
+        if traces:
+            costs = {f"Fold {k + 1}": trace.costs for k, trace in enumerate(traces)}
+            caption = f"Convergence of {stage}: a quick model's validation error, plus its size."
+            figures.append(Plot(f"convergence-{stage}", caption, partial(plots.convergence, costs)))
+            spent = sum(len(trace.costs) for trace in traces)
+            fitted = sum(trace.distinct for trace in traces)
+            facts.append((stage.capitalize(), f"{spent:,} evaluations of {fitted:,} candidates"))
+    if result.method.tuner:
+        params = ", ".join(f"{name} = {value}" for name, value in findings.final.params.items())
+        facts.append(("Tuned parameters", params or "None: no candidate beat the defaults"))
+    text = [] if facts else ["This method has no search."]
+    return Section("Search", text, [Table(facts)], figures)
+
+
+def _time(findings: Findings) -> Section:
+    result = findings.evaluation
+    trainings, each = result.trainings, 1e6 * result.predict_seconds / result.scores.rows
+    fitted = f"{trainings[0].fitted_rows:,} of {trainings[0].rows:,} training rows"
+    facts = [
+        ("Search", duration(sum(t.seconds - t.fit_seconds for t in trainings))),
+        ("Training", f"{duration(sum(t.fit_seconds for t in trainings))}, on {fitted}"),
+        ("Inference", f"{duration(result.predict_seconds)} for the test rows, {each:.2f} µs each"),
+        ("Threads", str(result.settings.threads)),
+    ]
+    return Section("Time", tables=[Table(facts)])

@@ -1,0 +1,97 @@
+"""The figures of a detector's report. Each draws on the axes that it is given."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from wsnlab.detect.diagnostics import CurvePoint
+from wsnlab.detect.scores import Scores
+from wsnlab.detect.verdicts import Verdicts
+from wsnlab.report.style import COLOURS, short
+
+MOST_BARS = 20
+MOST_NUMBERED_CLASSES = 12
+
+
+def confusion_matrix(scores: Scores, axes: Axes) -> None:
+    matrix, names = np.array(scores.confusion), [short(name) for name in scores.classes]
+    shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    if len(names) <= MOST_NUMBERED_CLASSES:
+        size = 9 if len(names) <= 7 else 6.5
+        for (row, column), count in np.ndenumerate(matrix):
+            colour = "white" if shares[row, column] > 0.4 else "black"
+            axes.text(column, row, f"{count:,}", ha="center", va="center", c=colour, size=size)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Predicted", ylabel="True")
+    axes.grid(False)
+
+
+def roc_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
+    for name, is_class, belief, each in _curves(verdicts, scores):
+        false_alarms, recall, _ = roc_curve(is_class, belief)
+        axes.plot(false_alarms, recall, label=f"{name} (AUC {each.auc:.4f})")
+    # Good detectors differ only at rates far below 1%.
+    axes.set_xscale("symlog", linthresh=1e-4, linscale=0.4)
+    axes.set_xticks([0, 1e-4, 1e-3, 0.01, 0.1, 1], ["0", "0.01%", "0.1%", "1%", "10%", "100%"])
+    axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.02))
+    _legend(axes, "lower right")
+
+
+def precision_recall_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
+    for name, is_class, belief, each in _curves(verdicts, scores):
+        precision, recall, _ = precision_recall_curve(is_class, belief, drop_intermediate=True)
+        axes.step(
+            recall, precision, where="post", label=f"{name} (AP {each.average_precision:.4f})"
+        )
+    axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.02))
+    _legend(axes, "lower left")
+
+
+def importance(falls: Mapping[str, float], axes: Axes) -> None:
+    names = list(falls)[:MOST_BARS]
+    axes.barh(range(len(names)), [falls[name] for name in names], color=COLOURS[0])
+    axes.set_yticks(range(len(names)), [short(name) for name in names])
+    axes.invert_yaxis()
+    axes.set_xlabel("Fall in macro-F1 when shuffled")
+    axes.grid(False, axis="y")
+
+
+def convergence(costs: Mapping[str, Sequence[float] | np.ndarray], axes: Axes) -> None:
+    for name, values in costs.items():
+        best = np.minimum.accumulate(values)
+        axes.step(np.arange(1, len(best) + 1), best, where="post", label=name)
+    axes.set(xlabel="Evaluations", ylabel="Best fitness so far")
+    if len(costs) > 1:
+        axes.legend(ncols=1 + len(costs) // 7)
+
+
+def learning_curve(points: Sequence[CurvePoint], axes: Axes) -> None:
+    rows = [point.rows for point in points]
+    axes.plot(rows, [point.test.macro_f1 for point in points], marker="o", label="Test")
+    axes.plot(rows, [point.training.macro_f1 for point in points], marker="s", label="Training")
+    axes.set_xscale("log")
+    axes.set_xticks(rows, [f"{count:,}" for count in rows])
+    axes.minorticks_off()
+    axes.set(xlabel="Training rows", ylabel="Macro-F1")
+    axes.legend()
+
+
+def _curves(verdicts: Verdicts, scores: Scores) -> list[tuple]:
+    """The classes that have a curve, the commonest first, as many as there are colours."""
+    if verdicts.probabilities is None:
+        return []
+    found = [
+        (short(name), verdicts.truth == k, verdicts.probabilities[:, k], each)
+        for k, (name, each) in enumerate(scores.classes.items())
+        if each.auc is not None
+    ]
+    return sorted(found, key=lambda curve: -curve[3].support)[: len(COLOURS)]
+
+
+def _legend(axes: Axes, place: str) -> None:
+    if lines := axes.get_lines():
+        axes.legend(lines, [str(line.get_label()) for line in lines], loc=place)  # type: ignore[call-overload]
