@@ -23,7 +23,7 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     return gen_batches(rows, max(1, BLOCK_CELLS // max(width, 1)))
 
 
-class Classifier(ClassifierMixin, BaseEstimator, ABC):
+class CheckedClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Predicts the class with the highest probability."""
 
     @abstractmethod
@@ -56,7 +56,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
 
-class ScoringClassifier(Classifier):
+class ScoringClassifier(CheckedClassifier):
     """Gives each class a score. A softmax with one fitted slope makes them probabilities."""
 
     @abstractmethod

@@ -4,11 +4,13 @@ Only rows on or inside the margin shape an SVM. So an exact one is fitted to a s
 again to samples that favour the rows which the earlier fits put there, weighted back.
 """
 
+import warnings
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
@@ -26,7 +28,8 @@ class SampledSVM(ScoringClassifier):
     """An SVM for each class against the rest, exact up to `max_rows` distinct rows.
 
     The kernel is `exp(-gamma |x - z|^2)` for "rbf" and `(gamma x.z + 1)^degree` for "poly".
-    `gamma="scale"` is 1 / (features x variance), and `max_iter` bounds each solver's steps.
+    `gamma="scale"` is 1 / (features x variance). Where the solver needs over `max_iter` steps,
+    C is divided by 10 until it does not; `C_` is the value used.
     """
 
     def __init__(
@@ -36,7 +39,7 @@ class SampledSVM(ScoringClassifier):
         gamma: float | str = "scale",
         degree: int = 3,
         max_rows: int = 8000,
-        max_iter: int = 500_000,
+        max_iter: int = 2_000_000,
         random_state: int | None = None,
     ) -> None:
         self.kernel = kernel
@@ -57,6 +60,7 @@ class SampledSVM(ScoringClassifier):
         if len(self.classes_) < 2:
             raise DataError("an SVM needs rows of two classes or more, and these hold one class")
         self.gamma_ = _scale_gamma(X, weights) if self.gamma == "scale" else self.gamma
+        self.C_ = self.C
         seed = check_random_state(self.random_state).randint(2**31 - 1)
 
         by_class = weights / np.bincount(y, weights)[y] / len(self.classes_)
@@ -76,24 +80,33 @@ class SampledSVM(ScoringClassifier):
         return self
 
     def _solve(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """Fit the exact machines. One cut short can be worse than chance, so it is never kept."""
         count = len(self.classes_)
         duals, self.intercepts_ = np.zeros((len(X), count)), np.zeros(count)
-        steps = []
+        self.n_iter_ = 0
         for k in range(1 if count == 2 else 0, count):
             machine = SVC(
                 kernel=self.kernel,
-                C=self.C,
+                C=self.C_,
                 gamma=self.gamma_,
                 degree=self.degree,
                 coef0=1,
                 max_iter=self.max_iter,
-            ).fit(X, y == k, sample_weight=weights)
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                machine.fit(X, y == k, sample_weight=weights)
+            if machine.fit_status_:
+                self.C_ /= 10
+                if self.C_ < 1e-9 * self.C:
+                    raise DataError(
+                        "the SVM does not converge; scale the features or raise max_iter"
+                    )
+                return self._solve(X, y, weights)
             duals[machine.support_, k] = machine.dual_coef_[0]
             self.intercepts_[k] = machine.intercept_[0]
-            steps.append(machine.n_iter_[0])
+            self.n_iter_ = max(self.n_iter_, int(machine.n_iter_[0]))
         if count == 2:  # one machine is the other's mirror
             duals[:, 0], self.intercepts_[0] = -duals[:, 1], -self.intercepts_[1]
-        self.n_iter_ = int(max(steps))
         support = duals.any(axis=1)
         self.support_vectors_, self.duals_ = X[support], duals[support]
 

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from wsnlab.detect.classifiers.base import Classifier, blocks
+from wsnlab.detect.classifiers.base import CheckedClassifier, blocks
 from wsnlab.detect.errors import DataError
 
 RULES = ("out-of-bag", "majority")
 
 
-class WeightedForest(Classifier):
+class WeightedForest(CheckedClassifier):
     """A forest whose trees vote with weights that start at 1 and are then learned.
 
     For each training row, a tree gains `reward` if it is right and loses `penalty` if not.

@@ -5,6 +5,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from wsnlab.detect.classifiers.svm import SampledSVM
+from wsnlab.detect.errors import DataError
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
@@ -36,3 +37,14 @@ def test_sampling_keeps_a_rare_class():
     X, y = make_blobs([2000, 2000, 3], centers=[[0, 0], [6, 0], [0, 9]], random_state=0)
     svm = SampledSVM(max_rows=100, random_state=0).fit(X, y)
     assert svm.predict([[0, 0], [6, 0], [0, 9]]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_c_too_large_to_converge_gives_the_exact_machine_of_a_smaller_one():
+    X, y = make_blobs(200, centers=[[0, 0], [2, 0]], random_state=0)
+    svm = SampledSVM("poly", C=1e4, max_iter=2000).fit(X, y)
+    assert svm.C_ < 1e4
+    exact = SVC(kernel="poly", C=svm.C_, coef0=1).fit(X, y)
+    assert svm._scores(X)[:, 1] == pytest.approx(exact.decision_function(X), abs=0.02)
+    with pytest.raises(DataError, match="does not converge"):
+        svm.set_params(max_iter=1).fit(X, y)
