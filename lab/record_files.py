@@ -43,7 +43,7 @@ def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
     with pyarrow.parquet.ParquetWriter(
         folder / "records.parquet",
         schema,
-        use_dictionary=[c.name for c in COLUMNS if c.dtype != "float64" or c.role == "identifier"],
+        use_dictionary=[c.name for c in COLUMNS if c.dtype != "float64"],
         write_statistics=["run", "round", "label"],
     ) as writer:
         yield lambda records: writer.write_table(_arrow(records, scenario.labels).cast(schema))
@@ -54,7 +54,7 @@ def csv_file(path: Path, labels: tuple[str, ...], label: str | None) -> Iterator
     """Append tables to a CSV file. The column `label` holds places in `labels`."""
     plain = not any(mark in name for name in labels for mark in ',"\r\n')
     options = pyarrow.csv.WriteOptions(
-        include_header=False, quoting_style="none" if plain else "needed"
+        include_header=False, batch_size=8192, quoting_style="none" if plain else "needed"
     )
     with path.open("wb") as file:
 

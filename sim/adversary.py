@@ -63,7 +63,7 @@ class Adversary:
                 method(round, campaign.attackers)
         if electing:
             for campaign in self.campaigns:
-                able = round.is_head if campaign.attack.as_head else round.network.energy > 0
+                able = round.is_head if campaign.attack.as_head else round.network.alive
                 nodes = campaign.attackers.nodes
                 campaign.attackers.acting = nodes[able[nodes]]
 

@@ -17,7 +17,7 @@ from wsnlab.sim.state import Round, Tally
 from wsnlab.sim.steady_phase import transmit
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
-BLOCK_ROWS = 16_000
+BLOCK_ROWS = 8_000
 
 
 class Engine:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 MOST_PAIRS = 60_000  # a matrix of listeners by signals that stays in the processor's cache
+TIE = 1e-8  # square metres: of two equal signals the earlier wins, whatever the rounding
 RIVALS = 12  # signals kept as a tile's candidates, so that losing the strongest leaves a choice
 
 
@@ -33,7 +34,7 @@ class Heard:
 
 
 class Tile:
-    """Nodes that stand together. A tile too large for one matrix asks its two halves."""
+    """Nodes that stand together, in order. A tile too large for one matrix asks its two halves."""
 
     def __init__(self, nodes: np.ndarray, place: np.ndarray, fading: np.ndarray | None) -> None:
         self.nodes, self.place, self.fading = nodes, place, fading
@@ -49,11 +50,23 @@ class Tile:
         _, width, height = self._box
         along = (self.place.real if width > height else self.place.imag)[self.nodes]
         halves = np.array_split(self.nodes[along.argsort(kind="stable")], 2)
-        return [Tile(half, self.place, self.fading) for half in halves]
+        return [Tile(np.sort(half), self.place, self.fading) for half in halves]
 
     @cached_property
-    def _coordinates(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.place.real[self.nodes], self.place.imag[self.nodes]
+    def _unsplit(self) -> np.ndarray:
+        """Where each of this tile's nodes is among its halves' nodes."""
+        return np.concatenate([half.nodes for half in self._halves]).argsort()
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.arange(len(self.nodes))
+
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        offset = self.place[self.nodes] - self._box[0]
+        x, y = offset.real, offset.imag
+        terms = np.column_stack([-2 * x, -2 * y, np.ones(len(x)), x * x + y * y])
+        return terms if self.fading is None else terms * self.fading[self.nodes, None]
 
     def listen(
         self,
@@ -76,13 +89,6 @@ class Tile:
             )
         )
 
-    @cached_property
-    def _unsplit(self) -> np.ndarray:
-        """Where each of this tile's nodes is among its halves' nodes."""
-        split = np.concatenate([half.nodes for half in self._halves])
-        order = split.argsort()
-        return order[np.searchsorted(split, self.nodes, sorter=order)]
-
     def _sift(
         self,
         signals: Signals,
@@ -98,7 +104,7 @@ class Tile:
         far = ((dx + width) ** 2 + (dy + height) ** 2) * signals.stretch
         fading = np.ones(1) if self.fading is None else self.fading[self.nodes]
         rival = min(1 if reception is None else RIVALS, len(far) - 1)
-        outshone = near > np.partition(far, rival)[rival] + 1e-6
+        outshone = near > np.partition(far, rival)[rival] + 1e-3
         background = outshone & (far * fading.max() < metres**2 * (1 - 1e-9))
         rows = ((near * fading.min() <= metres**2 * (1 + 1e-9)) & ~background).nonzero()[0]
         heard = self.listen(signals.take(rows), metres, reception, rng)
@@ -119,23 +125,26 @@ class Tile:
         reception: np.ndarray | None,
         rng: np.random.Generator | None,
     ) -> Heard:
-        x, y = self._coordinates
-        seems = x - signals.place.real[:, None]
-        dy = y - signals.place.imag[:, None]
-        seems *= seems
-        dy *= dy
-        seems += dy
-        seems *= signals.stretch[:, None]
-        if self.fading is not None:
-            seems *= self.fading[self.nodes]
-        missed = self.nodes == signals.sender[:, None]
+        # |a - b|² = |a|² - 2ab + |b|², for all pairs in one matrix product.
+        count = len(signals.sender)
+        each, offset = np.arange(count), signals.place - self._box[0]
+        terms = np.empty((4, count))
+        terms[0], terms[1], terms[3] = offset.real, offset.imag, 1
+        terms[2] = (offset * offset.conj()).real + each * TIE
+        terms *= signals.stretch
+        seems = self._terms.dot(terms)
+        if len(self.nodes) == len(self.place):
+            seems[signals.sender, each] = np.inf
+        else:
+            row = np.minimum(self.nodes.searchsorted(signals.sender), len(self.nodes) - 1)
+            own = self.nodes[row] == signals.sender
+            seems[row[own], each[own]] = np.inf
         if reception is not None and rng is not None:
-            missed |= rng.random(seems.shape) >= reception[self.nodes]
-        np.putmask(seems, missed, np.inf)
-        audible = np.less_equal(seems, metres * metres, out=dy)
-        return Heard(
-            seems.argmin(axis=0),
-            np.minimum.reduce(seems),
-            np.add.reduce(audible),
-            signals.copies.dot(audible),
-        )
+            luck = rng.random(seems.shape, np.float32)
+            np.putmask(seems, luck >= reception[self.nodes, None].astype(np.float32), np.inf)
+        strongest = seems.argmin(axis=1)
+        nearest = seems[self._rows, strongest]
+        terms[2] = signals.copies
+        terms[3] = 1
+        copies, heard = terms[2:].dot(np.less_equal(seems, metres**2 + count * TIE, out=seems).T)
+        return Heard(strongest, nearest, heard, copies)

@@ -47,7 +47,7 @@ def topology(round: Round) -> nx.DiGraph:
             arrived=int(links.received[row]),
         )
     for node in np.concatenate(round.levels).tolist():
-        sent, arrived = int(round.hop_sent[node]), int(round.hop_arrived[node])
+        sent, arrived = int(tally.hop_sent[node]), int(tally.hop_arrived[node])
         graph.add_edge(node, int(round.next_hop[node]), kind="uplink", sent=sent, arrived=arrived)
     return graph
 
@@ -104,7 +104,7 @@ def _readings(round: Round, rng: np.random.Generator) -> Iterator[Packet]:
     links = round.links
     for row in links.sent.nonzero()[0].tolist():
         node, head, slot = int(links.sender[row]), int(links.head[row]), int(links.slot[row])
-        frames = rng.permutation(int(np.rint(round.frames[head] * links.span[row])))
+        frames = rng.permutation(int(links.due[row]))
         # Frames in which the head was up come first: only those can be among the received.
         down = frames >= round.tally.taken[head]
         frames = frames[down.argsort(kind="stable")]
@@ -121,8 +121,8 @@ def _uplinks(round: Round, rng: np.random.Generator) -> Iterator[Packet]:
     """What heads and headless nodes send towards the base, and what they should have sent."""
     tally, timing = round.tally, round.scenario.timing
     for node in np.concatenate(round.levels).tolist():
-        sent, own, due = int(round.hop_sent[node]), int(tally.sent_up[node]), int(tally.taken[node])
-        arrives = rng.permutation(sent) < round.hop_arrived[node]
+        sent, own, due = int(tally.hop_sent[node]), int(tally.sent_up[node]), int(tally.taken[node])
+        arrives = rng.permutation(sent) < tally.hop_arrived[node]
         outcomes = np.where(arrives, "arrived", "lost").tolist()
         slot = int(tally.frame_slots[node]) - timing.spare_slots + 1
         if not round.cluster_size[node]:
@@ -132,5 +132,5 @@ def _uplinks(round: Round, rng: np.random.Generator) -> Iterator[Packet]:
         for frame, outcome in zip(rng.permutation(due).tolist(), own_outcomes, strict=True):
             yield _time(round, node, frame, slot), kind, node, node, to, frame + 1, slot, outcome
         up_s = timing.steady_slots * timing.slot_s * round.uptime[node]
-        for outcome in outcomes[own:] + ["dropped"] * int(round.hop_taken[node] - sent + own):
+        for outcome in outcomes[own:] + ["dropped"] * int(tally.hop_taken[node] - sent + own):
             yield timing.setup_s + up_s * rng.random(), "RELAY", node, node, to, 0, 0, outcome

@@ -23,6 +23,7 @@ class Network:
         layout, radio, channel = scenario.network, scenario.radio, scenario.channel
         self.size = layout.nodes
         self.nodes = np.arange(self.size)
+        self.node_type = np.promote_types(np.min_scalar_type(-self.size), np.int16)  # sorts fastest
         self.election_rng = self.stream("election")
         self.channel_rng = self.stream("channel")
         self.drops_rng = self.stream("drops")
@@ -33,6 +34,7 @@ class Network:
         self.place = self.x + 1j * self.y
         self.rated_energy = layout.charge(rng)  # before attackers bring their own batteries
         self.energy = self.rated_energy.copy()
+        self.alive = np.ones(self.size, bool)
         # Each end of a link adds half the variance, so that a link fades alike both ways.
         self.fading = channel.stretch(rng.normal(0, channel.shadowing_db / 2**0.5, self.size))
         self.air = Tile(self.nodes, self.place, self.fading if channel.shadowing_db else None)
@@ -44,6 +46,8 @@ class Network:
         self.base_chance = self.reaches_base * (1 - channel.loss)
         self.base_metres = np.minimum(self.to_base, base_range)  # no radio can try harder
         self.base_cost = radio.sending(radio.data_bytes, self.base_metres)
+        self.data_in = radio.receiving(radio.data_bytes)
+        self.fusing = 8 * radio.data_bytes * radio.aggregation
         self.control_in = radio.receiving(radio.control_bytes)
         self.control_out = float(radio.sending(radio.control_bytes, channel.range))
 
@@ -62,5 +66,6 @@ class Network:
             affordable = np.floor(self.energy / np.maximum(joules, 1e-200))
             packets = np.where(short, affordable, packets)
             left[short] = 0
+            self.alive = self.alive & ~short
         self.energy = left
         return packets

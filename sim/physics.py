@@ -28,15 +28,13 @@ class Radio(Settings):
         """Joules to receive a packet of `size` bytes."""
         return 8 * size * self.spreading * self.electronics
 
-    def amplifying(self, size: int, metres: np.ndarray | float) -> np.ndarray:
-        """Joules that the amplifier needs to carry the packet so far."""
-        squared = metres * metres
-        law = np.where(metres < self.crossover, self.free_space, self.multipath * squared)
-        return 8 * size * squared * law
-
     def sending(self, size: int, metres: np.ndarray | float) -> np.ndarray:
         """Joules to send the packet so far."""
-        return self.receiving(size) + self.amplifying(size, metres)
+        squared = metres * metres
+        law: np.ndarray | float = 8 * size * self.free_space
+        if np.count_nonzero(far := metres >= self.crossover):
+            law = np.where(far, 8 * size * self.multipath * squared, law)
+        return np.add(squared * law, self.receiving(size))
 
     def airtime(self, size: int) -> float:
         """Seconds for which the packet is on the air."""

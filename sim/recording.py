@@ -9,6 +9,7 @@ from wsnlab.sim.network import BASE, Network
 from wsnlab.sim.state import Tally
 
 Table = dict[str, np.ndarray]
+CODES = 15  # spreading codes, which clusters take in the order of their ADVs
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
     step, node = np.divmod(cell, network.size)
     of = dict(zip(Tally.NAMES, table if living.all() else table.take(cell, axis=1), strict=True))
 
-    member, is_head = of["head"] > 0, of["is_ch"] > 0
-    leader = np.where(member, of["head"].astype(int) - 1, node)
+    member, is_head = of["member"] > 0, of["is_ch"] > 0
+    leader = np.where(member, of["head"].astype(int), node)
     lead = (living.cumsum() - 1)[cell - node + leader]  # the row of its head, or its own
     apart = np.abs(network.place[node] - network.place[leader])
     farthest = np.zeros(len(node))
@@ -38,7 +39,8 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
 
     sent_share = of["sent_up"] / np.maximum(of["taken"], 1)
     accepted = np.where(member, of["accepted"], of["taken"])
-    delivered = np.rint(accepted * (sent_share * of["onward"])[lead])
+    onward = of["hop_arrived"] / np.maximum(of["hop_sent"], 1) * (1 - of["lost_later"])
+    delivered = np.rint(accepted * (sent_share * onward)[lead])
     # Bit 1: it dropped packets of its own; 2: of others; 4: a relay on its route did.
     withheld = of["withheld"].astype(int)
     robbed = (withheld[lead] & np.where(member, 5, 4) > 0) & (of["taken"] > 0)
@@ -53,6 +55,7 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
         "x": network.x[node],
         "y": network.y[node],
         "dist_to_ch": apart,
+        "send_code": (of["advert"].astype(int) % CODES + 1) * member,
         "data_s": of["data_s"] + of["sent_up"] * ~is_head,
         "data_sent_to_bs": of["sent_up"],
         "dist_ch_to_bs": network.to_base[node] * (of["sent_up"] > 0),

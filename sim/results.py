@@ -6,6 +6,8 @@ import numpy as np
 
 from wsnlab.sim.recording import Table
 
+HARM_FIGURES = ("throughput", "delivery_ratio", "energy_per_reading")
+
 
 @dataclass(frozen=True)
 class Results:
@@ -30,9 +32,22 @@ class Harm:
     """One run with an attack, beside the same run without it."""
 
     attack: str  # its kind, or "all"
-    readings_lost: float | None  # as a share of those delivered without it; negative if a gain
+    # Each is the attacked run's figure over the spared run's, less 1.
+    throughput: float | None
+    delivery_ratio: float | None
+    energy_per_reading: float | None
     attacked: Results
     spared: Results
+
+
+def compare(attack: str, attacked: Results, spared: Results) -> Harm:
+    """The harm that turned the second run into the first."""
+
+    def change(name: str) -> float | None:
+        now, before = getattr(attacked, name), getattr(spared, name)
+        return now / before - 1 if before and now is not None else None
+
+    return Harm(attack, *map(change, HARM_FIGURES), attacked, spared)
 
 
 def summarise(rounds: Table, round_s: float) -> Results:

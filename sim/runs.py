@@ -11,7 +11,7 @@ import numpy as np
 
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.recording import Block, Table, stack
-from wsnlab.sim.results import Harm, Results, summarise
+from wsnlab.sim.results import Harm, Results, compare, summarise
 from wsnlab.sim.scenario import Scenario
 from wsnlab.sim.settings import ScenarioError
 from wsnlab.sim.state import Round
@@ -121,13 +121,8 @@ def measure_harm(scenario: Scenario, run: int = 0) -> list[Harm]:
 
     kinds = list(dict.fromkeys(attack.kind for attack in scenario.attacks_in(run).values()))
     cases = {kind: [kind] for kind in kinds} | ({"all": kinds} if len(kinds) > 1 else {})
-    attacked, harms = results(()), []
-    for name, without in cases.items():
-        spared = results(without)
-        possible = spared.readings_delivered
-        lost = 1 - attacked.readings_delivered / possible if possible else None
-        harms.append(Harm(name, lost, attacked, spared))
-    return harms
+    attacked = results(())
+    return [compare(name, attacked, results(without)) for name, without in cases.items()]
 
 
 def play_round(scenario: Scenario, number: int, run: int = 0) -> Round:

@@ -34,6 +34,7 @@ class Links:
     kept: np.ndarray  # the head puts these readings in its aggregates
     # After the steady phase:
     span: np.ndarray  # the share of the phase for which the sender lived
+    due: np.ndarray  # the frames in that time
     sent: np.ndarray
     received: np.ndarray
 
@@ -50,10 +51,11 @@ class Tally:
     """What each node did in a round. Only the engine writes here, and records derive from it."""
 
     NAMES = (
-        *("energy_before", "energy_left", "is_ch", "head", "seems", "send_code", "rank"),
+        *("energy_before", "energy_left", "is_ch", "member", "head", "advert", "seems", "rank"),
         *("adv_s", "adv_r", "adv_power", "join_s", "join_r", "sch_s", "sch_r", "noise_s"),
         *("data_s", "data_r", "sent_up", "relay_r", "relay_s", "frame_slots", "hops"),
-        *("taken", "accepted", "fused", "passed", "onward", "reception"),
+        *("taken", "accepted", "fused", "reception"),
+        *("hop_taken", "hop_sent", "hop_arrived", "passed", "lost_later"),
         *("label", "effective", "victim", "withheld", "faulty"),
     )
 
@@ -73,7 +75,7 @@ class Round:
         self.network, self.scenario, self.number = network, network.scenario, number
         self.tally = Tally(network.size)
         self.tally.energy_before[:] = network.energy
-        self.alive = network.energy > 0  # when the round began
+        self.alive = network.alive = network.energy.astype(bool)  # when the round began
 
         ones = np.empty((6, network.size))
         ones.fill(1)
@@ -97,17 +99,15 @@ class Round:
     adverts: np.ndarray  # the ADVs that it means to send
     # From joining on:
     heard: Heard
+    lossy: bool  # whether any node may miss a packet in range
     members: np.ndarray  # the numbers of the nodes that chose a head
     links: Links
     # From the schedule on:
     cluster_size: np.ndarray
+    clustered: np.ndarray  # 1 for a head that has members, else 0
     schedules: np.ndarray  # the SCHs that it means to send
     frames: np.ndarray  # for heads, and for nodes that have none; else 0
     levels: list[np.ndarray]  # those nodes' numbers, by hops from the base
-    # After the steady phase:
-    hop_taken: np.ndarray  # packets that it took in from other heads
-    hop_sent: np.ndarray  # packets that it sent to its next hop, its own and relayed
-    hop_arrived: np.ndarray  # those that got across
 
     def withhold(self, nodes: np.ndarray, share: np.ndarray | float) -> None:
         """Make these nodes drop a share of what they should send on, their own or relayed."""
@@ -119,6 +119,7 @@ class Round:
         wanted = seconds * watts
         paid = np.minimum(wanted, network.energy[nodes])
         network.energy[nodes] -= paid
+        network.alive = network.energy > 0
         share = np.divide(paid, wanted, out=(wanted == 0) * 1.0, where=wanted > 0)
         self.tally.noise_s[nodes] += seconds * share
         return share

@@ -14,7 +14,6 @@ def transmit(round: Round, hook: Hook) -> None:
     hook("link", round)
     arrived = _send_readings(round)
     hook("forward", round)
-    round.hop_taken, round.hop_sent, round.hop_arrived = np.zeros((3, round.network.size))
     at_head = round.total(round.links.head, arrived)
     for hops in range(len(round.levels), 0, -1):
         _send_onward(round, round.levels[hops - 1], hops, arrived, at_head)
@@ -25,8 +24,10 @@ def transmit(round: Round, hook: Hook) -> None:
 
 def _thin(packets: np.ndarray, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """How many of the packets pass, each with its row's chance."""
+    if not len(chance) or chance[chance.argmin()] == 1:
+        return packets
     passed = packets * chance
-    unsure = (passed * (1 - chance)).nonzero()[0]
+    unsure = (passed * (packets - passed)).nonzero()[0]
     if len(unsure) > 12:
         passed[unsure] = rng.binomial(packets[unsure].astype(int), chance[unsure])
     else:  # the same draws; on arrays, checking the arguments costs as much as a dozen of them
@@ -38,66 +39,70 @@ def _thin(packets: np.ndarray, chance: np.ndarray, rng: np.random.Generator) -> 
 def _send_readings(round: Round) -> np.ndarray:
     """Members send a packet a frame while they last. Returns what reaches each link's head."""
     network, links, radio = round.network, round.links, round.scenario.radio
-    frames = round.frames[links.head] * links.scheduled
-    links.sent = frames
-    if round.scenario.faults.failing_radios:
-        links.sent = _thin(frames, round.transmits[links.sender], network.drops_rng)
+    links.due = round.frames[links.head] * links.scheduled
+    links.sent = _thin(links.due, round.transmits[links.sender], network.drops_rng)
     metres = np.abs(network.place[links.sender] - network.place[links.via])
     bill = round.total(links.sender, links.sent * radio.sending(radio.data_bytes, metres))
-    links.span = np.ones(len(frames))
-    if np.count_nonzero(bill > network.energy):
+    links.span = np.empty(len(metres))
+    links.span.fill(1)
+    left = network.energy - bill
+    if left[left.argmin()] < 0:
         share = np.minimum(network.energy / np.maximum(bill, _TINY), 1)[links.sender]
-        links.span = np.floor(frames * share + _SLACK) / np.maximum(frames, 1)
+        lived = np.floor(links.due * share + _SLACK)
+        links.span, links.due = lived / np.maximum(links.due, 1), lived
         links.sent = np.floor(links.sent * links.span + _SLACK)
-    network.energy = np.maximum(network.energy - bill, 0)
+        left = np.maximum(left, 0)
+    network.energy = left
     round.tally.data_s[:] = round.total(links.sender, links.sent)
-    round.tally.taken[round.members] = np.rint(frames * links.span)[: len(round.members)]
-    return _thin(links.sent, links.chance * ~links.collided, network.channel_rng)
+    round.tally.taken[round.members] = links.due[: len(round.members)]
+    links.chance[links.collided] = 0
+    return _thin(links.sent, links.chance, network.channel_rng)
 
 
 def _send_onward(
     round: Round, nodes: np.ndarray, hops: int, arrived: np.ndarray, at_head: np.ndarray
 ) -> None:
     """These nodes, all as many hops from the base, send their own packets and relay others'."""
-    network, tally, radio = round.network, round.tally, round.scenario.radio
+    network, tally, rng = round.network, round.tally, round.network.drops_rng
     frames, offered = round.frames[nodes], tally.relay_r[nodes]
-    own = _thin(frames, round.forward[nodes], network.drops_rng)
-    tally.withheld[nodes] = own < frames
-    incoming = relayed = offered
+    willing = _thin(frames, round.forward[nodes], rng)
+    if willing is not frames:
+        tally.withheld[nodes] = willing < frames
+    own = _thin(willing, round.transmits[nodes], rng)
+    incoming = relayed = heard = offered
     if relaying := hops < len(round.levels):
-        relayed = _thin(offered, round.relay[nodes], network.drops_rng)
-        tally.withheld[nodes] += 2 * (relayed < offered)
-    if round.scenario.faults.failing_radios:
-        own = _thin(own, round.transmits[nodes], network.drops_rng)
-        relayed = _thin(relayed, round.transmits[nodes], network.drops_rng)
-    heard = offered
-    if radio.overhearing:  # a radio takes in one packet a slot at most
-        free = np.maximum(round.scenario.timing.steady_slots - at_head[nodes] - offered, 0)
-        heard = offered + np.minimum(round.frames.dot(round.forward) - own, free).clip(0)
+        willing = _thin(offered, round.relay[nodes], rng)
+        tally.withheld[nodes] += 2 * (willing < offered)
+        relayed = _thin(willing, round.transmits[nodes], rng)
+    sent, readings = own + relayed, at_head[nodes]
+    if round.scenario.radio.overhearing:  # a radio takes in one packet a slot at most
+        free = np.maximum(round.scenario.timing.steady_slots - readings - offered, 0)
+        heard = offered + np.minimum(sent.sum() - sent, free)
 
     listening, sending = round.listening[nodes], round.hop_cost[nodes]
-    receiving, fusing = radio.receiving(radio.data_bytes), 8 * radio.data_bytes * radio.aggregation
-    upkeep = heard * listening * receiving + frames * (round.cluster_size[nodes] > 0) * fusing
-    per_reading = listening * (receiving + fusing)
-    bill = upkeep + (own + relayed) * sending
+    upkeep = frames * round.clustered[nodes] * network.fusing
+    if relaying or heard is not offered:
+        upkeep += heard * listening * network.data_in
+    per_reading = listening * (network.data_in + network.fusing)
+    bill = upkeep + sent * sending
     energy, uptime = network.energy[nodes], round.uptime[nodes]
-    whole_bill = bill + at_head[nodes] * per_reading
-    if np.count_nonzero((whole_bill > energy) | (uptime < 1)):
+    whole_bill = bill + readings * per_reading
+    short = whole_bill > energy
+    if np.count_nonzero(short) or (len(nodes) and uptime[uptime.argmin()] < 1):
         lasts = _battery_life(round, nodes, whole_bill, per_reading, arrived)
-        flat = (lasts < uptime) & (whole_bill > energy)
+        flat = short & (lasts < uptime)
         lived = np.floor(np.where(flat, lasts, uptime) * frames + _SLACK)
         round.uptime[nodes] = uptime = lived / np.maximum(frames, 1)
         own, relayed, incoming = np.floor(np.array([own, relayed, offered]) * uptime + _SLACK)
-        bill = np.where(flat, energy, upkeep * uptime + (own + relayed) * sending)
-        frames = lived
+        frames, sent = lived, own + relayed
+        bill = np.where(flat, energy, upkeep * uptime + sent * sending)
     network.energy[nodes] = energy - bill
 
-    round.hop_sent[nodes] = sent = own + relayed
-    round.hop_arrived[nodes] = across = _thin(sent, round.hop_chance[nodes], network.channel_rng)
+    across = _thin(sent, round.hop_chance[nodes], network.channel_rng)
     tally.taken[nodes], tally.sent_up[nodes], tally.hops[nodes] = frames, own, hops
-    tally.onward[nodes] = across / np.maximum(sent, 1)
+    tally.hop_sent[nodes], tally.hop_arrived[nodes] = sent, across
     if relaying:
-        tally.relay_r[nodes] = round.hop_taken[nodes] = incoming
+        tally.relay_r[nodes] = tally.hop_taken[nodes] = incoming
         tally.relay_s[nodes] = relayed
         tally.passed[nodes] = relayed / np.maximum(offered, 1)
     if hops > 1:
@@ -128,13 +133,13 @@ def _battery_life(
 
 def _receive_readings(round: Round, arrived: np.ndarray) -> None:
     """Heads take in, and pay for, what arrived while they were up."""
-    network, tally, links, radio = round.network, round.tally, round.links, round.scenario.radio
+    network, tally, links = round.network, round.tally, round.links
     links.received = arrived
     if round.uptime[round.uptime.argmin()] < 1:
         share = np.minimum(round.uptime[links.head] / np.maximum(links.span, _TINY), 1)
         links.received = np.floor(arrived * share + _SLACK)
     tally.data_r[:] = round.total(links.head, links.received)
-    per_reading = radio.receiving(radio.data_bytes) + 8 * radio.data_bytes * radio.aggregation
+    per_reading = network.data_in + network.fusing
     network.energy = np.maximum(network.energy - tally.data_r * round.listening * per_reading, 0)
     kept = links.received * links.kept
     tally.fused[:] = round.total(links.head, kept)
@@ -146,9 +151,10 @@ def _receive_readings(round: Round, arrived: np.ndarray) -> None:
 
 
 def _follow_routes(round: Round) -> None:
-    """Work outwards from the base: what share of a head's packets gets there, and who drops."""
+    """Work outwards from the base: what share of a head's packets its relays lose, and why."""
     tally = round.tally
     for nodes in round.levels[1:]:
         relay = round.next_hop[nodes]
-        tally.onward[nodes] *= tally.passed[relay] * tally.onward[relay]
+        crossed = tally.hop_arrived[relay] / np.maximum(tally.hop_sent[relay], 1)
+        tally.lost_later[nodes] = 1 - tally.passed[relay] * crossed * (1 - tally.lost_later[relay])
         tally.withheld[nodes] += 4 * (tally.withheld[relay] >= 2)

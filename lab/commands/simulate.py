@@ -1,7 +1,7 @@
 """wsnlab simulate"""
 
-from collections import Counter
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Annotated, Any
 
 import typer
@@ -61,10 +61,12 @@ def describe(summary: Mapping[str, Any]) -> str:
     sent = sum(result["readings_sent"] for result in summary["results"])
     delivered = sum(result["readings_delivered"] for result in summary["results"])
     lines.append(f"Delivered {delivered:,} of {sent:,} readings")
-    attacked, spared = Counter[str](), Counter[str]()
-    for harm in summary.get("harm", ()):
-        attacked[harm["attack"]] += harm["attacked"]["readings_delivered"]
-        spared[harm["attack"]] += harm["spared"]["readings_delivered"]
-    for kind, possible in (+spared).items():
-        lines.append(f"  {kind:<20}{attacked[kind] / possible - 1:>+8.1%} against runs without it")
+    if harms := summary.get("harm"):
+        lines.append(f"{'Mean harm':<22}{'throughput':>12}{'delivery':>12}{'J/reading':>12}")
+        for kind in dict.fromkeys(harm["attack"] for harm in harms):
+            line = f"  {kind:<20}"
+            for name in ("throughput", "delivery_ratio", "energy_per_reading"):
+                known = [h[name] for h in harms if h["attack"] == kind and h[name] is not None]
+                line += f"{fmean(known):>+12.1%}" if known else f"{'-':>12}"
+            lines.append(line)
     return "\n".join(lines)

@@ -90,7 +90,7 @@ class Attack(Plugin):
         if self.eagerness and round.scenario.protocol.clusters:
             nodes = attackers.nodes
             for node in nodes[attackers.rng.random(len(nodes)) < self.eagerness].tolist():
-                if round.network.energy[node] and not round.is_head[node]:
+                if round.network.alive[node] and not round.is_head[node]:
                     round.is_head[node] = round.tally.effective[node] = True
 
     def advertise(self, round: Round, attackers: Attackers) -> None:

@@ -24,6 +24,8 @@ class Scheduling(Attack):
     def schedule(self, round: Round, attackers: Attackers) -> None:
         links, size = round.links, round.cluster_size
         attackers.acting = heads = attackers.acting[size[attackers.acting] > 0]
+        if not len(heads):
+            return
         rows = (round.among(heads)[links.head] & links.joined).nonzero()[0]
         if self.overlap < 1:
             rows = rows[attackers.rng.random(len(rows)) < self.overlap]

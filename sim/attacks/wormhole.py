@@ -24,7 +24,7 @@ class Wormhole(Attack):
     def advertise(self, round: Round, attackers: Attackers) -> None:
         network, pairs = round.network, attackers.nodes.reshape(-1, 2)
         opened = attackers.rng.random(len(pairs)) < self.rate
-        pairs = pairs[opened & (network.energy[pairs] > 0).all(axis=1)]
+        pairs = pairs[opened & network.alive[pairs].all(axis=1)]
         ends, far_ends = pairs.ravel(), pairs[:, ::-1].ravel()
         heads = round.is_head.nonzero()[0]
         signals = Signals(heads, network.place[heads], network.fading[heads], np.ones(len(heads)))
