@@ -1,0 +1,1 @@
+"""A labelled table in, a detector and its scores out. Knows nothing of the simulator."""

@@ -37,7 +37,7 @@ def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
-    settings = replace(settings, metric=plan.metric)
+    settings = replace(settings, fitness="printed" if method.as_printed else plan.protocol)
     if plan.protocol == "paper":
         method = replace(method, classifier=method.classifier.having(method.paper_params))
 

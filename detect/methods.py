@@ -6,8 +6,18 @@ from typing import Any
 
 from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.optimisers import OPTIMISERS
 
 DEFAULT_METHOD = "gswo-catboost"
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """A search minimises (1 - size_weight) x (1 - metric) + size_weight x size."""
+
+    metric: str = "accuracy"
+    size_weight: float = 0.0
+    log_size: bool = False
 
 
 @dataclass(frozen=True)
@@ -15,10 +25,10 @@ class Step:
     """One search of a method."""
 
     optimiser: str
-    population: int = 30  # these two are the paper's, and are used at full effort
+    population: int = 30  # these two are used at full effort: the paper's, if it gives them
     iterations: int = 30
+    printed: Fitness = Fitness()
     budget: int | None = None  # evaluations, at any effort
-    size_weight: float | None = None  # default: just enough to break ties
 
 
 @dataclass(frozen=True)
@@ -28,15 +38,29 @@ class Method:
     classifier: Classifier
     selector: Step | None = None
     tuner: Step | None = None
-    fitness: Classifier | None = None  # explores subsets; default: a draft of `classifier`
+    scout: Classifier | None = None  # explores subsets; default: a draft of `classifier`
     min_features: int = 1
     max_features: int | None = None
     paper: str = "gswo"  # whose columns, cleaning and split the paper protocol follows
     paper_params: Mapping[str, Any] = field(default_factory=dict)  # set under that protocol
+    as_printed: bool = False  # whether each search has its paper's fitness, whatever the protocol
 
     def fixed(self, params: Mapping[str, Any]) -> "Method":
         """The classifier with these parameters, and no search."""
         return replace(self, classifier=self.classifier.having(params), selector=None, tuner=None)
+
+
+def _slime_mould(name: str, title: str, classifier: str) -> Method:
+    return Method(
+        name,
+        f"Slime mould selects five features, by a KNN's error, for {title}",
+        CLASSIFIERS[classifier],
+        selector=Step("slime-mould", 20, 100),
+        scout=CLASSIFIERS["knn"].having({"n_neighbors": 20}),
+        min_features=5,
+        max_features=5,
+        paper="sma",
+    )
 
 
 METHODS = {
@@ -46,10 +70,36 @@ METHODS = {
             "gswo-catboost",
             "GSWO selects the features of CatBoost, and tunes it",
             CLASSIFIERS["catboost"],
-            selector=Step("gswo", 30, 30),
-            tuner=Step("gswo", 30, 40),
+            selector=Step("gswo", 30, 30, Fitness(size_weight=0.1)),  # equation 16
+            tuner=Step("gswo", 30, 40, Fitness(size_weight=0.1)),  # equation 20
         ),
-        *(Method(name, f"{kind.summary}, alone", kind) for name, kind in CLASSIFIERS.items()),
+        Method(
+            "fa-ml",
+            "Fireflies select the features of an SVM, and grey wolves tune it",
+            CLASSIFIERS["svm"],
+            selector=Step("firefly"),
+            tuner=Step("grey-wolf"),
+            paper="fa-ml",
+        ),
+        Method(
+            "ws-awre",
+            "OWSA selects the features of a forest with learned tree weights",
+            CLASSIFIERS["weighted-forest"],
+            selector=Step("owsa"),
+            paper="ws-awre",
+            paper_params={"rule": "majority"},
+        ),
+        Method(
+            "bcoa-mlid",
+            "Chimps select the features of an extreme learning machine, and sine-cosine tunes it",
+            CLASSIFIERS["elm"],
+            selector=Step("chimp", printed=Fitness(size_weight=0.08, log_size=True)),
+            tuner=Step("sine-cosine", printed=Fitness("macro_precision")),
+            paper="bcoa-mlid",
+        ),
+        _slime_mould("sma-tree", "a decision tree", "tree"),
+        _slime_mould("sma-svm", "a polynomial SVM", "polynomial-svm"),
+        *(Method(name, kind.summary, kind) for name, kind in CLASSIFIERS.items()),
     )
 }
 
@@ -62,12 +112,12 @@ def recipe(
     classifier: str | Classifier | Any = None,
     max_features: int | None = None,
     budget: int | None = None,
-    size_weight: float | None = None,
+    printed_fitness: bool = False,
 ) -> Method:
     """A method by name, or a scikit-learn estimator alone, with any of its parts changed.
 
     `selector` and `tuner` name an optimiser, or "none". `budget` is the number of evaluations in
-    each search. `size_weight` is the share of each fitness that goes to size, not to error.
+    each search. `printed_fitness` prices a subset's or a model's size as the paper does.
     """
     if isinstance(method, str):
         method = choose("method", method, METHODS)
@@ -76,7 +126,7 @@ def recipe(
     changes = []
     if classifier is not None:
         changes.append(classifier if isinstance(classifier, str) else "your classifier")
-        method = replace(method, classifier=_classifier(classifier), fitness=None, paper_params={})
+        method = replace(method, classifier=_classifier(classifier), scout=None, paper_params={})
     steps = {"selector": method.selector, "tuner": method.tuner}
     for role, optimiser in (("selector", selector), ("tuner", tuner)):
         if optimiser is not None:
@@ -88,12 +138,14 @@ def recipe(
         changes.append(f"at most {max_features} features")
         fewest = min(method.min_features, max_features)
         method = replace(method, min_features=fewest, max_features=max_features)
-    for key, value in (("budget", budget), ("size_weight", size_weight)):
-        if value is not None:
-            if not any(steps.values()):
-                raise DataError(f"{method.name} has no search, so it takes no {key}.")
-            change: dict[str, Any] = {key: value}
-            steps = {role: step and replace(step, **change) for role, step in steps.items()}
+    if (budget or printed_fitness) and not any(steps.values()):
+        raise DataError(f"{method.name} has no search, so it takes no budget and no fitness.")
+    if budget is not None:
+        changes.append(f"budget {budget}")
+        steps = {role: step and replace(step, budget=budget) for role, step in steps.items()}
+    if printed_fitness:
+        changes.append("fitness as printed")
+        method = replace(method, as_printed=True)
     if steps["tuner"] and not method.classifier.space:
         raise DataError(
             "A tuner needs ranges to search. Give Classifier(..., space=...), or no tuner."
@@ -103,8 +155,6 @@ def recipe(
 
 
 def _step(step: Step | None, optimiser: str) -> Step | None:
-    from wsnlab.detect.optimisers import OPTIMISERS
-
     if choose("optimiser", optimiser, {**OPTIMISERS, "none": None}) is None:
         return None
     return replace(step, optimiser=optimiser) if step else Step(optimiser)

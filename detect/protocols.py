@@ -11,6 +11,7 @@ from wsnlab.detect.papers import Setup
 from wsnlab.detect.splits import deal, identical_rows, related_runs
 
 TEST_SHARE = 0.2
+MOST_FOLDS = 100
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Plan:
     test: Dataset  # `data` itself, unless a test file was given
     test_groups: np.ndarray
     folds: tuple[tuple[np.ndarray, np.ndarray], ...]  # (train, held) positions
-    metric: str = "macro_f1"  # what the searches improve
 
 
 def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int = 0) -> Plan:
@@ -69,7 +69,7 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
         steps.append(f"keeping {setup.normal_share:.0%} of the normal rows")
     groups = np.arange(len(data))
     parts = _parts(data, groups, "rows", folds, setup.test_share, seed)
-    return Plan("paper", ", ".join(steps), data, groups, data, groups, parts, "accuracy")
+    return Plan("paper", ", ".join(steps), data, groups, data, groups, parts)
 
 
 def _groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
@@ -89,6 +89,8 @@ def _groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
 def _parts(
     data: Dataset, groups: np.ndarray, unit: str, folds: int, share: float, seed: int
 ) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+    if not 1 <= folds <= MOST_FOLDS:
+        raise DataError(f"--folds must be from 1 to {MOST_FOLDS}, not {folds}.")
     shares = [1.0] * folds if folds > 1 else [1 - share, share]
     part = deal(data.known_labels, groups, shares, seed) if len(data) else groups
     if len(np.unique(part)) < len(shares):

@@ -60,7 +60,13 @@ def macro_f1(matrix: np.ndarray) -> float:
     return float(np.mean(2 * np.diag(matrix)[held] / (support + called)[held]))
 
 
-METRICS = {"macro_f1": macro_f1, "accuracy": accuracy}
+def macro_precision(matrix: np.ndarray) -> float:
+    """A class that is never called counts as 0, or missing it would raise the mean."""
+    held, called = matrix.sum(axis=1) > 0, matrix.sum(axis=0)
+    return float(np.mean(np.diag(matrix)[held] / np.where(called > 0, called, 1)[held]))
+
+
+METRICS = {"macro_f1": macro_f1, "accuracy": accuracy, "macro_precision": macro_precision}
 
 
 def score(
@@ -103,8 +109,7 @@ def score(
         accuracy=accuracy(matrix),
         macro_f1=macro_f1(matrix),
         macro_f1_interval=None if groups is None else _interval(truth, predicted, groups),
-        # A class that is never called counts as 0, or missing it would raise the mean.
-        macro_precision=float(np.mean([scores.precision or 0 for scores in held])),
+        macro_precision=macro_precision(matrix),
         macro_recall=float(np.mean([scores.recall or 0 for scores in held])),
         macro_specificity=_mean([scores.specificity for scores in held]),
         macro_auc=_mean([scores.auc for scores in held]),

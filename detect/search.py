@@ -75,7 +75,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     def _judge(
         self, candidate: Candidate, estimator: Estimator, validation: Validation
     ) -> tuple[float, float]:
-        """A candidate's error and its size, both from 0 to 1."""
+        """A candidate's error and its size."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -19,7 +19,8 @@ class Selector(SelectorMixin, Search):
 
     The optimiser spends `budget` evaluations, fitting `draft` (default: `estimator`) on `rows[0]`
     rows. The `finalists` and the set of all columns are then scored with `estimator` on `rows[1]`
-    rows, the better half on `rows[2]`, and so on. `metric` is "macro_f1" or "accuracy".
+    rows, the better half on `rows[2]`, and so on. `metric` is "macro_f1", "accuracy" or
+    "macro_precision". `log_size` puts log10 of the share in its place, as BCOA-MLID does.
 
     After `fit`, `support_` marks the columns kept and `trace_` records the search.
     """
@@ -30,14 +31,15 @@ class Selector(SelectorMixin, Search):
         *,
         draft: Estimator | None = None,
         optimiser: str | type[Optimiser] = "gswo",
-        budget: int = 300,
+        budget: int = 240,
         population: int = 15,
         min_features: int = 1,
         max_features: int | None = None,
-        rows: Sequence[int] = (3000, 12000),
-        finalists: int = 5,
+        rows: Sequence[int] = (4000, 10_000),
+        finalists: int = 3,
         metric: str = "macro_f1",
         size_weight: float = 0.004,
+        log_size: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -53,6 +55,7 @@ class Selector(SelectorMixin, Search):
         self.finalists = finalists
         self.metric = metric
         self.size_weight = size_weight
+        self.log_size = log_size
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
@@ -88,4 +91,6 @@ class Selector(SelectorMixin, Search):
     def _judge(
         self, candidate: Candidate, estimator: Estimator, validation: Validation
     ) -> tuple[float, float]:
-        return validation.error(estimator, list(candidate)), len(candidate) / self.n_features_in_
+        share = len(candidate) / self.n_features_in_
+        size = float(np.log10(share)) if self.log_size else share
+        return validation.error(estimator, np.array(candidate)), size

@@ -41,7 +41,7 @@ def deal(
     best, most = groups, -1
     for _ in range(ATTEMPTS):
         part = _deal_once(counts, shares, rng)[groups]
-        covered = np.count_nonzero(np.bincount(labels * len(shares) + part))
+        covered = int(np.count_nonzero(np.bincount(labels * len(shares) + part)))
         if covered > most:
             best, most = part, covered
         if covered == possible:

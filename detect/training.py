@@ -15,7 +15,7 @@ from wsnlab.detect.effort import EFFORTS, Allowance
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.fitting import fit_sampled
-from wsnlab.detect.methods import Method, Step
+from wsnlab.detect.methods import Fitness, Method, Step
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.detect.search import Trace
 from wsnlab.detect.selector import Selector
@@ -23,7 +23,7 @@ from wsnlab.detect.tuner import Tuner
 from wsnlab.detect.verdicts import class_order, numbered
 
 # The weight of size in a fitness: about a tenth of the error that a good detector has.
-TIE_BREAKER = {"macro_f1": 0.004, "accuracy": 0.0004}
+TIE_BREAKER = {"macro_f1": 0.004, "macro_precision": 0.004, "accuracy": 0.0004}
 
 
 def _silent(stage: str, done: int, total: int) -> None:
@@ -37,7 +37,7 @@ class Settings:
     effort: str = "normal"
     seed: int = 0
     threads: int = 1
-    metric: str = "macro_f1"
+    fitness: str = "strict"  # or "paper": its metric; or "printed": its weight of size too
     progress: Callable[[str, int, int], None] = _silent
 
     def __post_init__(self) -> None:
@@ -75,8 +75,8 @@ def train(
     if len(classes) < 2:
         raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
     y, groups = numbered(labels, classes), groups[rows]
-    kind, fitness = method.classifier, method.fitness or method.classifier
-    scaled = kind.scaled or fitness.scaled
+    kind, scout = method.classifier, method.scout or method.classifier
+    scaled = kind.scaled or scout.scaled
     columns = [Column.learn(data.table[name].iloc[rows], scaled) for name in data.features]
     X = encode(data.table, columns, rows)
 
@@ -84,19 +84,20 @@ def train(
     params: dict[str, Any] = {}
     if method.selector:
         selector = Selector(
-            kind.build(),
-            draft=fitness.build(draft=True),
+            kind.build(kind.trial),
+            draft=scout.build(scout.draft),
             min_features=method.min_features,
             max_features=method.max_features,
+            log_size=_fitness(method.selector, settings).log_size,
             **_search_params(method.selector, effort.selection, settings, "Selecting features"),
         ).fit(X, y, groups)
         kept = selector.get_support(indices=True)
         X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
     if method.tuner:
         tuner = Tuner(
-            kind.build(),
+            kind.build(kind.trial),
             kind.space,
-            draft=kind.build(draft=True),
+            draft=kind.build(kind.draft),
             refit=False,
             **_search_params(method.tuner, effort.tuning, settings, "Tuning"),
         ).fit(X, y, groups)
@@ -106,12 +107,12 @@ def train(
     searched = time.perf_counter()
     limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
     with threadpool_limits(settings.threads):
-        estimator = kind.build().set_params(**params)
+        estimator = kind.build(params)
         fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
     settings.progress("Fitting", 1, 1)
     end = time.perf_counter()
     return Training(
-        Detector(method.name, tuple(columns), tuple(classes), data.normal, fitted),
+        Detector(method.name, tuple(columns), tuple(classes), data.normal, fitted, data.labelling),
         params,
         selection,
         tuning,
@@ -122,20 +123,27 @@ def train(
     )
 
 
+def _fitness(step: Step, settings: Settings) -> Fitness:
+    if settings.fitness == "printed":
+        return step.printed
+    metric = step.printed.metric if settings.fitness == "paper" else "macro_f1"
+    return Fitness(metric, TIE_BREAKER[metric])
+
+
 def _search_params(
     step: Step, allowance: Allowance, settings: Settings, stage: str
 ) -> dict[str, Any]:
     population = allowance.population if allowance.budget else step.population
     as_published = OPTIMISERS[step.optimiser].budget_for(step.population, step.iterations)
-    weight = TIE_BREAKER[settings.metric] if step.size_weight is None else step.size_weight
+    fitness = _fitness(step, settings)
     return {
         "optimiser": step.optimiser,
         "budget": step.budget or allowance.budget or as_published,
         "population": population,
         "rows": allowance.rows,
         "finalists": allowance.finalists,
-        "metric": settings.metric,
-        "size_weight": weight,
+        "metric": fitness.metric,
+        "size_weight": fitness.size_weight,
         "random_state": settings.seed,
         "n_jobs": settings.threads,
         "progress": partial(settings.progress, stage),

@@ -35,10 +35,10 @@ class Tuner(ClassifierMixin, Search):
         draft: Estimator | None = None,
         optimiser: str | type[Optimiser] = "gswo",
         quantised: bool | None = None,
-        budget: int = 40,
+        budget: int = 26,
         population: int = 6,
-        rows: Sequence[int] = (2000, 8000, 32000),
-        finalists: int = 4,
+        rows: Sequence[int] = (2400, 16_000),
+        finalists: int = 2,
         metric: str = "macro_f1",
         size_weight: float = 0.004,
         refit: bool = True,
@@ -108,5 +108,5 @@ class Tuner(ClassifierMixin, Search):
             for name, span in self.space.items()
             if span.costly
         ]
-        error = validation.error(estimator, list(range(self.n_features_in_)))
+        error = validation.error(estimator, np.arange(self.n_features_in_))
         return error, float(np.mean(sizes)) if sizes else 0.0

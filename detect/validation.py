@@ -22,7 +22,7 @@ class Validation:
     metric: str
     folds: int = 2  # with 1, only the first side is held out
 
-    def error(self, estimator: Estimator, columns: list[int]) -> float:
+    def error(self, estimator: Estimator, columns: np.ndarray) -> float:
         """One minus the metric, pooled over the folds, with rows weighted back."""
         count = int(self.y.max()) + 1
         matrix = np.zeros((count, count))

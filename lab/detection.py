@@ -1,7 +1,6 @@
 """`detect`: train and test a method on a dataset, and write the model, scores and report."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,11 @@ from joblib import cpu_count
 
 from wsnlab.detect import diagnostics, protocols
 from wsnlab.detect.data.reader import read
-from wsnlab.detect.errors import DataError, choose
-from wsnlab.detect.evaluation import Evaluation, evaluate
+from wsnlab.detect.errors import choose
+from wsnlab.detect.evaluation import evaluate
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.papers import setup_for
+from wsnlab.detect.protocols import Plan
 from wsnlab.detect.training import Settings, train
 from wsnlab.findings import Findings
 from wsnlab.output import Result, output_folder, write_json
@@ -24,7 +24,6 @@ from wsnlab.report.page import write_report
 from wsnlab.tables import write_csv
 
 Paths = str | Path | Iterable[str | Path]
-LABELLING = ("label", "normal", "binary", "merge")  # the reader's options that shape the labels
 
 
 def detect(
@@ -50,7 +49,13 @@ def detect(
     method = recipe(method)
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, jobs or cpu_count(), progress=report)
-        findings = investigate(data, test, method, protocol, folds, settings, reading)
+        report("Reading", 0, 1)
+        strict, paper = plans(data, test, method, protocol, folds, seed, reading)
+        report("Reading", 1, 1)
+        findings = investigate(paper or strict, method, settings)
+        if paper:
+            beside = evaluate(strict, method, settings.within("Strict: "))
+            findings = replace(findings, strict=beside)
         if learning_curve:
             findings = replace(findings, curve=diagnostics.learning_curve(findings.evaluation))
         summary = write_findings(findings, output.draft)
@@ -58,47 +63,45 @@ def detect(
     return Result(output.folder, summary)
 
 
-def investigate(
+def plans(
     paths: Paths,
     test_paths: Paths | None,
     method: Method,
     protocol: str,
     folds: int,
-    settings: Settings,
-    reading: dict[str, Any],
-) -> Findings:
-    """Do all of `detect` that is not writing."""
-    start = time.perf_counter()
+    seed: int,
+    reading: Mapping[str, Any],
+) -> tuple[Plan, Plan | None]:
+    """Read the data, and plan the strict protocol, and the paper's if that is asked for."""
     as_published = choose("protocol", protocol, {"strict": False, "paper": True})
-    if folds < 1:
-        raise DataError(f"--folds must be 1 or more, not {folds}.")
-    settings.progress("Reading", 0, 1)
+    binary = reading.get("binary")
+    reading = {**reading, "binary": bool(binary)}
     data = read(paths, **reading)
-    labelling = {key: reading[key] for key in LABELLING if key in reading}
-    test = read(test_paths, **labelling) if test_paths else None
-    plan = protocols.strict(data, test, folds, settings.seed)
-    settings.progress("Reading", 1, 1)
+    setup = setup_for(method.paper, data.format)
+    if as_published and setup.binary and binary is None:
+        reading = {**reading, "binary": True}
+        data = read(paths, **reading)
+    test = read(test_paths, **data.labelling) if test_paths else None
+    strict = protocols.strict(data, test, folds, seed)
+    if not as_published:
+        return strict, None
+    if test_paths and setup.merges_files:
+        data = read([*_listed(paths), *_listed(test_paths)], **reading)
+    return strict, protocols.paper(data, setup, folds, seed)
 
-    beside: Evaluation | None = None
-    if as_published:
-        setup = setup_for(method.paper, data.format)
-        if test_paths and setup.merges_files:
-            data = read([*_listed(paths), *_listed(test_paths)], **reading)
-        strict_plan, plan = plan, protocols.paper(data, setup, folds, settings.seed)
-        beside = evaluate(strict_plan, method, settings.within("Strict: "))
+
+def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
+    """Evaluate a method, and train the model to keep: with several folds, on all rows."""
     result = evaluate(plan, method, settings)
     final = result.trainings[0]
-    if folds > 1:
+    if len(plan.folds) > 1:
         every, last = np.arange(len(plan.data)), result.settings.within("All rows: ")
         final = train(plan.data, every, plan.groups, result.method, last)
-    detector = replace(final.detector, labelling={**labelling, "label": data.label})
     return Findings(
         evaluation=result,
-        strict=beside,
-        final=replace(final, detector=detector),
+        final=final,
         training=diagnostics.training_scores(result),
         importance=diagnostics.importance(result),
-        seconds=time.perf_counter() - start,
     )
 
 

@@ -12,11 +12,10 @@ from wsnlab.output import versions
 @dataclass(frozen=True)
 class Findings:
     evaluation: Evaluation
-    strict: Evaluation | None  # beside an evaluation under the paper protocol
     final: Training  # of the model that is saved
     training: Estimate
     importance: dict[str, float]
-    seconds: float
+    strict: Evaluation | None = None  # beside an evaluation under the paper protocol
     curve: list[CurvePoint] | None = None
 
     @property
@@ -41,7 +40,6 @@ class Findings:
                 "search_seconds": sum(t.seconds - t.fit_seconds for t in result.trainings),
                 "fit_seconds": sum(t.fit_seconds for t in result.trainings),
                 "predict_seconds": result.predict_seconds,
-                "total_seconds": self.seconds,
             },
             "notes": self.notes,
             "effort": result.settings.effort,

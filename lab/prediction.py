@@ -36,7 +36,9 @@ def predict(
     with output_folder(out, "predict") as output:
         detector = Detector.load(model, trusted)
         given = {"label": label, "normal": normal}
-        options = detector.labelling | {k: v for k, v in given.items() if v is not None}
+        options: dict[str, Any] = detector.labelling | {
+            k: v for k, v in given.items() if v is not None
+        }
         dataset = read(data, labelled=False, **options)
         threads = jobs or cpu_count()
         with threadpool_limits(threads):

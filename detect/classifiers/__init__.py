@@ -17,6 +17,7 @@ class Classifier:
     source: Any  # "module:Class", or an estimator
     params: Mapping[str, Any] = field(default_factory=dict)
     draft: Mapping[str, Any] = field(default_factory=dict)  # cheaper settings, for exploring
+    trial: Mapping[str, Any] = field(default_factory=dict)  # for the finalists' samples
     space: Mapping[str, Range] = field(default_factory=dict)
     scaled: bool = False  # whether it needs features on one scale
     rows: int | None = None  # the most that a final fit takes, at normal effort
@@ -25,11 +26,11 @@ class Classifier:
         """The same, with these parameters set."""
         return replace(self, params={**self.params, **params})
 
-    def build(self, draft: bool = False) -> Any:
+    def build(self, changes: Mapping[str, Any] | None = None) -> Any:
         """A new, unfitted estimator."""
         from sklearn.base import clone
 
-        params = {**self.params, **(self.draft if draft else {})}
+        params = {**self.params, **(changes or {})}
         if not isinstance(self.source, str):
             return clone(self.source).set_params(**params)
         module, name = self.source.split(":")
@@ -62,6 +63,7 @@ CLASSIFIERS = {
             "verbose": False,
         },
         draft={"iterations": 40, "depth": 4, "learning_rate": 0.5, "border_count": 32},
+        trial={"border_count": 64},  # on a sample, more borders cost time and change little
         # The 42 bits of section 4.5 of the GSWO paper.
         space={
             "learning_rate": Range(0.001, 0.5, bits=14),
@@ -92,6 +94,32 @@ CLASSIFIERS = {
         draft={"n_estimators": 10},
         space=FOREST,
         rows=150_000,
+    ),
+    "elm": Classifier(
+        "BCOA-MLID's extreme learning machine, with a cost for each class",
+        "wsnlab.detect.classifiers.elm:ExtremeLearningMachine",
+        draft={"hidden": 200},
+        space={
+            "hidden": Range(100, 800, costly=True),
+            "C": Range(0.1, 1000.0, log=True),
+            "balance": Range(0.0, 0.6),
+        },
+        scaled=True,
+    ),
+    "svm": Classifier(
+        "An SVM with an RBF kernel, fitted on the rows near its margin",
+        "wsnlab.detect.classifiers.svm:SampledSVM",
+        draft={"C": 10.0},
+        # Small samples prefer a lower C than all the rows do, so the range starts high.
+        space={"C": Range(10.0, 300.0, log=True), "gamma": Range(0.01, 1.0, log=True)},
+        scaled=True,
+    ),
+    "polynomial-svm": Classifier(
+        "An SVM with a cubic kernel, fitted on the rows near its margin",
+        "wsnlab.detect.classifiers.svm:SampledSVM",
+        params={"kernel": "poly", "C": 1.0},
+        space={"C": Range(0.1, 3.0, log=True)},
+        scaled=True,
     ),
     "knn": Classifier(
         "Five nearest neighbours",

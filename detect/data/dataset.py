@@ -1,6 +1,7 @@
 """A dataset: what every reader gives and every detector takes."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # all that the reader changed, assumed or could not recover
     checksums: dict[str, str] = field(default_factory=dict)  # input file -> SHA-256
     label: str | None = None  # the standard name of the column that the labels came from
+    labelling: dict[str, Any] = field(default_factory=dict)  # how to read more labels alike
 
     def __len__(self) -> int:
         return len(self.table)

@@ -69,6 +69,10 @@ def checksums(sources: list[Source], notes: list[str]) -> dict[str, str]:
     return sums
 
 
+def is_data_file(path: Path) -> bool:
+    return path.is_file() and (_is_table(path) or path.suffix.lower() == ".zip")
+
+
 def _has_checksum(source: Source, expected: str) -> bool:
     algorithm, digest = expected.split(":")
     state = hashlib.new(algorithm, usedforsecurity=False)
@@ -89,7 +93,7 @@ def _is_table(path: PurePath) -> bool:
 
 def _in_folder(folder: Path, notes: list[str]) -> list[Path]:
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    files = [e for e in entries if e.is_file() and (_is_table(e) or e.suffix.lower() == ".zip")]
+    files = [entry for entry in entries if is_data_file(entry)]
     if records := _simulated(files):
         return [folder / records.name]
     if (folder / "rounds.csv").exists() and (folder / "scenario.toml").exists():

@@ -48,6 +48,7 @@ def read(
     known, table = loaded.format, loaded.table
 
     target = _label_column(loaded, label, labelled, notes)
+    labelling = {"label": label, "normal": normal, "binary": binary, "merge": merge}
     labels = given = None
     if target is not None:
         rows = _labelled_rows(loaded, target, labelled, notes)
@@ -94,6 +95,7 @@ def read(
         excluded={name: excluded[name] for name in table if name in excluded},
         checksums=checksums(sources, notes),
         label=target,
+        labelling=labelling,
     )
     data = placed(data, loaded.file[table.index], notes)
     return replace(data, notes=tuple(dict.fromkeys(notes)))

@@ -4,7 +4,6 @@ Equation numbers are those of the BCOA-MLID paper.
 """
 
 import numpy as np
-from scipy.special import expit
 
 from wsnlab.detect.optimisers.base import CENTRE, Batches
 from wsnlab.detect.optimisers.grey_wolf import GreyWolf
@@ -25,7 +24,7 @@ class Chimp(GreyWolf):
         f = 2.5 - 2.5 * progress
         if self.binary:
             mean = self.surround(1.0 * (pack > CENTRE), 1.0 * (leaders > CENTRE), f, m)
-            chance = expit(14 * (mean - 0.45))  # (12)
+            chance = (1 + np.tanh(7 * (mean - 0.45))) / 2  # (12), the sigmoid of 14 (x - 0.45)
             # (11): above the centre where chance >= R. The margin ranks the bits.
             return CENTRE + (chance - self.rng.random(pack.shape)) / 2
         mean = self.surround(pack, leaders, f, m)

@@ -1,7 +1,6 @@
 """Genetic sacrificial whale optimisation: section 4.2 of the GSWO-CatBoost paper."""
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from wsnlab.detect.optimisers.base import CENTRE, Batches
 from wsnlab.detect.optimisers.genetic import mutate
@@ -42,6 +41,8 @@ class GSWO(Whale):
 
     def survivors(self, pool: np.ndarray, costs: np.ndarray) -> np.ndarray:
         """Who is left when one of each most similar pair has gone, but never the best."""
+        from scipy.spatial.distance import pdist  # slow to load, and `list` needs only our name
+
         # (15), inverted. Between bits, the city-block distance is Hamming's.
         genes = pool > CENTRE if self.binary else pool
         unlikeness = pdist(genes, "cityblock") + pdist(costs[:, None], "cityblock")

@@ -4,8 +4,11 @@ import sys
 
 import typer
 
+from wsnlab.commands.catalogue import copy, list_all
 from wsnlab.commands.detect import detect, predict
 from wsnlab.commands.inspect import inspect
+from wsnlab.commands.reproduce import reproduce
+from wsnlab.commands.run import run
 from wsnlab.commands.simulate import simulate
 
 app = typer.Typer(
@@ -15,10 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(simulate)
-app.command()(inspect)
-app.command()(detect)
-app.command()(predict)
+for command in (run, simulate, inspect, detect, predict, reproduce, copy):
+    app.command()(command)
+app.command("list")(list_all)
 
 
 def main() -> None:

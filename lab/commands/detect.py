@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from wsnlab.commands.inspect import Binary, Data, Drop, Keep, Label, Merge, Normal, Observable
+from wsnlab.commands.inspect import Data, Drop, Keep, Label, Merge, Normal, Observable
 from wsnlab.commands.options import AsJson, Jobs, Out, Seed, finish
 
 MethodName = Annotated[str, typer.Option(metavar="NAME", help="See wsnlab list.")]
@@ -31,7 +31,10 @@ def detect(
     folds: Annotated[int, typer.Option(min=1, help="Pool the predictions of this many.")] = 1,
     label: Label = None,
     normal: Normal = None,
-    binary: Binary = False,
+    binary: Annotated[
+        bool | None,
+        typer.Option(help="Two classes: Normal and Attack. Default: only if the paper had two."),
+    ] = None,
     observable: Observable = False,
     drop: Drop = None,
     keep: Keep = None,
@@ -43,9 +46,9 @@ def detect(
     ] = None,
     max_features: Annotated[int | None, typer.Option(min=1, help="Select no more.")] = None,
     budget: Annotated[int | None, typer.Option(min=1, help="Evaluations in each search.")] = None,
-    size_weight: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The weight of size in each fitness.")
-    ] = None,
+    printed_fitness: Annotated[
+        bool, typer.Option("--printed-fitness", help="Price size as the method's paper does.")
+    ] = False,
     learning_curve: Annotated[
         bool, typer.Option("--learning-curve", help="Also fit on growing shares of the rows.")
     ] = False,
@@ -65,7 +68,7 @@ def detect(
         classifier=classifier,
         max_features=max_features,
         budget=budget,
-        size_weight=size_weight,
+        printed_fitness=printed_fitness,
     )
     from wsnlab import detection
 
@@ -89,7 +92,8 @@ def detect(
         keep=keep or (),
         merge=merge,
     )
-    finish(result.summary, detection_text(result.summary, result.folder), as_json)
+    text = f"{detection_text(result.summary)}\nReport: {result.folder / 'report.html'}"
+    finish(result.summary, text, as_json)
 
 
 def predict(
@@ -120,13 +124,13 @@ def predict(
     finish(summary, "\n".join(lines), as_json)
 
 
-def detection_text(summary: Mapping[str, Any], folder: Path) -> str:
+def detection_text(summary: Mapping[str, Any]) -> str:
     lines = list(summary["notes"])
     for scored in filter(None, (summary, summary["strict"])):
         lines.append(f"Protocol: {scored['protocol']}. {scored['split']['description']}.")
         lines.append(f"  {_scores_text(scored)}")
     lines.append(f"Features: {', '.join(summary['features'])}")
-    return "\n".join([*lines, f"Report: {folder / 'report.html'}"])
+    return "\n".join(lines)
 
 
 def _scores_text(scores: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ from wsnlab.detect.scores import FEWEST_GROUPS, Scores
 from wsnlab.findings import Findings
 from wsnlab.report import detection_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.report.style import duration, fraction, percent
+from wsnlab.report.style import duration, fraction, listing, percent
 
 
 def detection_page(findings: Findings) -> Page:
@@ -158,7 +158,7 @@ def _search(findings: Findings) -> Section:
             fitted = sum(trace.distinct for trace in traces)
             facts.append((stage.capitalize(), f"{spent:,} evaluations of {fitted:,} candidates"))
     if result.method.tuner:
-        params = ", ".join(f"{name} = {value}" for name, value in findings.final.params.items())
+        params = listing(findings.final.params)
         facts.append(("Tuned parameters", params or "None: no candidate beat the defaults"))
     text = [] if facts else ["This method has no search."]
     return Section("Search", text, [Table(facts)], figures)

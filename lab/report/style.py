@@ -1,8 +1,9 @@
 """How figures and numbers look."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from matplotlib import cycler
+from cycler import cycler
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then Tol's.
 COLOURS = (
@@ -38,6 +39,10 @@ def percent(value: float | None) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def listing(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 def short(name: object) -> str:

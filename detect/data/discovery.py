@@ -1,0 +1,59 @@
+"""Find the public datasets anywhere under a folder, by their columns."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsnlab.detect.data.files import is_data_file
+from wsnlab.detect.data.reader import read
+from wsnlab.detect.errors import DataError
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The files of one dataset. `rows` and `checksums` cover the test file too."""
+
+    paths: tuple[Path, ...]
+    rows: int
+    checksums: dict[str, str]
+    test: tuple[Path, ...] = ()  # the publisher's test file
+
+
+def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
+    """For each format, its largest copy: one file, or one folder's files that add up."""
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
+    parts: dict[tuple[str, Path], list[Copy]] = defaultdict(list)
+    tests: dict[tuple[str, Path], list[tuple[int, Copy]]] = defaultdict(list)
+    for path in sorted(path for path in folder.rglob("*") if is_data_file(path)):
+        try:
+            data = read(path, labelled=False)
+        except DataError as error:
+            notes.append(f"Not read: {error}")
+            continue
+        place, file = (data.format, path.parent), Copy((path,), len(data), data.checksums)
+        if data.labels is not None and "kddtest" in path.name.lower():
+            tests[place].append((len(set(data.labels)), file))
+        elif data.labels is not None:
+            parts[place].append(file)
+
+    found: dict[str, Copy] = {}
+    for place, files in parts.items():
+        copy = _together(files)
+        if tests[place]:  # the one with the most classes, since the ARFF has only two
+            _, test = max(tests[place], key=lambda pair: (pair[0], pair[1].rows))
+            checksums = copy.checksums | test.checksums
+            copy = Copy(copy.paths, copy.rows + test.rows, checksums, test.paths)
+        if place[0] not in found or copy.rows > found[place[0]].rows:
+            found[place[0]] = copy
+    return found
+
+
+def _together(files: list[Copy]) -> Copy:
+    if len(files) > 1:
+        paths = tuple(file.paths[0] for file in files)
+        with suppress(DataError):  # they repeat each other's rows, or differ in layout
+            data = read(paths)
+            return Copy(paths, len(data), data.checksums)
+    return max(files, key=lambda file: file.rows)

@@ -1,0 +1,34 @@
+"""The functions behind the commands, and the parts that they take and give."""
+
+from wsnlab.catalogue import catalogue, copy
+from wsnlab.detect.classifiers import Classifier
+from wsnlab.detect.data.inspection import inspect
+from wsnlab.detect.data.reader import read
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.methods import recipe
+from wsnlab.detect.selector import Selector
+from wsnlab.detect.space import Range
+from wsnlab.detect.tuner import Tuner
+from wsnlab.detection import detect
+from wsnlab.prediction import predict
+from wsnlab.reproduction import reproduce
+from wsnlab.running import run
+from wsnlab.simulation import simulate
+
+__all__ = [
+    "Classifier",
+    "Detector",
+    "Range",
+    "Selector",
+    "Tuner",
+    "catalogue",
+    "copy",
+    "detect",
+    "inspect",
+    "predict",
+    "read",
+    "recipe",
+    "reproduce",
+    "run",
+    "simulate",
+]

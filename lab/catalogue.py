@@ -1,0 +1,52 @@
+"""`list` and `copy`: what comes with wsnlab."""
+
+import inspect
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from wsnlab.detect.data.formats import FORMATS
+from wsnlab.detect.methods import METHODS
+from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.output import OutputError
+from wsnlab.sim import ATTACKS, PROTOCOLS, ScenarioError, shipped_scenarios
+
+
+def catalogue() -> dict[str, dict[str, str]]:
+    """For each kind of thing that can be named, the names and what each is."""
+    return {
+        "scenarios": {
+            name: tomllib.loads(path.read_text(encoding="utf-8"))["description"]
+            for name, path in shipped_scenarios().items()
+        },
+        "attacks": _summaries(ATTACKS),
+        "protocols": _summaries(PROTOCOLS),
+        "methods": {name: method.summary for name, method in METHODS.items()},
+        "optimisers": _summaries(OPTIMISERS),
+        "datasets": {
+            name: f"{known.title}, from {known.source}\n{known.terms}\n{known.citation}".strip()
+            for name, known in FORMATS.items()
+        },
+    }
+
+
+def copy(name: str, folder: str | Path = ".") -> Path:
+    """Copy a shipped scenario into `folder`, to edit, and return the new file."""
+    shipped = shipped_scenarios()
+    if name not in shipped:
+        raise ScenarioError(
+            f"Nothing shipped is called {name!r}. Choose from: {', '.join(shipped)}."
+        )
+    target = Path(folder) / shipped[name].name
+    if target.exists():
+        raise OutputError(f"{target} exists. Move it, or copy to another folder.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(shipped[name].read_bytes())
+    return target
+
+
+def _summaries(kinds: Mapping[str, type]) -> dict[str, str]:
+    return {
+        name: (inspect.getdoc(kind) or "").split("\n")[0].rstrip(".")
+        for name, kind in kinds.items()
+    }

@@ -1,0 +1,32 @@
+"""`wsnlab list` and `wsnlab copy`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wsnlab.commands.options import AsJson, finish
+
+NAME_WIDTH = 22
+
+
+def list_all(as_json: AsJson = False) -> None:
+    """Show the scenarios, attacks, protocols, methods, optimisers and datasets."""
+    from wsnlab.catalogue import catalogue
+
+    kinds, lines = catalogue(), []
+    for kind, entries in kinds.items():
+        lines.append(f"\n{kind.capitalize()}")
+        for name, text in entries.items():
+            lines.append(f"  {name:{NAME_WIDTH}}" + text.replace("\n", "\n  " + " " * NAME_WIDTH))
+    finish(kinds, "\n".join(lines).strip(), as_json)
+
+
+def copy(
+    name: Annotated[str, typer.Argument(help="See wsnlab list.")],
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+) -> None:
+    """Copy a shipped scenario, to edit."""
+    from wsnlab import catalogue
+
+    typer.echo(catalogue.copy(name, folder))

@@ -1,0 +1,123 @@
+"""The experiments that `reproduce` runs for one published result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Any
+
+from wsnlab.detect.data.discovery import Copy
+from wsnlab.detect.evaluation import evaluate
+from wsnlab.detect.methods import METHODS, Method, recipe
+from wsnlab.detect.papers import Claim
+from wsnlab.detect.protocols import Plan
+from wsnlab.detect.training import Settings
+from wsnlab.detection import plans
+
+RIVAL_SELECTORS = ("whale", "genetic", "sine-cosine", "bat", "random")
+RIVAL_TUNERS = ("grid", "random", "optuna")
+OWN = "its own search"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One row of results.csv, and the costs that its searches met."""
+
+    method: str
+    dataset: str
+    experiment: str
+    protocol: str
+    seed: int
+    split: str
+    classes: int
+    accuracy: float
+    mean_class_accuracy: float
+    macro_f1: float
+    macro_precision: float
+    macro_recall: float
+    macro_specificity: float | None
+    macro_auc: float | None
+    false_alarm_rate: float | None
+    features: Sequence[str]
+    params: Mapping[str, Any]
+    seconds: float
+    selection_seconds: float
+    predict_seconds: float
+    selection: Sequence[float]
+    tuning: Sequence[float]
+
+
+def experiments(
+    claim: Claim, copy: Copy, settings: Settings, extras: bool, comparisons: bool
+) -> Iterator[Outcome]:
+    """The method under both protocols with one seed, then what explains or rivals its figure."""
+    method = METHODS[claim.method]
+
+    def planned(**reading: Any) -> tuple[Plan, Plan]:
+        strict, paper = plans(copy.paths, copy.test, method, "paper", 1, settings.seed, reading)
+        assert paper is not None
+        return strict, paper
+
+    def run(name: str, plan: Plan, variant: Method, features: Sequence[str] = ()) -> Outcome:
+        if features:
+            plan = replace(plan, data=replace(plan.data, features=tuple(features)))
+        return _outcome(claim, name, plan, variant, settings)
+
+    strict, paper = planned()
+    own = run(OWN, paper, method)
+    yield own
+    yield run(OWN, strict, method)
+    if claim.method == "fa-ml":  # it says two classes, but its figures need more
+        yield from (run("five classes", plan, method) for plan in planned(binary=False)[::-1])
+    if not extras:
+        return
+    if (claim.features or claim.params) and set(claim.features) <= set(paper.data.features):
+        given = " and ".join(
+            ["subset"] * bool(claim.features) + ["parameters"] * bool(claim.params)
+        )
+        yield run(f"published {given}", paper, method.fixed(claim.params), claim.features)
+    if method.selector and method.selector.printed.size_weight:
+        yield run("fitness as printed", paper, recipe(method, printed_fitness=True))
+    if claim.method == "ws-awre" and "difficulty" in paper.data.table:
+        yield run("with difficulty", planned(keep=["difficulty"])[1], method)
+    if claim.method == "gswo-catboost" and comparisons:
+        # GSWO's selection does not depend on the tuning that follows, so it is not run again.
+        chosen = run("selection only", paper, method.fixed({}), own.features)
+        yield replace(chosen, seconds=chosen.seconds + own.selection_seconds)
+        yield run("no search", paper, method.fixed({}))
+        yield run("tuning only", paper, recipe(method, selector="none"))
+        for name in RIVAL_SELECTORS:
+            yield run(f"{name} selects", paper, recipe(method, selector=name, tuner="none"))
+        for name in RIVAL_TUNERS:
+            if name != "optuna" or find_spec("optuna"):
+                rival = recipe(method, selector="none", tuner=name)
+                tuned = run(f"{name} tunes", paper, rival, own.features)
+                yield replace(tuned, seconds=tuned.seconds + own.selection_seconds)
+
+
+def _outcome(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Outcome:
+    result = evaluate(plan, method, settings)
+    training, scores = result.trainings[0], result.scores
+    return Outcome(
+        method=claim.method,
+        dataset=claim.format,
+        experiment=name,
+        protocol=plan.protocol,
+        seed=settings.seed,
+        split=plan.description,
+        classes=len(scores.classes),
+        accuracy=scores.accuracy,
+        mean_class_accuracy=scores.mean_class_accuracy,
+        macro_f1=scores.macro_f1,
+        macro_precision=scores.macro_precision,
+        macro_recall=scores.macro_recall,
+        macro_specificity=scores.macro_specificity,
+        macro_auc=scores.macro_auc,
+        false_alarm_rate=scores.false_alarm_rate,
+        features=training.detector.features,
+        params=training.params,
+        seconds=training.seconds,
+        selection_seconds=training.selection.seconds if training.selection else 0.0,
+        predict_seconds=result.predict_seconds,
+        selection=training.selection.costs if training.selection else (),
+        tuning=training.tuning.costs if training.tuning else (),
+    )

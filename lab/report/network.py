@@ -1,0 +1,119 @@
+"""What a report shows of a simulation, drawn from the files that `simulate` wrote."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import PercentFormatter
+
+from wsnlab.report.page import Plot, Section, Table
+from wsnlab.report.style import COLOURS, GREY, listing, percent, short
+from wsnlab.sim import Scenario
+from wsnlab.sim.columns import NORMAL
+
+MAP_COLUMNS = ["round", "node", "head", "x", "y", "label"]
+MOST_RUNS_DRAWN = 30
+
+
+def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path) -> Section:
+    rounds = pd.read_csv(folder / "rounds.csv")
+    records = pd.read_parquet(
+        folder / "records.parquet", columns=MAP_COLUMNS, filters=[("run", "==", 0)]
+    )
+    busiest = int(records.groupby("round")["label"].nunique().idxmax())
+    width, height = scenario.network.field
+    size = f"{scenario.network.nodes:,} nodes on {width:g} m by {height:g} m"
+    attacks = [
+        f"{one.kind}: {listing(one.model_dump(exclude_none=True))}" for one in scenario.attacks
+    ]
+    facts = [
+        ("Network", f"{size}, running {scenario.protocol.kind}"),
+        (
+            "Runs",
+            f"{summary['runs']:,} of at most {scenario.rounds:,} rounds, from seed {scenario.seed}",
+        ),
+        *(("Attack", text) for text in attacks),
+        ("Records", ", ".join(f"{count:,} {name}" for name, count in summary["classes"].items())),
+        ("Delivered", f"{percent(delivery_ratio(summary))} of readings"),
+    ]
+    plots = [
+        Plot(
+            "network",
+            f"The clusters of run 0, round {busiest}. Lines join members to their heads.",
+            partial(_map, records[records["round"] == busiest], scenario),
+            (9.0, 5.0),
+        ),
+        Plot("alive", "Living nodes in each run, and their mean.", partial(_alive, rounds)),
+        Plot(
+            "delivery",
+            "Readings that reached the base: each run, and all together.",
+            partial(_delivery, rounds),
+        ),
+    ]
+    return Section("The network", [scenario.description], [Table(facts)], plots)
+
+
+def delivery_ratio(summary: Mapping[str, Any]) -> float | None:
+    sent = sum(result["readings_sent"] for result in summary["results"])
+    return (
+        sum(result["readings_delivered"] for result in summary["results"]) / sent if sent else None
+    )
+
+
+def _map(records: pd.DataFrame, scenario: Scenario, axes: Axes) -> None:
+    places = records.set_index("node")[["x", "y"]]
+    scale, crowded = min(1.0, 150 / len(records)) ** 0.7, len(records) > 5000
+    is_head, honest = records["head"] == records["node"], records["label"] == NORMAL
+    members = records[~is_head & records["head"].isin(places.index)]
+    links = np.stack([members[["x", "y"]], places.loc[members["head"]]], axis=1)
+    axes.add_collection(LineCollection(list(links), colors="#C3CAD1", lw=0.7, rasterized=crowded))
+    groups = [
+        ("Sensor", honest & ~is_head, GREY, "o", 14),
+        ("Honest head", honest & is_head, COLOURS[0], "o", 80),
+    ]
+    looks = zip(scenario.labels[1:], cycle(COLOURS[1:]), cycle("Xs^DvP<>ph"))
+    groups += [(short(name), records["label"] == name, c, m, 110) for name, c, m in looks]
+    for name, chosen, colour, marker, size in groups:
+        if chosen.any():
+            x, y = records.loc[chosen, ["x", "y"]].T.to_numpy()
+            axes.scatter(
+                x, y, size * scale, colour, marker=marker, label=name, zorder=2, rasterized=crowded
+            )
+    (width, height), (x, y) = scenario.network.field, scenario.network.base
+    nearest = np.clip(x, -0.07 * width, 1.07 * width), np.clip(y, -0.07 * height, 1.07 * height)
+    name = "Base station" if nearest == (x, y) else f"Toward the base, at ({x:g}, {y:g})"
+    axes.scatter(*nearest, 200, "black", marker="*", label=name, zorder=3)
+    axes.set(xlabel="Metres", ylabel="Metres", aspect="equal")
+    axes.grid(False)
+    axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5), labelspacing=1.1, fontsize=10)
+
+
+def _alive(rounds: pd.DataFrame, axes: Axes) -> None:
+    alive = rounds.assign(alive=rounds["alive"] - rounds["deaths"])
+    runs = alive.pivot(index="round", columns="run", values="alive")
+    # A run that has ended keeps its last count, or the mean would rise as weak runs drop out.
+    _over_time(runs, runs.ffill().mean(axis=1), axes)
+    axes.set_ylabel("Living nodes")
+
+
+def _delivery(rounds: pd.DataFrame, axes: Axes) -> None:
+    sent, delivered = (
+        rounds.pivot(index="round", columns="run", values=name)
+        for name in ("readings_sent", "readings_delivered")
+    )
+    _over_time(delivered / sent, delivered.sum(axis=1) / sent.sum(axis=1), axes)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylabel("Delivery ratio")
+
+
+def _over_time(runs: pd.DataFrame, overall: pd.Series, axes: Axes) -> None:
+    axes.plot(runs.iloc[:, :MOST_RUNS_DRAWN], "-", color=GREY, linewidth=0.6, alpha=0.45)
+    axes.plot(overall, "-", color=COLOURS[0], linewidth=2.2)
+    axes.set_xlabel("Round")
+    axes.set_ylim(bottom=0)

@@ -1,0 +1,120 @@
+"""`reproduce`: each paper's published figure, beside ours under its protocol and under strict."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+from joblib import cpu_count
+
+from wsnlab.detect.data.discovery import Copy, discover
+from wsnlab.detect.data.formats import FORMATS
+from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.papers import CLAIMS, WHOLE_ROWS, Claim
+from wsnlab.detect.training import Settings
+from wsnlab.experiments import Outcome, experiments
+from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.progress import progress_bars
+from wsnlab.report.page import write_report
+from wsnlab.report.reproduction import reproduction_page, summarise
+from wsnlab.tables import write_csv
+
+FEWEST_ROWS = 5000  # a smaller sample cannot tell 99.5% from 99.9%
+
+
+def reproduce(
+    data: str | Path,
+    methods: Iterable[str] = (),
+    *,
+    datasets: Iterable[str] = (),
+    seeds: int = 3,
+    comparisons: bool = True,
+    effort: str = "normal",
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    progress: bool = False,
+) -> Result:
+    """Run the papers on the datasets under the folder `data`: all, unless some are named.
+
+    Writes results.csv, summary.json and report.html. Each method runs with `seeds` seeds, from
+    `seed` up. Its published subset, and GSWO's `comparisons`, run with the first.
+    """
+    claims = _claims(methods, datasets)
+    if seeds < 1:
+        raise DataError(f"--seeds must be 1 or more, not {seeds}.")
+    threads = jobs or cpu_count()
+    each_seed = [Settings(effort, seed + k, threads) for k in range(seeds)]
+    with output_folder(out, "reproduce") as output, progress_bars(progress) as report:
+        notes: list[str] = []
+        report("Finding datasets", 0, 1)
+        found = discover(Path(data), notes)
+        report("Finding datasets", 1, 1)
+        usable = _usable(found, claims, notes)
+        outcomes: list[Outcome] = []
+        for claim in claims:
+            if claim.format not in usable:
+                continue
+            stage = f"{claim.method} on {claim.format}"
+            try:
+                for k, settings in enumerate(each_seed):
+                    report(stage, k, seeds)
+                    outcomes += experiments(
+                        claim, usable[claim.format], settings, k == 0, comparisons
+                    )
+                report(stage, seeds, seeds)
+            except DataError as error:
+                notes.append(f"Skipped {stage}: {error}")
+        if not outcomes:
+            raise DataError(" ".join([f"Nothing under {data} could be run.", *notes]))
+        if comparisons and not find_spec("optuna"):
+            notes.append("Skipped the Optuna tuner, which needs the baselines extra.")
+
+        table = pd.DataFrame(map(asdict, outcomes)).drop(columns=["selection", "tuning"])
+        table["features"] = table["features"].map(" ".join)
+        write_csv(table.assign(params=table["params"].map(str)), output.draft / "results.csv")
+        lines = summarise(outcomes)
+        summary = {
+            "results": [asdict(line) for line in lines],
+            "notes": notes,
+            "effort": effort,
+            "seeds": [settings.seed for settings in each_seed],
+            "inputs": {
+                name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()
+            },
+            "versions": versions(),
+        }
+        write_json(output.draft / "summary.json", summary)
+        write_report(reproduction_page(lines, outcomes, notes, effort), output.draft, report)
+    return Result(output.folder, summary)
+
+
+def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:
+    claims = list(CLAIMS)
+    for kind, field, names in (
+        ("published method", "method", methods),
+        ("dataset", "format", datasets),
+    ):
+        known = {getattr(claim, field): getattr(claim, field) for claim in claims}
+        if wanted := [choose(kind, name, known) for name in names]:
+            claims = [claim for claim in claims if getattr(claim, field) in wanted]
+    return claims
+
+
+def _usable(found: dict[str, Copy], claims: list[Claim], notes: list[str]) -> dict[str, Copy]:
+    usable = {}
+    for name in dict.fromkeys(claim.format for claim in claims):
+        known, copy = FORMATS[name], found.get(name)
+        users = ", ".join(claim.method for claim in claims if claim.format == name)
+        if copy is None or copy.rows < FEWEST_ROWS:
+            lack = f"only {copy.rows:,} rows were found" if copy else "it was not found"
+            notes.append(f"Skipped {users} on {known.title}: {lack}. It is at {known.source}")
+            continue
+        usable[name] = copy
+        if copy.rows < WHOLE_ROWS[name]:
+            notes.append(
+                f"Only {copy.rows:,} of the {WHOLE_ROWS[name]:,} rows of {known.title} were found, "
+                "so its figures cannot be held against the published ones."
+            )
+    return usable

@@ -1,0 +1,63 @@
+"""`run`: simulate a scenario, detect its attacks, and report on both."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from wsnlab.detect.data.reader import read
+from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
+from wsnlab.detect.protocols import strict
+from wsnlab.detect.training import Settings
+from wsnlab.detection import investigate, write_findings
+from wsnlab.output import Result, output_folder
+from wsnlab.progress import progress_bars
+from wsnlab.report.detection import detection_page
+from wsnlab.report.network import delivery_ratio, network_section
+from wsnlab.report.page import Page, write_report
+from wsnlab.report.style import percent
+from wsnlab.sim import Scenario, load_scenario
+from wsnlab.simulation import write_simulation
+
+
+def run(
+    scenario: str | Path | Scenario = "default",
+    *,
+    method: str | Method | Any = DEFAULT_METHOD,
+    overrides: Iterable[str] = (),
+    observable: bool = False,
+    effort: str = "quick",
+    seed: int | None = None,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    progress: bool = False,
+) -> Result:
+    """Write what `simulate` and `detect` write, with one report, into one folder.
+
+    The summary is that of `detect`, with that of `simulate` under "simulation". If no record is
+    an attack's, there is nothing to detect, and the report shows the network alone.
+    """
+    loaded = load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    method = recipe(method)
+    with output_folder(out, loaded.name) as output, progress_bars(progress) as report:
+        settings = Settings(effort, loaded.seed, jobs or cpu_count(), progress=report)
+        simulated = write_simulation(loaded, output.draft, jobs=jobs, progress=report)
+        page = Page("", "The records hold one class, so there is nothing to detect.", [], [])
+        summary: dict[str, Any] = {}
+        if sum(count > 0 for count in simulated["classes"].values()) > 1:
+            data = read(output.draft, observable=observable)
+            checksums = {Path(name).name: digest for name, digest in data.checksums.items()}
+            plan = strict(replace(data, checksums=checksums), seed=loaded.seed)
+            findings = investigate(plan, method, settings)
+            summary, page = write_findings(findings, output.draft), detection_page(findings)
+        delivered = ("Delivered", percent(delivery_ratio(simulated)), "of the readings sent")
+        page = Page(
+            f"Scenario: {loaded.name}",
+            f"{method.name}. {page.subtitle}" if summary else page.subtitle,
+            [delivered, *page.headlines],
+            [network_section(loaded, simulated, output.draft), *page.sections],
+        )
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary | {"simulation": simulated})

@@ -1,0 +1,167 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import f1_score
+
+from wsnlab import api
+
+
+@pytest.fixture(scope="module")
+def detected(planted_file, tmp_path_factory):
+    method = api.recipe("tree", selector="gswo", tuner="gswo")
+    out = tmp_path_factory.mktemp("detected")
+    return api.detect(planted_file, method=method, learning_curve=True, out=out)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("wsnlab.report.page._save", lambda plot, folder: b"")
+
+
+def test_metrics_agree_with_the_predictions_and_the_input(detected, planted):
+    metrics = json.loads((detected.folder / "metrics.json").read_text(encoding="utf-8"))
+    rows = pd.read_csv(detected.folder / "predictions.csv")
+    assert rows["label"].tolist() == planted["label"][rows["row"]].tolist()
+    assert metrics["macro_f1"] == pytest.approx(
+        f1_score(rows["label"], rows["predicted"], average="macro")
+    )
+    assert metrics["features"] == ["a", "b"]
+    assert metrics["split"]["test_rows"] == [len(rows)]
+
+
+def test_the_report_is_self_contained_and_its_figures_are_saved(detected):
+    page = (detected.folder / "report.html").read_text(encoding="utf-8")
+    assert all(
+        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page)
+    )
+    assert f"{detected.summary['macro_f1']:.4f}" in page
+    names = "confusion roc precision-recall importance learning-curve"
+    names += " convergence-selection convergence-tuning"
+    expected = {f"{name}.{kind}" for name in names.split() for kind in ("png", "pdf")}
+    assert {path.name for path in (detected.folder / "figures").iterdir()} == expected
+
+
+def test_predict_answers_every_row_of_a_file_without_labels(detected, planted, tmp_path):
+    planted[["b", "a"]].rename(columns=str.upper).to_csv(tmp_path / "new.csv", sep=";", index=False)
+    result = api.predict(detected.folder / "model", tmp_path / "new.csv", out=tmp_path / "out")
+    rows = pd.read_csv(result.folder / "predictions.csv")
+    assert rows["row"].tolist() == list(range(1500))
+    assert (rows["predicted"] == planted["label"]).mean() > 0.99
+    assert "macro_f1" not in result.summary
+
+
+def test_predict_reads_labels_as_training_did(planted_file, tmp_path, no_figures):
+    trained = api.detect(planted_file, method="tree", binary=True, out=tmp_path / "a")
+    summary = api.predict(trained.folder, planted_file, out=tmp_path / "b").summary
+    assert list(summary["classes"]) == ["Normal", "Attack"]
+    assert summary["accuracy"] > 0.99
+
+
+def test_predict_gives_no_score_against_labels_of_another_kind(detected, planted, tmp_path):
+    two = planted.assign(label=np.where(planted["label"] == "Normal", "Normal", "Attack"))
+    two.to_csv(tmp_path / "two.csv", index=False)
+    summary = api.predict(detected.folder, tmp_path / "two.csv", out=tmp_path / "out").summary
+    assert "macro_f1" not in summary
+    assert any("divide attacks differently" in note for note in summary["notes"])
+
+
+def test_numbered_labels_stay_numbers(planted, tmp_path, no_figures):
+    numbers = planted.assign(label=planted["label"].map({"Normal": 10, "Flood": -1, "Sink": 2}))
+    numbers.to_csv(tmp_path / "n.csv", index=False)
+    result = api.detect(tmp_path / "n.csv", method="tree", normal=10, out=tmp_path / "out")
+    assert set(pd.read_csv(result.folder / "predictions.csv")["predicted"]) == {10, -1, 2}
+    assert api.Detector.load(result.folder).classes == (10, -1, 2)
+
+
+def test_users_text_stays_text(planted, tmp_path):
+    names = {"Flood": "<script>alert(1)</script>", "Sink": "=SUM($a$\\x)", "Normal": "Normal"}
+    planted.assign(label=planted["label"].map(names)).to_csv(tmp_path / "odd.csv", index=False)
+    result = api.detect(tmp_path / "odd.csv", method="tree", out=tmp_path / "out")
+    assert "<script" not in (result.folder / "report.html").read_text(encoding="utf-8")
+    assert "'=SUM($a$\\x)" in set(pd.read_csv(result.folder / "predictions.csv")["predicted"])
+
+
+def test_the_paper_protocol_comes_with_the_strict_figure(command, planted_file, no_figures):
+    status, output, _ = command(
+        "detect", planted_file, "--method=tree", "--protocol=paper", "--json"
+    )
+    summary = json.loads(output)
+    assert (status, summary["protocol"], summary["strict"]["protocol"]) == (0, "paper", "strict")
+
+
+def test_with_folds_every_row_is_scored_and_the_model_has_seen_all(
+    planted_file, tmp_path, no_figures
+):
+    result = api.detect(planted_file, method="tree", folds=3, out=tmp_path / "out")
+    assert result.summary["rows"] == 1500
+    assert api.Detector.load(result.folder).fitted.model.tree_.n_node_samples[0] == 1500
+
+
+def test_a_test_file_is_scored_whole(command, planted, no_figures):
+    planted[:1000].to_csv("train.csv", index=False)
+    planted[1000:].assign(kind="sctp").to_csv("test.csv", index=False)
+    _, output, _ = command("detect", "train.csv", "--test=test.csv", "--method=tree", "--json")
+    split = json.loads(output)["split"]
+    assert (split["train_rows"], split["test_rows"]) == ([1000], [500])
+
+
+class Threshold(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return X[:, 1] > 0.8
+
+
+def test_a_model_with_outside_code_opens_only_when_trusted(planted_file, tmp_path, no_figures):
+    folder = api.detect(planted_file, method=Threshold(), out=tmp_path / "out").folder
+    with pytest.raises(ValueError, match="--trust"):
+        api.Detector.load(folder)
+    assert api.Detector.load(folder, [f"{__name__}.Threshold"]).method == "Threshold"
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("model.skops", lambda content: content[:100], "damaged"),
+        ("manifest.json", lambda content: content[:100], "damaged"),
+        ("manifest.json", lambda content: b"[]", "damaged"),
+        ("manifest.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "newer"),
+    ],
+)
+def test_a_damaged_model_gets_one_message(
+    command, detected, planted_file, tmp_path, file, damage, message
+):
+    api.Detector.load(detected.folder).save("model")
+    path = tmp_path / "model" / file
+    path.write_bytes(damage(path.read_bytes()))
+    status, _, errors = command("predict", "model", planted_file, "--out=out")
+    assert (status, errors.count("\n")) == (2, 1)
+    assert message in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_model_for_other_features_names_what_is_missing(command, detected, planted):
+    planted.drop(columns="b").to_csv("few.csv", index=False)
+    status, _, errors = command("predict", detected.folder, "few.csv")
+    assert status == 2
+    assert "lacks: b." in errors
+
+
+def test_one_class_is_refused(command, planted):
+    planted.assign(label="Normal").to_csv("one.csv", index=False)
+    status, _, errors = command("detect", "one.csv")
+    assert status == 2
+    assert "needs two classes" in errors
+
+
+def test_earlier_results_are_never_overwritten(command, detected, planted_file):
+    before = (detected.folder / "metrics.json").read_bytes()
+    status, _, errors = command("detect", planted_file, "--out", detected.folder)
+    assert status == 2
+    assert "already in use" in errors
+    assert (detected.folder / "metrics.json").read_bytes() == before
