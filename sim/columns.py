@@ -55,7 +55,9 @@ COLUMNS = (
     _told("sch_r", "packets", "Schedules received that gave it a slot", " SCH_R"),
     _seen("rank", "", "Its slot, from 1, else 0", "Rank"),
     _seen("data_s", "packets", "Readings sent by a node that is not a head", " DATA_S"),
-    _told("data_r", "packets", "Readings received from members", " DATA_R"),
+    _told(
+        "data_r", "packets", "Readings from members; if it has no head, those overheard", " DATA_R"
+    ),
     _seen("data_sent_to_bs", "packets", "Its own packets sent for the base", " Data_Sent_To_BS"),
     _seen("dist_ch_to_bs", "m", "Distance to the base if it sent any, else 0", " dist_CH_To_BS"),
     _seen("send_code", "", "A member's spreading code, 1 to 15, else 0", " send_code "),

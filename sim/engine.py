@@ -61,8 +61,8 @@ class Engine:
             self.clock.step()
             if self._finished:
                 yield self._finished.pop()
-        if not self._process.ok:
-            raise self._process.value
+        if isinstance(failure := self._process.value, BaseException):
+            raise failure
 
     def blocks(self, rows: int = BLOCK_ROWS) -> Iterator[Block]:
         """The records, in whole rounds and about so many rows at a time."""

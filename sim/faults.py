@@ -11,15 +11,19 @@ from wsnlab.sim.state import Round
 class Faults(Settings):
     """The `[faults]` table."""
 
-    failing_radios: Share = Field(0.0, description="Share of nodes whose transmitter is failing")
+    failing_radios: Share = Field(
+        default=0.0, description="Share of nodes whose transmitter is failing"
+    )
     radio_loss: Share = Field(
-        0.5, description="Chance that such a radio fails to send a data packet, like a grayhole"
+        default=0.5,
+        description="Chance that such a radio fails to send a data packet, like a grayhole",
     )
     radio_repeats: Amount = Field(
-        1.0, le=1000, description="Mean extra ADVs that it sends as head, like a flooder"
+        default=1.0, le=1000, description="Mean extra ADVs that it sends as head, like a flooder"
     )
     dying_heads: Share = Field(
-        0.0, description="Chance that a head goes down at a random frame, until the next round"
+        default=0.0,
+        description="Chance that a head goes down at a random frame, until the next round",
     )
 
 

@@ -18,38 +18,41 @@ HECTARE = 10_000  # square metres
 class Layout(Settings):
     """The `[network]` table."""
 
-    nodes: Count = Field(100, le=MOST_NODES, description="Sensor nodes, numbered from 0")
+    nodes: Count = Field(default=100, le=MOST_NODES, description="Sensor nodes, numbered from 0")
     field: tuple[Positive, Positive] = Field(
-        (100.0, 100.0), description="Width and height in metres"
+        default=(100.0, 100.0), description="Width and height in metres"
     )
     density: Positive | None = Field(
-        None,
+        default=None,
         exclude=True,
         description="Nodes per hectare. With `nodes` it sets a square field; else it sets `nodes`",
     )
     base_station: Point | None = Field(
-        None, description="Its x and y. Unset: 75 m beyond the middle of the field's top edge"
+        default=None,
+        description="Its x and y. Unset: 75 m beyond the middle of the field's top edge",
     )
     placement: Literal["uniform", "grid", "clustered"] = Field(
-        "uniform", description="`uniform`, `grid` or `clustered`"
+        default="uniform", description="`uniform`, `grid` or `clustered`"
     )
-    clumps: Count = Field(5, le=MOST_NODES, description="Centres of a clustered placement")
-    clump_radius: Amount = Field(10.0, description="Standard deviation about a centre, in metres")
+    clumps: Count = Field(default=5, le=MOST_NODES, description="Centres of a clustered placement")
+    clump_radius: Amount = Field(
+        default=10.0, description="Standard deviation about a centre, in metres"
+    )
     positions: tuple[Point, ...] | None = Field(
-        None,
+        default=None,
         min_length=1,
         description="A CSV file with columns x and y, or a list of pairs. Replaces `placement`",
     )
-    initial_energy: Positive = Field(5.0, description="Joules in a battery")
+    initial_energy: Positive = Field(default=5.0, description="Joules in a battery")
     energy_spread: Share = Field(
-        0.0, lt=1, description="Batteries vary uniformly by this share either way"
+        default=0.0, lt=1, description="Batteries vary uniformly by this share either way"
     )
-    advanced_share: Share = Field(0.0, description="Share of nodes with a larger battery")
+    advanced_share: Share = Field(default=0.0, description="Share of nodes with a larger battery")
     advanced_extra: Amount = Field(
-        1.0, le=1000, description="What those have in addition, in batteries"
+        default=1.0, le=1000, description="What those have in addition, in batteries"
     )
     min_alive: Count | None = Field(
-        None, description="A run ends below this many living nodes. Unset: the heads wanted"
+        default=None, description="A run ends below this many living nodes. Unset: the heads wanted"
     )
 
     @model_validator(mode="before")
@@ -131,21 +134,23 @@ def read_positions(path: Path) -> list[tuple[float, float]]:
     for start, line in enumerate(lines):
         separator = next((mark for mark in "\t;," if mark in line), " ")
         rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-        header = [name.strip() for name in next(rows)]
+        header = [re.sub(r"[(\[]m[)\]]", "", name).strip() for name in next(rows)]
         if header.count("x") == header.count("y") == 1:
             break
     else:
         raise ValueError(f"{path} needs a header row with one column x and one column y")
     points = []
     for number, row in enumerate(rows, start + 2):
-        if not "".join(row).strip():
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or {"total", "sum", "mean", "average"} & set(cells):
             continue
         try:
-            cells = dict(zip(header, row, strict=True))
-            x, y = (_number(cells[name], separator) for name in "xy")
+            named = dict(zip(header, cells, strict=True))
+            x, y = (_number(named[name], separator) for name in "xy")
         except ValueError:
             raise ValueError(
-                f"{path}, line {number}: needs {len(header)} cells, with plain numbers for x and y"
+                f"{path}, line {number}, reads {lines[number - 1]!r:.60}. "
+                f"It needs {len(header)} cells, with numbers such as -1250.5 for x and y"
             ) from None
         points.append((x, y))
     if not points:
@@ -156,4 +161,7 @@ def read_positions(path: Path) -> list[tuple[float, float]]:
 def _number(cell: str, separator: str) -> float:
     """Outside a semicolon file, a comma before three digits may mark thousands, so is refused."""
     ambiguous = separator != ";" and re.search(r",\d{3}\s*$", cell)
-    return float(cell if ambiguous else cell.replace(",", "."))
+    number = float(cell if ambiguous else cell.replace(",", "."))
+    if not abs(number) <= 1e9:
+        raise ValueError(cell)
+    return number

@@ -96,8 +96,8 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
         elif {"nodes", "field", "density"} <= old.keys() | new.keys():
             order = ("field", "density") if "nodes" in new else ("nodes",)
             displaced = {next((key for key in order if key not in new), "")}
-    elif table == "protocol" and new.get("kind", old.get("kind")) != old.get("kind", "leach"):
-        displaced = old.keys() - Protocol.model_fields.keys() if "kind" in new else set()
+    elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
+        displaced = old.keys() - Protocol.model_fields.keys()
     else:
         displaced = {key for rivals in _RIVALS if rivals & new.keys() for key in rivals}
     merged = {key: value for key, value in old.items() if key not in displaced}

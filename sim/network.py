@@ -46,6 +46,7 @@ class Network:
         self.base_chance = self.reaches_base * (1 - channel.loss)
         self.base_metres = np.minimum(self.to_base, base_range)  # no radio can try harder
         self.base_cost = radio.sending(radio.data_bytes, self.base_metres)
+        self.base_chance.flags.writeable = self.base_cost.flags.writeable = False
         self.data_in = radio.receiving(radio.data_bytes)
         self.fusing = 8 * radio.data_bytes * radio.aggregation
         self.control_in = radio.receiving(radio.control_bytes)

@@ -11,17 +11,31 @@ from wsnlab.sim.settings import Amount, Count, Decibels, Number, Positive, Setti
 class Radio(Settings):
     """The first-order energy model (Heinzelman, Chandrakasan and Balakrishnan, 2002)."""
 
-    electronics: Amount = Field(50e-9, description="J per spread bit, to send or receive")
-    free_space: Amount = Field(9.674e-12, description="Amplifier J/bit/m² below the crossover")
-    multipath: Amount = Field(1.3037e-15, description="Amplifier J/bit/m⁴ from the crossover on")
-    crossover: Amount = Field(86.1, description="Metres at which the amplifier's law changes")
-    aggregation: Amount = Field(5e-9, description="J per bit of each reading that a head fuses")
-    spreading: Count = Field(8, le=1024, description="Bits on the air for each bit of a packet")
-    bit_rate: Positive = Field(1e6, description="Bits on the air per second")
-    data_bytes: Count = Field(502, le=10**6, description="Size of a reading or an aggregate")
-    control_bytes: Whole = Field(16, le=10**6, description="Size of an ADV, JOIN or SCH")
+    electronics: Amount = Field(default=50e-9, description="J per spread bit, to send or receive")
+    free_space: Amount = Field(
+        default=9.674e-12, description="Amplifier J/bit/m² below the crossover"
+    )
+    multipath: Amount = Field(
+        default=1.3037e-15, description="Amplifier J/bit/m⁴ from the crossover on"
+    )
+    crossover: Amount = Field(
+        default=86.1, description="Metres at which the amplifier's law changes"
+    )
+    aggregation: Amount = Field(
+        default=5e-9, description="J per bit of each reading that a head fuses"
+    )
+    standby: Amount = Field(default=0.0, description="Watts that every living node draws")
+    spreading: Count = Field(
+        default=8, le=1024, description="Bits on the air for each bit of a packet"
+    )
+    bit_rate: Positive = Field(default=1e6, description="Bits on the air per second")
+    data_bytes: Count = Field(
+        default=502, le=10**6, description="Size of a reading or an aggregate"
+    )
+    control_bytes: Whole = Field(default=16, le=10**6, description="Size of an ADV, JOIN or SCH")
     overhearing: bool = Field(
-        False, description="Nodes that stay awake also pay to hear packets meant for the base"
+        default=False,
+        description="Nodes that stay awake also pay to hear packets meant for the base",
     )
 
     def receiving(self, size: int) -> float:
@@ -45,16 +59,20 @@ class Channel(Settings):
     """Who can hear whom, and how often a packet is lost."""
 
     range: Positive = Field(
-        141.5, description="Metres that an ADV, JOIN or SCH, or a hop between heads, can cross"
+        default=141.5,
+        description="Metres that an ADV, JOIN or SCH, or a hop between heads, can cross",
     )
     base_range: Positive | None = Field(
-        None, description="Metres from which the base can be reached. Unset: from anywhere"
+        default=None, description="Metres from which the base can be reached. Unset: from anywhere"
     )
     path_loss_exponent: Annotated[Number, Field(ge=1, le=8)] = Field(
-        2.0, description="A signal falls by 10 times this many dB over ten times the distance"
+        default=2.0,
+        description="A signal falls by 10 times this many dB over ten times the distance",
     )
-    shadowing_db: Decibels = Field(0.0, description="Standard deviation of a link's fixed fading")
-    loss: Share = Field(0.0, description="Chance that a packet in range is lost")
+    shadowing_db: Decibels = Field(
+        default=0.0, description="Standard deviation of a link's fixed fading"
+    )
+    loss: Share = Field(default=0.0, description="Chance that a packet in range is lost")
 
     def stretch(self, gain_db: np.ndarray) -> np.ndarray:
         """The factor on squared distance that this gain amounts to: a loud node seems near."""
@@ -68,19 +86,21 @@ class Channel(Settings):
 class Timing(Settings):
     """How a round divides into set-up, frames and slots."""
 
-    round_s: Positive = Field(50.0, ge=0.001, description="Seconds in a round")
-    setup_s: Amount = Field(1.005, description="Seconds for election, ADV, JOIN and SCH")
-    slot_s: Positive = Field(0.0336, ge=1e-6, description="Seconds in a TDMA slot")
-    spare_slots: Count = Field(5, description="Slots of each frame kept for the head's uplink")
-    guard_slots: Whole = Field(10, description="Silent slots at the end of a round")
+    round_s: Positive = Field(default=50.0, ge=0.001, description="Seconds in a round")
+    setup_s: Amount = Field(default=1.005, description="Seconds for election, ADV, JOIN and SCH")
+    slot_s: Positive = Field(default=0.0336, ge=1e-6, description="Seconds in a TDMA slot")
+    spare_slots: Count = Field(
+        default=5, description="Slots of each frame kept for the head's uplink"
+    )
+    guard_slots: Whole = Field(default=10, description="Silent slots at the end of a round")
     direct_slots: Count = Field(
-        100, description="A node without a cluster sends as if in one of this many members"
+        default=100, description="A node without a cluster sends as if in one of this many members"
     )
     frames: Count | None = Field(
-        None, le=10**6, description="Frames in every round. Unset: as many as fit"
+        default=None, le=10**6, description="Frames in every round. Unset: as many as fit"
     )
     most_adverts: Count | None = Field(
-        None, description="ADVs that a node has time to receive in one set-up. Unset: all"
+        default=None, description="ADVs that a node has time to receive in one set-up. Unset: all"
     )
 
     @property
@@ -98,4 +118,6 @@ class Timing(Settings):
     def _leaves_time_for_data(self) -> Self:
         if self.steady_slots < 1 + self.spare_slots:
             raise ValueError("no frame fits in a round. Raise round_s, or lower setup_s or slot_s")
+        if (self.frames or 0) * (1 + self.spare_slots) > self.steady_slots:
+            raise ValueError(f"{self.frames} frames do not fit in a round. Raise round_s")
         return self

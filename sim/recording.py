@@ -57,6 +57,7 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
         "dist_to_ch": apart,
         "send_code": (of["advert"].astype(int) % CODES + 1) * member,
         "data_s": of["data_s"] + of["sent_up"] * ~is_head,
+        "data_r": of["data_r"] + of["overheard"] * ~is_head,
         "data_sent_to_bs": of["sent_up"],
         "dist_ch_to_bs": network.to_base[node] * (of["sent_up"] > 0),
         "expended_energy": of["energy_before"] - of["energy_left"],

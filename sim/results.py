@@ -6,8 +6,6 @@ import numpy as np
 
 from wsnlab.sim.recording import Table
 
-HARM_FIGURES = ("throughput", "delivery_ratio", "energy_per_reading")
-
 
 @dataclass(frozen=True)
 class Results:
@@ -47,7 +45,14 @@ def compare(attack: str, attacked: Results, spared: Results) -> Harm:
         now, before = getattr(attacked, name), getattr(spared, name)
         return now / before - 1 if before and now is not None else None
 
-    return Harm(attack, *map(change, HARM_FIGURES), attacked, spared)
+    return Harm(
+        attack,
+        change("throughput"),
+        change("delivery_ratio"),
+        change("energy_per_reading"),
+        attacked,
+        spared,
+    )
 
 
 def summarise(rounds: Table, round_s: float) -> Results:

@@ -19,7 +19,7 @@ from wsnlab.sim.state import Round
 if TYPE_CHECKING:
     import pandas as pd
 
-WORKER_ROWS = 500_000  # the most that a worker hands back at once; a longer run streams instead
+WAVE_ROWS = 1_000_000  # the most that workers hand back at once; longer runs stream, one by one
 WORTH_WORKERS = 2_000_000  # with fewer rows, starting workers takes longer than they save
 
 
@@ -92,7 +92,7 @@ def _whole_runs(
     numbers = count() if scenario.records else iter(range(scenario.runs))
     run_rows = scenario.network.nodes * scenario.rounds
     rows = scenario.records or run_rows * scenario.runs
-    if jobs == 1 or run_rows > WORKER_ROWS or rows < WORTH_WORKERS:
+    if jobs == 1 or 2 * run_rows > WAVE_ROWS or rows < WORTH_WORKERS:
         for number in numbers:
             engine = Engine(scenario, number)
             yield engine.nodes(), engine.blocks()
@@ -100,10 +100,11 @@ def _whole_runs(
 
     from joblib import Parallel, cpu_count, delayed
 
-    workers = min(jobs or cpu_count(), cpu_count())
+    wave_runs = WAVE_ROWS // run_rows
+    workers = min(jobs or cpu_count(), cpu_count(), wave_runs)
     with Parallel(workers) as parallel:
         # In waves, so that finished runs cannot pile up ahead of a slow reader.
-        while wave := list(islice(numbers, workers * (WORKER_ROWS // run_rows))):
+        while wave := list(islice(numbers, wave_runs)):
             yield from parallel(delayed(_whole_run)(scenario, number) for number in wave)
 
 

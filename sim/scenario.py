@@ -22,22 +22,31 @@ MOST_RECORDS = 2_000_000_000
 class Scenario(Settings):
     """Make one with `load_scenario`."""
 
-    format: Literal[1] = Field(1, description="The version of the scenario format")
+    format: Literal[1] = Field(default=1, description="The version of the scenario format")
     name: str = Field(
-        "scenario", pattern=r"^[\w. -]{1,80}$", description="Begins the output folder's name"
+        default="scenario",
+        pattern=r"^[\w. -]{1,80}$",
+        description="Begins the output folder's name",
     )
-    description: str = Field("", description="One line about it")
-    seed: Whole = Field(1, lt=2**32, description="Fixes every random choice")
-    runs: Count = Field(1, le=1_000_000, description="Networks to simulate, each placed afresh")
+    description: str = Field(default="", description="One line about it")
+    seed: Whole = Field(default=1, lt=2**32, description="Fixes every random choice")
+    runs: Count = Field(
+        default=1, le=1_000_000, description="Networks to simulate, each placed afresh"
+    )
     records: Count | None = Field(
-        None, le=MOST_RECORDS, description="Run until there are so many records. Replaces `runs`"
+        default=None,
+        le=MOST_RECORDS,
+        description="Run until there are so many records. Replaces `runs`",
     )
-    rounds: Count = Field(72, le=1_000_000, description="Rounds in a run, unless it dies first")
+    rounds: Count = Field(
+        default=72, le=1_000_000, description="Rounds in a run, unless it dies first"
+    )
     attacks_per_run: Literal["all", "one"] = Field(
-        "all", description="`all` together, or `one` in each run, taken in turn"
+        default="all", description="`all` together, or `one` in each run, taken in turn"
     )
     plugins: tuple[str, ...] = Field(
-        (), description="Python files with attacks or protocols of your own. They are executed"
+        default=(),
+        description="Python files with attacks or protocols of your own. They are executed",
     )
     network: Layout = Field(default_factory=Layout)
     protocol: InstanceOf[Protocol] = Field(default_factory=Leach)
@@ -92,6 +101,13 @@ class Scenario(Settings):
                 raise ValueError(
                     f"attacks.{index}: there is no node {last}. Choose from 0 to {nodes - 1}"
                 )
+            if attack.region and not self.network.positions:
+                (left, bottom, right, top), (width, height) = attack.region, self.network.field
+                if left >= width or bottom >= height or min(right, top) <= 0:
+                    raise ValueError(
+                        f"attacks.{index}.region lies outside the field. "
+                        f"Move it within [0, 0, {width:g}, {height:g}]"
+                    )
             if attack.start > self.rounds:
                 raise ValueError(
                     f"attacks.{index}.start: the last round is {self.rounds}. Start by then"

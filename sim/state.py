@@ -53,9 +53,9 @@ class Tally:
     NAMES = (
         *("energy_before", "energy_left", "is_ch", "member", "head", "advert", "seems", "rank"),
         *("adv_s", "adv_r", "adv_power", "join_s", "join_r", "sch_s", "sch_r", "noise_s"),
-        *("data_s", "data_r", "sent_up", "relay_r", "relay_s", "frame_slots", "hops"),
+        *("data_s", "data_r", "overheard", "sent_up", "relay_r", "relay_s", "frame_slots", "hops"),
         *("taken", "accepted", "fused", "reception"),
-        *("hop_taken", "hop_sent", "hop_arrived", "passed", "lost_later"),
+        *("hop_taken", "hop_sent", "hop_arrived", "refused", "passed", "lost_later"),
         *("label", "effective", "victim", "withheld", "faulty"),
     )
 
@@ -90,6 +90,7 @@ class Round:
         self.gain_db = self.tally.adv_power  # how much louder than usual it advertises
         self.replays = (NOBODY, NOBODY)  # nodes that repeat an ADV, and whose they repeat
 
+        self.refused = np.zeros(network.size, bool)  # its relay drops all that it hands over
         self.next_hop = np.empty(network.size, int)
         self.next_hop.fill(BASE)
         self.hop_cost, self.hop_chance = network.base_cost, network.base_chance

@@ -19,6 +19,8 @@ def transmit(round: Round, hook: Hook) -> None:
         _send_onward(round, round.levels[hops - 1], hops, arrived, at_head)
     _receive_readings(round, arrived)
     _follow_routes(round)
+    if standby := round.scenario.radio.standby * round.scenario.timing.round_s:
+        round.network.energy = np.maximum(round.network.energy - standby, 0)
     round.tally.energy_left[:] = round.network.energy
 
 
@@ -71,13 +73,15 @@ def _send_onward(
     own = _thin(willing, round.transmits[nodes], rng)
     incoming = relayed = heard = offered
     if relaying := hops < len(round.levels):
-        willing = _thin(offered, round.relay[nodes], rng)
-        tally.withheld[nodes] += 2 * (willing < offered)
+        wanted = offered - tally.refused[nodes]
+        willing = _thin(wanted, round.relay[nodes], rng)
+        tally.withheld[nodes] += 2 * (willing < wanted)
         relayed = _thin(willing, round.transmits[nodes], rng)
     sent, readings = own + relayed, at_head[nodes]
     if round.scenario.radio.overhearing:  # a radio takes in one packet a slot at most
         free = np.maximum(round.scenario.timing.steady_slots - readings - offered, 0)
-        heard = offered + np.minimum(sent.sum() - sent, free)
+        tally.overheard[nodes] = overheard = np.floor(np.minimum(sent.sum() - sent, free))
+        heard = offered + overheard
 
     listening, sending = round.listening[nodes], round.hop_cost[nodes]
     upkeep = frames * round.clustered[nodes] * network.fusing
@@ -95,6 +99,9 @@ def _send_onward(
         round.uptime[nodes] = uptime = lived / np.maximum(frames, 1)
         own, relayed, incoming = np.floor(np.array([own, relayed, offered]) * uptime + _SLACK)
         frames, sent = lived, own + relayed
+        if round.scenario.radio.overhearing:  # no more than it was up for, or than were sent
+            overheard = np.floor(tally.overheard[nodes] * uptime + _SLACK)
+            tally.overheard[nodes] = np.minimum(overheard, sent.sum() - sent)
         bill = np.where(flat, energy, upkeep * uptime + sent * sending)
     network.energy[nodes] = energy - bill
 
@@ -104,9 +111,10 @@ def _send_onward(
     if relaying:
         tally.relay_r[nodes] = tally.hop_taken[nodes] = incoming
         tally.relay_s[nodes] = relayed
-        tally.passed[nodes] = relayed / np.maximum(offered, 1)
+        tally.passed[nodes] = relayed / np.maximum(wanted, 1)
     if hops > 1:
         np.add.at(tally.relay_r, round.next_hop[nodes], across)
+        np.add.at(tally.refused, round.next_hop[nodes], across * round.refused[nodes])
 
 
 def _battery_life(
@@ -156,5 +164,6 @@ def _follow_routes(round: Round) -> None:
     for nodes in round.levels[1:]:
         relay = round.next_hop[nodes]
         crossed = tally.hop_arrived[relay] / np.maximum(tally.hop_sent[relay], 1)
-        tally.lost_later[nodes] = 1 - tally.passed[relay] * crossed * (1 - tally.lost_later[relay])
+        passed = tally.passed[relay] * ~round.refused[nodes]
+        tally.lost_later[nodes] = 1 - passed * crossed * (1 - tally.lost_later[relay])
         tally.withheld[nodes] += 4 * (tally.withheld[relay] >= 2)

@@ -1,7 +1,6 @@
 """wsnlab simulate"""
 
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Annotated, Any
 
 import typer
@@ -33,16 +32,19 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Simulate a network under attack, and write its labelled records."""
+    from wsnlab.sim import load_scenario
+
+    loaded = load_scenario(scenario, overrides or ())  # a refusal need not wait for the rest
+
     from wsnlab import simulation
     from wsnlab.progress import progress_bars
 
     with progress_bars() as progress:
         done = simulation.simulate(
-            scenario,
+            loaded,
             out=out,
             seed=seed,
             jobs=jobs,
-            overrides=overrides or (),
             formats=",".join(formats or simulation.DEFAULT_FORMATS).split(","),
             harm=harm,
             trace=None if trace is None else (trace_run, trace),
@@ -67,6 +69,6 @@ def describe(summary: Mapping[str, Any]) -> str:
             line = f"  {kind:<20}"
             for name in ("throughput", "delivery_ratio", "energy_per_reading"):
                 known = [h[name] for h in harms if h["attack"] == kind and h[name] is not None]
-                line += f"{fmean(known):>+12.1%}" if known else f"{'-':>12}"
+                line += f"{sum(known) / len(known):>+12.1%}" if known else f"{'-':>12}"
             lines.append(line)
     return "\n".join(lines)

@@ -35,23 +35,23 @@ class Attack(Plugin):
     team: ClassVar[int] = 1  # the attackers come in groups of this size
 
     share: Share | None = Field(
-        None, description="Who: this share of the nodes, or of those in `region`"
+        default=None, description="Who: this share of the nodes, or of those in `region`"
     )
-    count: Whole | None = Field(None, description="Who: this many nodes")
-    nodes: tuple[Whole, ...] | None = Field(None, description="Who: these nodes")
+    count: Whole | None = Field(default=None, description="Who: this many nodes")
+    nodes: tuple[Whole, ...] | None = Field(default=None, description="Who: these nodes")
     region: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = Field(
-        None, description="Who: nodes within [left, bottom, right, top]; alone, all of them"
+        default=None, description="Who: nodes within [left, bottom, right, top]; alone, all of them"
     )
-    start: Count = Field(1, description="The first round of the attack")
-    stop: Count | None = Field(None, description="Its last round. Unset: it never stops")
+    start: Count = Field(default=1, description="The first round of the attack")
+    stop: Count | None = Field(default=None, description="Its last round. Unset: it never stops")
     cycle: tuple[Count, Whole] | None = Field(
-        None, description="[rounds on, rounds off], repeated from `start`"
+        default=None, description="[rounds on, rounds off], repeated from `start`"
     )
     eagerness: Share = Field(
-        0.2, description="Chance in each round of making itself head out of turn"
+        default=0.2, description="Chance in each round of making itself head out of turn"
     )
     energy: Positive | None = Field(
-        None, description="Joules in an attacker's battery. Unset: as any node's"
+        default=None, description="Joules in an attacker's battery. Unset: as any node's"
     )
 
     @model_validator(mode="after")

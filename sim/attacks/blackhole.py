@@ -13,9 +13,9 @@ class Blackhole(Attack):
     kind = "blackhole"
     label = "Blackhole"
 
-    rate: Share = Field(1.0, description="Share of its rounds as head in which it does so")
+    rate: Share = Field(default=1.0, description="Share of its rounds as head in which it does so")
     listens: bool = Field(
-        True, description="It pays for the data that it swallows. In WSN-DS it does not"
+        default=True, description="It pays for the data that it swallows. In WSN-DS it does not"
     )
 
     def forward(self, round: Round, attackers: Attackers) -> None:

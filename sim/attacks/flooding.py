@@ -15,8 +15,8 @@ class Flooding(Attack):
     kind = "flooding"
     label = "Flooding"
 
-    adverts: Amount = Field(15.0, le=100_000, description="Mean extra ADVs in a round")
-    gain_db: Decibels = Field(3.0, description="How much louder than usual a flood is")
+    adverts: Amount = Field(default=15.0, le=100_000, description="Mean extra ADVs in a round")
+    gain_db: Decibels = Field(default=3.0, description="How much louder than usual a flood is")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         for head in attackers.acting.tolist():

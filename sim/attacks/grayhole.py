@@ -13,9 +13,9 @@ class Grayhole(Attack):
     kind = "grayhole"
     label = "Grayhole"
 
-    drop: Share = Field(0.5, description="Chance that it drops an aggregate")
+    drop: Share = Field(default=0.5, description="Chance that it drops an aggregate")
     drop_alone: Share | None = Field(
-        None, description="The same when nobody joined it. Unset: as `drop`"
+        default=None, description="The same when nobody joined it. Unset: as `drop`"
     )
 
     def forward(self, round: Round, attackers: Attackers) -> None:

@@ -14,8 +14,10 @@ class HelloFlood(Attack):
     kind = "hello-flood"
     label = "HelloFlood"
 
-    gain_db: Decibels = Field(15.0, description="How much louder it advertises. At 0 it is honest")
-    hearing: Amount = Field(20.0, description="Metres from which it can hear a JOIN")
+    gain_db: Decibels = Field(
+        default=15.0, description="How much louder it advertises. At 0 it is honest"
+    )
+    hearing: Amount = Field(default=20.0, description="Metres from which it can hear a JOIN")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         round.gain_db[attackers.acting] = self.gain_db

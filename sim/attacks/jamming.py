@@ -18,14 +18,17 @@ class Jamming(Attack):
     label = "Jamming"
     as_head = False
 
-    eagerness: Share = Field(0.0, description=Attack.model_fields["eagerness"].description)
+    eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)
     mode: Literal["constant", "random", "reactive"] = Field(
-        "constant", description="`constant`, `random` bursts, or `reactive`: only against data"
+        default="constant",
+        description="`constant`, `random` bursts, or `reactive`: only against data",
     )
-    strength: Share = Field(0.8, description="Chance that noise destroys a packet that it meets")
-    radius: Amount = Field(20.0, description="Metres within which receivers are jammed")
-    duty: Share = Field(0.3, description="Mean share of the time that random bursts fill")
-    watts: Amount = Field(0.005, description="What the noise costs at full strength")
+    strength: Share = Field(
+        default=0.8, description="Chance that noise destroys a packet that it meets"
+    )
+    radius: Amount = Field(default=20.0, description="Metres within which receivers are jammed")
+    duty: Share = Field(default=0.3, description="Mean share of the time that random bursts fill")
+    watts: Amount = Field(default=0.005, description="What the noise costs at full strength")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         if self.mode != "reactive":
@@ -48,7 +51,9 @@ class Jamming(Attack):
                 round.hop_chance[relayed] *= spared[round.next_hop[relayed]]
         jammed = round.reception < 1 - round.scenario.channel.loss
         noisy = attackers.acting[round.tally.noise_s[attackers.acting] > 0]
-        round.blame(noisy, np.concatenate([jammed.nonzero()[0], links.sender[jammed[links.head]]]))
+        hurt = jammed & (round.tally.rank == 0) & round.is_head.any()  # a head, or left slotless
+        hurt[links.sender[jammed[links.head]]] = True
+        round.blame(noisy, hurt)
 
     def _reach(self, round: Round, attackers: Attackers) -> Heard:
         ones = np.ones(len(attackers.acting))

@@ -15,10 +15,12 @@ class Scheduling(Attack):
     label = "TDMA"
 
     overlap: Share = Field(
-        1.0, description="Chance that a member gets a schedule of its own, with the first slot"
+        default=1.0,
+        description="Chance that a member gets a schedule of its own, with the first slot",
     )
     listens: bool = Field(
-        True, description="It pays to listen when every slot collides. In WSN-DS it does not"
+        default=True,
+        description="It pays to listen when every slot collides. In WSN-DS it does not",
     )
 
     def schedule(self, round: Round, attackers: Attackers) -> None:

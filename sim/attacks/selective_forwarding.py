@@ -14,9 +14,11 @@ class SelectiveForwarding(Attack):
     kind = "selective-forwarding"
     label = "SelectiveForwarding"
 
-    sources: Share = Field(0.5, description="Share of all nodes that it silences, fixed for a run")
+    sources: Share = Field(
+        default=0.5, description="Share of all nodes that it silences, fixed for a run"
+    )
     targets: tuple[Whole, ...] | None = Field(
-        None, description="The nodes that it silences. Replaces `sources`"
+        default=None, description="The nodes that it silences. Replaces `sources`"
     )
 
     def named_nodes(self) -> tuple[int, ...]:
@@ -31,10 +33,10 @@ class SelectiveForwarding(Attack):
         left_out = acting[links.head] & chosen[links.sender] & (links.sent > 0)
         links.kept &= ~left_out
         round.blame(links.head[left_out], links.sender[left_out])
-        # As a relay, it loses the packets of the chosen heads that hand theirs to it.
+        # As a relay, it drops the packets of the chosen heads that hand theirs to it.
         for heads in round.levels[1:]:
             cut = heads[acting[round.next_hop[heads]] & chosen[heads]]
-            round.hop_chance[cut] = 0
+            round.refused[cut] = True
             round.blame(
                 round.next_hop[cut], np.union1d(cut, links.sender[np.isin(links.head, cut)])
             )

@@ -14,9 +14,9 @@ class Sinkhole(Attack):
     label = "Sinkhole"
 
     gain_db: Decibels = Field(
-        8.0, description="How much louder it advertises, and cheaper its routes seem"
+        default=8.0, description="How much louder it advertises, and cheaper its routes seem"
     )
-    drop: Share = Field(0.3, description="Chance that it drops an aggregate")
+    drop: Share = Field(default=0.3, description="Chance that it drops an aggregate")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         round.gain_db[attackers.acting] = self.gain_db

@@ -14,8 +14,8 @@ class Sybil(Attack):
     label = "Sybil"
     as_head = False
 
-    eagerness: Share = Field(0.0, description=Attack.model_fields["eagerness"].description)
-    identities: Whole = Field(5, le=100, description="False identities, beside its own")
+    eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)
+    identities: Whole = Field(default=5, le=100, description="False identities, beside its own")
 
     def join(self, round: Round, attackers: Attackers) -> None:
         rows = round.among(attackers.acting)[round.members].nonzero()[0]

@@ -17,9 +17,9 @@ class Wormhole(Attack):
     as_head = False
     team = 2
 
-    eagerness: Share = Field(0.0, description=Attack.model_fields["eagerness"].description)
-    rate: Share = Field(1.0, description="Share of rounds in which a pair opens its tunnel")
-    drop: Share = Field(0.5, description="Chance that the tunnel drops a reading")
+    eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)
+    rate: Share = Field(default=1.0, description="Share of rounds in which a pair opens its tunnel")
+    drop: Share = Field(default=0.5, description="Chance that the tunnel drops a reading")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         network, pairs = round.network, attackers.nodes.reshape(-1, 2)

@@ -14,8 +14,12 @@ class Protocol(Plugin):
 
     clusters: ClassVar[bool] = True  # whether nodes listen for ADVs at all
 
-    head_share: Share = Field(0.05, ge=1e-6, description="Heads wanted, as a share of all nodes")
-    multi_hop: bool = Field(False, description="Heads relay for one another, by least energy")
+    head_share: Share = Field(
+        default=0.05, ge=1e-6, description="Heads wanted, as a share of all nodes"
+    )
+    multi_hop: bool = Field(
+        default=False, description="Heads relay for one another, by least energy"
+    )
 
     def elect(self, round: Round) -> np.ndarray:
         """Whether each node is head in this round. Keep state in `round.network.memory`."""

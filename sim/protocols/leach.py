@@ -13,7 +13,7 @@ class Leach(Protocol):
     kind = "leach"
 
     share_of_living: bool = Field(
-        False, description="Want fewer heads as nodes die, as the paper of 2000 does"
+        default=False, description="Want fewer heads as nodes die, as the paper of 2000 does"
     )
 
     def elect(self, round: Round) -> np.ndarray:

@@ -1,0 +1,154 @@
+"""The figures and plots of docs/validation.md.
+
+Usage: python benchmarks/validate.py WSN-DS.csv [--only lifetimes|attacks|reality] [--images DIR]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from real_halves import read_halves
+from scipy.stats import ks_2samp
+from sklearn.metrics import classification_report, f1_score
+
+from wsnlab import sim
+
+BLUE, ORANGE = "#0072B2", "#D55E00"
+# Rounds to the first and the last death: Heinzelman, Chandrakasan and Balakrishnan, 2000.
+PAPER = {
+    "direct": {0.25: (55, 117), 0.5: (109, 234), 1: (217, 468)},
+    "leach": {0.25: (394, 665), 0.5: (932, 1312), 1: (1848, 2608)},
+}
+# kind: its intensity, the strongest tried, its signature in the attackers' rows, and its harm
+SWEEPS = {
+    "blackhole": ("rate", 1, "data_sent_to_bs", "delivery_ratio"),
+    "grayhole": ("drop", 1, "data_sent_to_bs", "delivery_ratio"),
+    "flooding": ("adverts", 100, "adv_s", "energy_per_reading"),
+    "scheduling": ("overlap", 1, "sch_s", "delivery_ratio"),
+    "selective-forwarding": ("sources", 1, "readings_forwarded", "delivery_ratio"),
+    "sinkhole": ("gain_db", 20, "join_r", "throughput"),
+    "hello-flood": ("gain_db", 20, "adv_power", "throughput"),
+    "wormhole": ("rate", 1, "relay_s", "delivery_ratio"),
+    "sybil": ("identities", 20, "join_s", "throughput"),
+    "jamming": ("strength", 1, "expended_energy", "throughput"),
+}
+
+
+def lifetimes(real: Path, images: Path) -> None:
+    figure = Figure((10, 3.6), layout="constrained")
+    living, energy = figure.subplots(1, 2)
+    for (protocol, paper), colour in zip(PAPER.items(), (ORANGE, BLUE), strict=True):
+        for joules, published in paper.items():
+            keys = [f"protocol={protocol}", f"network.initial_energy={joules}", "runs=20"]
+            runs = sim.simulate_runs(sim.load_scenario("textbook", keys))
+            ours = np.mean([(r.results.first_death, r.results.last_death) for r in runs], axis=0)
+            print(
+                protocol, joules, published, ours.round(), (100 * (ours / published - 1)).round(1)
+            )
+            if joules == 0.5:
+                for run in runs:
+                    living.plot(run.rounds["round"], run.rounds["alive"], colour, lw=0.5, alpha=0.5)
+                living.plot(published, (100, 0), "o", mec="black", color=colour, label=protocol)
+    living.set(xlabel="Round", ylabel="Living nodes", title="20 runs at 0.5 J")
+    living.legend(title="The paper's deaths", loc="lower center")
+
+    heads, millijoules = [1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20], []
+    for wanted in heads:
+        keys = [f"protocol.head_share={wanted / 100}", "rounds=100", "runs=20"]
+        runs = sim.simulate_runs(sim.load_scenario("textbook", [*keys, "network.initial_energy=9"]))
+        millijoules.append(10 * np.mean([run.results.energy_spent for run in runs]))
+    print("mJ a round, by heads:", dict(zip(heads, np.round(millijoules, 1).tolist(), strict=True)))
+    energy.axvspan(3, 5, color="0.9")
+    energy.plot(heads, millijoules, "o-", color=BLUE)
+    energy.set(xlabel="Heads wanted", ylabel="mJ a round", title="Shaded: the paper's optimum")
+    energy.set_xticks([1, 3, 5, 10, 15, 20])
+    figure.savefig(images / "lifetimes.png", dpi=110)
+
+
+def attacks(real: Path, images: Path) -> None:
+    figure = Figure((13, 9), layout="constrained")
+    panels = figure.subfigures(2, 5).ravel()
+    for panel, (kind, (key, strongest, feature, harm)) in zip(panels, SWEEPS.items(), strict=True):
+        levels, signatures, harms = [strongest * step / 4 for step in range(5)], [], []
+        for level in levels:
+            attack = {"kind": kind, "share": 0.2, "eagerness": 0}
+            attack |= {key: int(level) if strongest > 1 else level}
+            attack |= {"flooding": {"gain_db": 0}, "sinkhole": {"drop": level / 50}}.get(kind, {})
+            keys = {"runs": 3, "rounds": 20, "network": {"initial_energy": 1e4}}
+            scenario = sim.load_scenario(keys | {"attacks": [attack]})
+            rows = pd.concat(run.records for run in sim.simulate_runs(scenario))
+            rows = rows[rows["compromised"] & (rows["is_ch"] == sim.ATTACKS[kind].as_head)]
+            signatures.append(rows[feature].mean())
+            changes = [getattr(sim.measure_harm(scenario, run)[0], harm) for run in range(3)]
+            harms.append(100 * np.mean(changes))
+        print(kind, feature, np.round(signatures, 2), harm, np.round(harms, 1))
+        top, bottom = panel.subplots(2, sharex=True)
+        top.plot(levels, signatures, "o-", color=BLUE)
+        top.set(title=kind, ylabel=feature)
+        bottom.plot(levels, harms, "s-", color=ORANGE)
+        bottom.set(xlabel=key, ylabel=f"{harm}, %")
+    figure.suptitle("Blue: the attackers' mean. Orange: the change in the network's results.")
+    figure.savefig(images / "attacks.png", dpi=90)
+
+
+def wsnlab(*arguments: object) -> None:
+    command = [sys.executable, "-c", "from wsnlab.commands import main; main()"]
+    subprocess.run([*command, *map(str, arguments)], check=True, capture_output=True)
+
+
+def reality(real: Path, images: Path) -> None:
+    truth = read_halves(real)
+    parts = {"seen": truth["seen"], "unseen": ~truth["seen"], "whole": truth["run"] >= 0}
+    for seed in range(1, 6):
+        with tempfile.TemporaryDirectory() as name:
+            ours, model, scored = (Path(name, part) for part in ("ours", "model", "scored"))
+            wsnlab("simulate", "wsn-ds", "--seed", seed, "--out", ours)
+            wsnlab("detect", ours / "wsn-ds.csv", "--method", "catboost", "--out", model)
+            wsnlab("predict", model / "model", real, "--out", scored)
+            predicted = pd.read_csv(scored / "predictions.csv")["predicted"]
+            for part, rows in parts.items():
+                score = f1_score(truth["label"][rows], predicted[rows], average="macro")
+                print(f"seed {seed}, {part}: macro-F1 {score:.3f}")
+            if seed == 1:
+                print(classification_report(truth["label"], predicted, digits=3))
+                distributions(truth, pd.read_parquet(ours / "records.parquet"), images)
+
+
+def distributions(real: pd.DataFrame, ours: pd.DataFrame, images: Path) -> None:
+    """Each feature of each class, as the share of rows at or below a value."""
+    features = [c.name for c in sim.COLUMNS if c.wsn_ds and c.role == "feature"]
+    labels = ["Normal", "Blackhole", "Grayhole", "Flooding", "TDMA"]
+    figure = Figure((11, 19), layout="constrained")
+    grid = figure.subplots(len(features), len(labels), sharex="row", sharey=True)
+    gaps, shares = pd.DataFrame(0.0, features, labels), np.linspace(0, 1, 401)
+    for row, feature in zip(grid, features, strict=True):
+        for axes, label in zip(row, labels, strict=True):
+            both = [table.loc[table["label"] == label, feature] for table in (real, ours)]
+            for values, style, colour in zip(both, ("-", "--"), (ORANGE, BLUE), strict=True):
+                axes.step(np.quantile(values, shares, method="lower"), shares, style, color=colour)
+            gaps.loc[feature, label] = gap = ks_2samp(*both, method="asymp").statistic
+            axes.text(0.97, 0.08, f"{gap:.2f}", ha="right", transform=axes.transAxes)
+            axes.set_title(label if feature == features[0] else "")
+        row[0].set_ylabel(feature, fontsize=9)
+        if feature == "expended_energy":
+            row[0].set(xscale="log", xlim=(1e-3, 10))
+    figure.legend(grid[0, 0].lines, ["WSN-DS", "Simulated"], loc="outside upper center", ncols=2)
+    figure.savefig(images / "distributions.png", dpi=80)
+    print(gaps.round(2), ours["label"].value_counts(), sep="\n")
+
+
+if __name__ == "__main__":
+    steps = {step.__name__: step for step in (lifetimes, attacks, reality)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", type=Path)
+    parser.add_argument("--only", choices=steps)
+    parser.add_argument("--images", type=Path, default=Path(__file__).parents[1] / "docs/images")
+    given = parser.parse_args()
+    given.images.mkdir(parents=True, exist_ok=True)
+    for step in [steps[given.only]] if given.only else steps.values():
+        step(given.real, given.images)

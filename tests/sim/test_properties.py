@@ -1,0 +1,171 @@
+"""What must hold in any scenario at all."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+
+from wsnlab.sim import (
+    ATTACKS,
+    PROTOCOLS,
+    ScenarioError,
+    hearing,
+    load_scenario,
+    play_round,
+    simulate_runs,
+    topology,
+    trace,
+)
+
+one_of = st.sampled_from
+table_of = st.fixed_dictionaries
+chance = one_of([0, 0, 0.3, 1])
+
+
+@st.composite
+def scenarios(draw):
+    kinds = draw(st.lists(one_of(list(ATTACKS)), max_size=4))
+    share = draw(one_of([0.3, 1])) / max(len(kinds), 1)
+    attacks = [{"kind": kind, "share": share, "eagerness": draw(chance)} for kind in kinds]
+    for attack in attacks:
+        if attack["kind"] == "jamming":
+            attack["mode"] = draw(one_of(["constant", "random", "reactive"]))
+        if attack["kind"] == "scheduling":
+            attack["overlap"] = draw(one_of([0.5, 1]))
+    keys = {
+        "seed": st.integers(0, 1000),
+        "rounds": st.just(5),
+        "network": table_of(
+            {
+                "nodes": one_of([30, 12, 45, 1, 2, 3]),
+                "field": one_of([[100, 100], [400, 100], [1, 1]]),
+                "placement": one_of(["uniform", "grid", "clustered"]),
+                "initial_energy": one_of([1, 0.2, 5, 0.001, 0.0003, 1e-9, 1e6]),
+                "energy_spread": one_of([0.9, 0]),
+                "min_alive": st.just(1),
+            }
+        ),
+        "protocol": table_of(
+            {
+                "kind": one_of(list(PROTOCOLS)),
+                "head_share": one_of([0.2, 0.05, 1]),
+                "multi_hop": st.booleans(),
+            }
+        ),
+        "radio": table_of({"overhearing": st.booleans(), "control_bytes": one_of([16, 16, 0])}),
+        "channel": table_of(
+            {"loss": chance, "shadowing_db": one_of([0, 6]), "range": one_of([141.5, 40])},
+            optional={"base_range": st.just(120)},
+        ),
+        "faults": table_of({"failing_radios": chance, "dying_heads": chance}),
+    }
+    try:
+        scenario = load_scenario(draw(table_of(keys)) | {"attacks": attacks})
+        return scenario, simulate_runs(scenario)[0]
+    except ScenarioError:  # more attackers than nodes
+        reject()
+
+
+@settings(max_examples=200)
+@given(scenarios())
+def test_the_books_balance(case):
+    scenario, run = case
+    table = run.records
+    assert 1 <= run.results.rounds <= scenario.rounds
+    numbers = table.select_dtypes("number").drop(columns=["rssi", "head"])
+    assert np.isfinite(numbers).all(axis=None)
+    assert (numbers >= 0).all(axis=None)
+
+    nodes = table.groupby("node")
+    total = nodes["expended_energy"].sum() + nodes["energy_left"].last()
+    np.testing.assert_allclose(total, run.nodes["initial_energy"], rtol=1e-12)
+    # Every packet counted was paid for, at no less than the cost of the electronics.
+    data = table.eval("data_s * (hops == 0) + data_sent_to_bs + data_r + relay_s * (hops > 0)")
+    control = table.eval("adv_s + adv_r + join_s + join_r + sch_s + sch_r")
+    tunnel = table["label"] == "Wormhole"
+    least = (data * ~tunnel * 502 + control * scenario.radio.control_bytes) * 64 * 50e-9
+    assert (table["expended_energy"] >= least - 1e-8).all()
+
+    # The dead have no records, and so send nothing.
+    assert (nodes["energy_left"].shift(fill_value=1) > 0).all()
+    for _, rows in table.groupby("round"):
+        members = rows[(rows["head"] >= 0) & (rows["is_ch"] == 0)]
+        heads = rows[rows["is_ch"] == 1].set_index("node")
+        assert members["head"].isin(heads.index).all()
+        sent = (
+            members.groupby("head")[["data_s", "join_s"]].sum().reindex(heads.index, fill_value=0)
+        )
+        assert (rows["data_r"] <= rows.eval("data_s + data_sent_to_bs + relay_s").sum()).all()
+        assert (heads["data_r"] <= sent["data_s"]).all()
+        assert (heads["join_r"] <= sent["join_s"]).all()
+        assert (rows["adv_r"] <= rows["adv_s"].sum() - rows["adv_s"]).all()
+        assert (members["sch_r"] <= members["head"].map(heads["sch_s"])).all()
+        honest = members[(members["rank"] > 0) & (members["head"].map(heads["label"]) != "TDMA")]
+        assert not honest.duplicated(["head", "rank"]).any()
+    assert (table["readings_delivered"] <= table["readings_sent"]).all()
+    assert table["readings_delivered"].sum() <= (table["readings_forwarded"] + 1).sum()
+    assert table.loc[(table["label"] != "Normal") | table["effective"], "compromised"].all()
+
+
+@settings(max_examples=50)
+@given(scenarios())
+def test_a_trace_and_a_graph_add_up_to_the_records(case):
+    scenario, run = case
+    number = min(2, run.results.rounds)
+    round = play_round(scenario, number)
+    packets, rows = trace(round), run.records.query("round == @number").set_index("node")
+    on_air = packets[packets["outcome"] != "dropped"]
+    arrived = packets[packets["outcome"] == "arrived"]
+    for column, found, kind, end in (
+        (rows["adv_s"], on_air, "ADV", "sender"),
+        (rows["join_s"], on_air, "JOIN", "sender"),
+        (rows["join_r"], arrived, "JOIN", "receiver"),
+        (rows["sch_s"], on_air, "SCH", "sender"),
+        (rows["data_s"], on_air, "DATA", "sender"),
+        (rows["data_r"] * rows["is_ch"], arrived, "DATA", "receiver"),
+        (rows["data_sent_to_bs"] * rows["is_ch"], on_air, "AGGREGATE", "sender"),
+        (rows.loc[rows["label"] != "Wormhole", "relay_s"], on_air, "RELAY", "sender"),
+    ):
+        counts = found.loc[found["kind"] == kind, end].value_counts()
+        assert counts.reindex(column.index, fill_value=0).tolist() == column.tolist()
+    assert packets["time"].between(50 * (number - 1), 50 * number).all()
+    readings = packets[(packets["kind"] == "DATA") & (packets["receiver"] >= 0)]
+    assert (
+        readings[readings.duplicated(["receiver", "time"], keep=False)]["outcome"] == "collided"
+    ).all()
+
+    graph = topology(round)
+    assert set(graph) == {-1, *rows.index}
+    assert max((degree for _, degree in graph.out_degree), default=0) <= 1
+
+
+def test_a_seed_fixes_the_records_and_each_run_has_its_own(records):
+    keys = {"base": "default", "rounds": 5}
+    three = records(**keys, runs=3)
+    pd.testing.assert_frame_equal(records(**keys, runs=2), three[three["run"] < 2])
+    assert three.groupby("run")["x"].first().nunique() == 3
+    assert not np.isin(records(**keys, runs=3, seed=2)["x"], three["x"]).any()
+
+
+@pytest.mark.parametrize("side", [30, 1500])
+@pytest.mark.parametrize("shadowed", [False, True])
+def test_tiles_hear_what_comparing_all_pairs_does(monkeypatch, side, shadowed):
+    monkeypatch.setattr(hearing, "MOST_PAIRS", 300)
+    rng = np.random.default_rng(side)
+    place = side * (rng.random(900) + 1j * rng.random(900))
+    fading = rng.lognormal(0, 0.5 * shadowed, 900)
+    senders = rng.choice(900, 70, replace=False)
+    stretch, copies = rng.choice([1, 1, 0.1], 70), rng.integers(1, 9, 70) * 1.0
+    signals = hearing.Signals(senders, place[senders], stretch, copies)
+    heard = hearing.Tile(np.arange(900), place, fading).listen(signals, 140)
+
+    seems = np.abs(place[:, None] - place[senders]) ** 2 * stretch * fading[:, None]
+    seems[senders, np.arange(70)] = np.inf
+    audible = seems <= 140**2
+    assert heard.signals.tolist() == audible.sum(axis=1).tolist()
+    assert heard.copies.tolist() == (audible @ copies).tolist()
+    some = audible.any(axis=1)
+    assert heard.strongest[some].tolist() == seems.argmin(axis=1)[some].tolist()
+    lossy = hearing.Tile(np.arange(900), place, fading).listen(signals, 140, np.full(900, 0.7), rng)
+    assert lossy.signals.sum() == pytest.approx(0.7 * audible.sum(), rel=0.03)
