@@ -38,7 +38,7 @@ class Trace:
     costs: list[float]  # of each evaluation, in order
     distinct: int  # candidates fitted: the others came from the cache
     cost: float  # of the winner, in the last round
-    seconds: float
+    cpu_seconds: float
 
 
 class Search(MetaEstimatorMixin, BaseEstimator, ABC):
@@ -94,7 +94,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
 
     def _search(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Candidate:
         """Find the best candidate, and leave the record in `trace_`."""
-        start, seed = time.perf_counter(), self._seed
+        start, seed = time.process_time(), self._seed
         kind = self.optimiser
         kind = choose("optimiser", kind, OPTIMISERS) if isinstance(kind, str) else kind
         dimensions, binary = self._cube()
@@ -126,7 +126,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
                 scored = dict(zip(field, again, strict=True))
                 self._report(self.budget + stage + 1)
         winner = min(scored, key=scored.__getitem__)
-        self.trace_ = Trace(costs, distinct, scored[winner], time.perf_counter() - start)
+        self.trace_ = Trace(costs, distinct, scored[winner], time.process_time() - start)
         return winner
 
     def _explore(

@@ -1,5 +1,6 @@
 """The experiments that `reproduce` runs for one published result."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -39,8 +40,8 @@ class Outcome:
     false_alarm_rate: float | None
     features: Sequence[str]
     params: Mapping[str, Any]
-    seconds: float
-    selection_seconds: float
+    cpu_seconds: float  # for the searches, the fit and the test
+    selection_cpu_seconds: float
     predict_seconds: float
     selection: Sequence[float]
     tuning: Sequence[float]
@@ -62,6 +63,9 @@ def experiments(
             plan = replace(plan, data=replace(plan.data, features=tuple(features)))
         return _outcome(claim, name, plan, variant, settings)
 
+    def after_selection(outcome: Outcome) -> Outcome:
+        return replace(outcome, cpu_seconds=outcome.cpu_seconds + own.selection_cpu_seconds)
+
     strict, paper = planned()
     own = run(OWN, paper, method)
     yield own
@@ -82,7 +86,7 @@ def experiments(
     if claim.method == "gswo-catboost" and comparisons:
         # GSWO's selection does not depend on the tuning that follows, so it is not run again.
         chosen = run("selection only", paper, method.fixed({}), own.features)
-        yield replace(chosen, seconds=chosen.seconds + own.selection_seconds)
+        yield after_selection(chosen)
         yield run("no search", paper, method.fixed({}))
         yield run("tuning only", paper, recipe(method, selector="none"))
         for name in RIVAL_SELECTORS:
@@ -91,10 +95,11 @@ def experiments(
             if name != "optuna" or find_spec("optuna"):
                 rival = recipe(method, selector="none", tuner=name)
                 tuned = run(f"{name} tunes", paper, rival, own.features)
-                yield replace(tuned, seconds=tuned.seconds + own.selection_seconds)
+                yield after_selection(tuned)
 
 
 def _outcome(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Outcome:
+    start = time.process_time()
     result = evaluate(plan, method, settings)
     training, scores = result.trainings[0], result.scores
     return Outcome(
@@ -115,8 +120,8 @@ def _outcome(claim: Claim, name: str, plan: Plan, method: Method, settings: Sett
         false_alarm_rate=scores.false_alarm_rate,
         features=training.detector.features,
         params=training.params,
-        seconds=training.seconds,
-        selection_seconds=training.selection.seconds if training.selection else 0.0,
+        cpu_seconds=time.process_time() - start,
+        selection_cpu_seconds=training.selection.cpu_seconds if training.selection else 0.0,
         predict_seconds=result.predict_seconds,
         selection=training.selection.costs if training.selection else (),
         tuning=training.tuning.costs if training.tuning else (),

@@ -60,6 +60,7 @@ CLASSIFIERS = {
             "learning_rate": 0.25,
             "bootstrap_type": "Bayesian",  # the only one in which bagging_temperature acts
             "leaf_estimation_iterations": 1,
+            "metric_period": 1000,  # nobody reads the training loss
             "verbose": False,
         },
         draft={"iterations": 40, "depth": 4, "learning_rate": 0.5, "border_count": 32},

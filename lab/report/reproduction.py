@@ -12,7 +12,7 @@ from wsnlab.experiments import OWN, Outcome
 from wsnlab.report.detection_plots import convergence
 from wsnlab.report.page import Page, Plot, Section, Table
 
-HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "Seconds", "Seeds")
+HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "CPU s", "Seeds")
 TOLERANCE = 0.005
 
 
@@ -29,7 +29,7 @@ class Line:
     macro_f1: float
     macro_f1_deviation: float | None
     features: float
-    seconds: float
+    cpu_seconds: float
     seeds: int
     published_accuracy: float
     published_f1: float | None
@@ -42,7 +42,7 @@ class Line:
             _percent(self.accuracy, self.accuracy_deviation),
             _percent(self.macro_f1, self.macro_f1_deviation),
             f"{self.features:.3g}",
-            f"{self.seconds:.0f}",
+            f"{self.cpu_seconds:.0f}",
             str(self.seeds),
         )
 
@@ -62,7 +62,7 @@ def summarise(outcomes: Sequence[Outcome]) -> list[Line]:
                 *_spread([getattr(one, metric) for one in runs]),
                 *_spread([one.macro_f1 for one in runs]),
                 features=mean(len(one.features) for one in runs),
-                seconds=mean(one.seconds for one in runs),
+                cpu_seconds=mean(one.cpu_seconds for one in runs),
                 seeds=len(runs),
                 published_accuracy=claim.accuracy,
                 published_f1=claim.f1,
