@@ -1,10 +1,12 @@
-"""`run`: simulate a scenario, detect its attacks, and report on both."""
+"""`run`: simulate a scenario, detect its attacks, report on both, and replay a run."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from joblib import cpu_count
 
 from wsnlab.detect.data.reader import read
@@ -12,8 +14,10 @@ from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.protocols import strict
 from wsnlab.detect.training import Settings
 from wsnlab.detection import investigate, write_findings
+from wsnlab.findings import Findings
 from wsnlab.output import Result, output_folder
 from wsnlab.progress import progress_bars
+from wsnlab.replay.page import Replay, replay
 from wsnlab.report.detection import detection_page
 from wsnlab.report.network import delivery_ratio, network_section
 from wsnlab.report.page import Page, write_report
@@ -34,7 +38,7 @@ def run(
     out: str | Path | None = None,
     progress: bool = False,
 ) -> Result:
-    """Write what `simulate` and `detect` write, with one report, into one folder.
+    """Write what `simulate` and `detect` write, with one report and a replay, into one folder.
 
     The summary is that of `detect`, with that of `simulate` under "simulation". If no record is
     an attack's, there is nothing to detect, and the report shows the network alone.
@@ -46,6 +50,7 @@ def run(
         simulated = write_simulation(loaded, output.draft, jobs=jobs, progress=report)
         page = Page("", "The records hold one class, so there is nothing to detect.", [], [])
         summary: dict[str, Any] = {}
+        findings = None
         if sum(count > 0 for count in simulated["classes"].values()) > 1:
             data = read(output.draft, observable=observable)
             checksums = {Path(name).name: digest for name, digest in data.checksums.items()}
@@ -60,4 +65,26 @@ def run(
             [network_section(loaded, simulated, output.draft), *page.sections],
         )
         write_report(page, output.draft, report)
+        report("Replay", 0, 1)
+        _replay(loaded, simulated, findings).save(output.draft)
+        report("Replay", 1, 1)
     return Result(output.folder, summary | {"simulation": simulated})
+
+
+def _replay(scenario: Scenario, simulated: dict[str, Any], findings: Findings | None) -> Replay:
+    """The run that the detector saw least of, and among those the one with most kinds of attack."""
+    if findings is None:
+        return replay(scenario, last=simulated["results"][0]["rounds"])
+    plan = findings.evaluation.plan
+    rows = pd.DataFrame({"run": plan.data.table["run"].to_numpy(), "label": plan.data.labels})
+    rows["seen"] = np.isin(np.arange(len(rows)), plan.folds[0][0])
+    runs = rows.groupby("run").agg(seen=("seen", "mean"), kinds=("label", "nunique"))
+    number = int(runs.sort_values(["seen", "kinds"], ascending=[True, False]).index[0])
+    training = "The detector was trained on other runs, and never saw this one."
+    if seen := runs["seen"][number]:
+        training = (
+            f"The detector was trained on {seen:.0%} of this run's records, so these verdicts "
+            "flatter it. With more runs, the replay shows one that it never saw."
+        )
+    last = simulated["results"][number]["rounds"]
+    return replay(scenario, number, last=last, detector=findings.final.detector, training=training)

@@ -23,7 +23,7 @@ def run(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate a scenario, detect its attacks, and write a report. Needs no download."""
+    """Simulate a scenario, detect its attacks, and write a report and a replay. Needs no download."""
     from wsnlab.sim import load_scenario
 
     loaded = load_scenario(scenario, overrides or ())  # refused before the heavy imports
@@ -42,4 +42,6 @@ def run(
     lines = [describe(result.summary["simulation"])]
     if "macro_f1" in result.summary:
         lines.append(detection_text(result.summary))
-    finish(result.summary, "\n".join([*lines, f"Report: {result.folder / 'report.html'}"]), as_json)
+    lines.append(f"Report: {result.folder / 'report.html'}")
+    lines.append(f"Replay: {result.folder / 'replay.html'}")
+    finish(result.summary, "\n".join(lines), as_json)

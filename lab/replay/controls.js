@@ -1,0 +1,103 @@
+// Buttons, keys and the clock.
+
+const LAST = rounds.round.length - 1;
+const SLOT_MS = 350;
+let round, playing = null;
+
+function show(changes = {}) {
+  Object.assign(state, changes);
+  state.index = Math.max(0, Math.min(state.index, LAST));
+  round = roundAt(state.index);
+  document.body.classList.toggle("revealed", state.revealed);
+  if (data.labels) $("reveal").checked = state.revealed;
+  $("scrub").value = state.index;
+  $("round").value = $("scrub").ariaValueText = `Round ${round.number} of ${rounds.round[LAST]}`;
+  [...$("phases").children].forEach((button, phase) => (button.ariaPressed = phase === state.phase));
+  $("caption").textContent = Object.values(PHASES)[state.phase](round);
+  drawField(round);
+  drawSchedule(round);
+  markSlots(round);
+  drawNode(round);
+  markCurves(round);
+}
+
+function play(on = playing === null) {
+  clearInterval(playing);
+  playing = on ? setInterval(advance, +$("speed").value) : null;
+  $("play").textContent = on ? "Pause" : "Play";
+  $("verdict").ariaLive = on ? "off" : "polite";
+  if (on && state.index === LAST) show({ index: 0 });
+}
+
+function advance() {
+  show({ index: state.index + 1 });
+  if (state.index === LAST) play(false);
+}
+
+function nextOf(list) {
+  show({ node: list.find((node) => node > (state.node ?? -1)) ?? list[0] ?? state.node });
+}
+
+function suspect() {
+  if (state.node !== null && !state.suspects.delete(state.node)) state.suspects.add(state.node);
+  show();
+}
+
+const KEYS = {
+  " ": () => play(),
+  arrowleft: () => show({ index: state.index - 1 }),
+  arrowright: () => show({ index: state.index + 1 }),
+  h: () => nextOf(round.heads),
+  n: () => nextOf(nodes.node),
+  s: suspect,
+  a: () => show({ revealed: !!data.labels && !state.revealed }),
+  escape: () => show({ node: null }),
+};
+
+Object.keys(PHASES).forEach((name, phase) => {
+  KEYS[phase + 1] = () => show({ phase, slot: 0 });
+  $("phases").append(make("button", { onclick: KEYS[phase + 1] }, `${phase + 1} ${name}`));
+});
+for (const [fate, name] of Object.entries(FATES)) {
+  $("fates").append(make("li", {}, make("i", { className: fate }), name));
+}
+$("curves").append(...MEASURES.map((measure) => chart(measure, (index) => show({ index }))));
+
+$("play").onclick = KEYS[" "];
+$("back").onclick = KEYS.arrowleft;
+$("on").onclick = KEYS.arrowright;
+$("guess").onclick = suspect;
+$("speed").onchange = () => play(playing !== null);
+$("scrub").max = LAST;
+$("scrub").oninput = () => show({ index: +$("scrub").value });
+$("choose").oninput = ({ target }) => show({ node: placeOf.has(target.valueAsNumber) ? target.valueAsNumber : null });
+if (data.labels) $("reveal").onchange = KEYS.a;
+canvas.onclick = (event) => show({ node: nodeNear(event.offsetX, event.offsetY) });
+$("clusters").onclick = ({ target }) => {
+  const node = Number(target.closest("[data-node]")?.dataset.node);
+  if (placeOf.has(node)) show({ node });
+};
+document.onkeydown = (event) => {
+  const key = event.key.toLowerCase();
+  const typing = event.target.matches("#choose, select") || (key === " " && event.target.matches("button, #reveal"));
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, key)) return;
+  event.preventDefault();
+  KEYS[key]();
+};
+onresize = () => {
+  fitField();
+  show();
+};
+
+if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
+  setInterval(() => {
+    if (state.phase !== SEND) return;
+    state.slot += 1;
+    drawField(round);
+    markSlots(round);
+  }, SLOT_MS);
+}
+if (location.hash === "#hidden") state.revealed = false;
+drawLegend();
+drawTally();
+onresize();

@@ -1,0 +1,116 @@
+"""What a replay keeps of a run: the engine's own tables, cut down to what a page can hold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsnlab.sim import Engine, Round, Scenario, ScenarioError
+from wsnlab.sim.recording import Table, stack
+
+MOST_NODES = 2_000
+MOST_ROWS = 150_000  # records and links together: 1,000 nodes for 72 rounds fit
+MOST_ROUNDS = 1_000
+
+
+@dataclass(frozen=True)
+class Footage:
+    """`records`, `links` and `uplinks` cover the nodes in `nodes`, in every `step`th round."""
+
+    scenario: Scenario
+    run: int
+    step: int
+    nodes: Table
+    records: Table
+    links: Table  # from members to the heads shown
+    uplinks: Table  # from heads, and nodes without one, towards the base
+    rounds: Table  # every round, and the whole network
+    whole: Table | None  # every record, if asked for
+
+    @property
+    def part(self) -> str:
+        """Which part of the run this is; nothing if it is all of it."""
+        shown, nodes, parts = len(self.nodes["node"]), self.scenario.network.nodes, []
+        if shown < nodes:
+            parts.append(f"the {shown:,} nodes nearest the middle of the field, of {nodes:,}")
+        if self.step > 1:
+            parts.append(f"one round in every {self.step:,}, of {len(self.rounds['round']):,}")
+        return f"This run is large, so the page shows {', and '.join(parts)}." if parts else ""
+
+
+def film(
+    scenario: Scenario, run: int = 0, *, last: int | None = None, whole: bool = False
+) -> Footage:
+    """Simulate a run, up to round `last`. `whole` also keeps the records that are not shown."""
+    if run < 0 or (run >= scenario.runs and not scenario.records):
+        raise ScenarioError(f"There is no run {run}. Choose from 0 to {scenario.runs - 1}.")
+    camera = _Camera(scenario, run)
+    camera.prepare(last or scenario.rounds)
+    nodes = _where(camera.nodes(), camera.shown)
+    kept, step, rounds, everything = camera.kept, 1, [], []
+    for block in camera.blocks():
+        rounds.append(block.rounds)
+        if whole:
+            everything.append(block.records)
+        kept["records"].append(_where(block.records, camera.shown[block.records["node"]]))
+        played = int(block.rounds["round"][-1])
+        while True:  # how long a run lasts is not known until it ends
+            for tables in kept.values():
+                table = stack(tables)
+                tables[:] = [_where(table, (table["round"] - 1) % step == 0)]
+            rows = len(kept["records"][0]["round"]) + len(kept["links"][0]["round"])
+            if step >= played or (rows <= MOST_ROWS and played <= MOST_ROUNDS * step):
+                break
+            step *= 2
+    return Footage(
+        scenario,
+        run,
+        step,
+        nodes,
+        kept["records"][0],
+        kept["links"][0],
+        kept["uplinks"][0],
+        stack(rounds),
+        stack(everything) if whole else None,
+    )
+
+
+class _Camera(Engine):
+    """The engine, noting each round's links, which the records leave out."""
+
+    def prepare(self, last: int) -> None:
+        network, (width, height) = self.network, self.scenario.network.field
+        self.last = last
+        self.kept: dict[str, list[Table]] = {"records": [], "links": [], "uplinks": []}
+        off_centre = np.maximum(abs(network.x - width / 2), abs(network.y - height / 2))
+        self.shown = np.zeros(network.size, bool)
+        self.shown[off_centre.argsort(kind="stable")[:MOST_NODES]] = True
+
+    def rounds(self) -> Iterator[Round]:
+        for round in super().rounds():
+            links, tally = round.links, round.tally
+            names = ("sender", "head", "via", "joined", "scheduled", "slot", "collided", "kept")
+            table = {name: getattr(links, name) for name in (*names, "due", "sent", "received")}
+            table["round"] = np.full(len(links.sender), round.number)
+            self.kept["links"].append(_where(table, self.shown[links.head]))
+
+            nodes = np.sort(np.concatenate(round.levels))
+            table = {
+                "round": np.full(len(nodes), round.number),
+                "node": nodes,
+                "to": round.next_hop[nodes],
+                "members": round.cluster_size[nodes],
+                "frames": tally.taken[nodes],
+                "own": tally.sent_up[nodes],
+                "due": tally.taken[nodes] + tally.hop_taken[nodes],
+                "sent": tally.hop_sent[nodes],
+                "received": tally.hop_arrived[nodes],
+            }
+            self.kept["uplinks"].append(_where(table, self.shown[nodes]))
+            yield round
+            if round.number == self.last:
+                return
+
+
+def _where(table: Table, chosen: np.ndarray) -> Table:
+    return {name: column[chosen] for name, column in table.items()}

@@ -1,0 +1,93 @@
+"""A detector's verdicts on the records of a replay, and the features that drove each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.encoding import encode
+from wsnlab.replay.footage import Footage
+from wsnlab.sim.recording import Table
+
+REASONS = 3
+LEAST_PUSH = 0.1  # of the whole change in probability; less is noise
+PREDICTIONS = 400_000  # for each group of rows
+FEWEST_WALKS, MOST_WALKS = 2, 32
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`table` has a row for each record shown.
+
+    `verdict` is a place in `classes`, and `belief` its probability. `reason_0` and on are places
+    in `features`, or -1, each with the record's `value_0`. `typical` has each feature's median
+    for the group of rows that `against` names; that is -1 if the row was compared with none.
+    """
+
+    method: str
+    classes: list[str]
+    features: list[str]
+    table: Table
+    typical: list[list[float]]
+
+
+def judge(detector: Detector, footage: Footage, seed: int = 0) -> Judgement:
+    """Each verdict is explained against nodes in the same role that got the opposite one."""
+    table = pd.DataFrame(footage.records)
+    X = encode(table, detector.columns)
+    values = table[detector.features].to_numpy(float)
+    probabilities = detector.fitted.probabilities(X)
+    verdict = probabilities.argmax(axis=1)
+    flagged = np.array([name != detector.normal for name in detector.classes])[verdict]
+    group = 2 * footage.records["is_ch"] + flagged
+
+    rng = np.random.default_rng(seed)
+    reasons, against = np.full((len(X), REASONS), -1), np.full(len(X), -1)
+    typical = []
+    for number in range(4):
+        rows, others = np.flatnonzero(group == number), np.flatnonzero(group == number ^ 1)
+        typical.append(np.median(values[rows], axis=0).tolist() if len(rows) else [])
+        if not len(rows) or not len(others):
+            continue
+        against[rows] = number ^ 1
+        walks = min(PREDICTIONS // X[rows].size, MOST_WALKS)
+        if walks >= FEWEST_WALKS or number % 2:  # an accusation is always explained
+            walks = max(walks, FEWEST_WALKS)
+            pushes = shapley(detector, X[rows], verdict[rows], X[others], walks, rng)
+            best = np.argsort(-pushes, axis=1, kind="stable")[:, :REASONS]
+            enough = LEAST_PUSH * np.abs(pushes.sum(axis=1, keepdims=True))
+            reasons[rows] = np.where(np.take_along_axis(pushes, best, 1) > enough, best, -1)
+
+    columns = {"verdict": verdict, "belief": probabilities.max(axis=1), "against": against}
+    for k, reason in enumerate(reasons.T):
+        value = np.where(reason < 0, 0, values[np.arange(len(X)), reason])
+        columns |= {f"reason_{k}": reason, f"value_{k}": value}
+    classes = [str(name) for name in detector.classes]
+    return Judgement(detector.method, classes, detector.features, columns, typical)
+
+
+def shapley(
+    detector: Detector,
+    X: np.ndarray,
+    verdict: np.ndarray,
+    others: np.ndarray,
+    walks: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """What each feature adds to the probability of each row's verdict: sampled Shapley values.
+
+    A walk turns one of `others` into the row, a feature at a time, in random order (Štrumbelj and
+    Kononenko, 2014). Unlike taking features away singly, it credits those that repeat each other.
+    """
+    row = np.tile(np.arange(len(X)), walks)
+    walk = np.arange(len(row))
+    mixed = others[rng.integers(len(others), size=len(row))]
+    orders = rng.random(mixed.shape).argsort(axis=1)
+    pushes = np.zeros(mixed.shape)
+    before = detector.fitted.probabilities(mixed)[walk, verdict[row]]
+    for feature in orders.T:
+        mixed[walk, feature] = X[row, feature]
+        after = detector.fitted.probabilities(mixed)[walk, verdict[row]]
+        pushes[walk, feature], before = after - before, after
+    return pushes.reshape(walks, *X.shape).mean(axis=0)

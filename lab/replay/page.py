@@ -1,0 +1,149 @@
+"""A replay as one HTML file."""
+
+from __future__ import annotations
+
+import base64
+import html
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+
+from wsnlab.output import OutputError
+from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
+from wsnlab.sim import COLUMNS, Scenario, load_scenario
+from wsnlab.sim.recording import Table
+
+if TYPE_CHECKING:
+    from wsnlab.detect.detector import Detector
+    from wsnlab.replay.judging import Judgement
+
+TEACHERS_FILE, STUDENTS_FILE = "replay.html", "replay-students.html"
+SCRIPTS = ("data.js", "field.js", "schedule.js", "record.js", "curves.js", "controls.js")
+UNKNOWN_TRAINING = "This page was not told whether the detector was trained on this run."
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A run to watch. In a notebook, it shows itself."""
+
+    footage: Footage
+    judgement: Judgement | None = None
+    training: str = UNKNOWN_TRAINING  # what the detector had seen of this run
+    beside: Mapping[str, Table] = field(default_factory=dict)  # other runs' rounds, for the curves
+
+    def html(self, answers: bool = True) -> str:
+        """The page. Without `answers` it holds no label, ground truth, verdict, name or seed."""
+        footage, scenario = self.footage, self.footage.scenario
+        roles = {"identifier", "feature"} | ({"label", "truth"} if answers else set())
+        columns = [c for c in COLUMNS if c.role in roles and c.name not in ("run", "x", "y")]
+        nodes = ("node", "x", "y", "attack") if answers else ("node", "x", "y")
+        tables = {
+            # An attacker may bring a larger battery, but its first record tells as much.
+            "nodes": {name: footage.nodes[name] for name in (*nodes, "initial_energy")},
+            "records": {c.name: footage.records[c.name] for c in columns},
+            "links": footage.links,
+            "uplinks": footage.uplinks,
+            "rounds": _totals(footage.rounds, footage.step),
+        }
+        data: dict[str, Any] = {
+            "columns": [(c.name, c.role, c.unit, c.meaning) for c in columns],
+            "field": scenario.network.field,
+            "base": scenario.network.base,
+            "cropped": len(footage.nodes["node"]) < scenario.network.nodes,
+            "slot_s": scenario.timing.slot_s,
+            "spare_slots": scenario.timing.spare_slots,
+        }
+        about = f"{scenario.network.nodes:,} nodes running {scenario.protocol.kind.upper()}"
+        if answers:
+            about += f". Run {footage.run} of seed {scenario.seed}"
+            data |= {"labels": scenario.labels, "beside": list(self.beside)}
+            for k, rounds in enumerate(self.beside.values()):
+                step = max(footage.step, -(-len(rounds["round"]) // MOST_ROUNDS))
+                tables[f"beside_{k}"] = _totals(rounds, step)
+        if answers and (judged := self.judgement):
+            tables["verdicts"] = judged.table
+            names = ("method", "classes", "features", "typical")
+            data["detector"] = {name: getattr(judged, name) for name in names}
+        return _template().render(
+            title=f"Replay: {scenario.name}" if answers else "Replay: find the attackers",
+            about=about,
+            description=scenario.description if answers else "",
+            part=footage.part,
+            answers=answers,
+            training=self.training if "detector" in data else "",
+            data=data | _packed(tables),
+        )
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the page and the students' copy into a folder, and return the page."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        pages = {folder / TEACHERS_FILE: True, folder / STUDENTS_FILE: False}
+        if taken := [path for path in pages if path.exists()]:
+            raise OutputError(f"{taken[0]} exists. Move it, or save to another folder.")
+        for path, answers in pages.items():
+            path.write_text(self.html(answers), encoding="utf-8")
+        return folder / TEACHERS_FILE
+
+    def _repr_html_(self) -> str:
+        return framed(self.html())
+
+
+def replay(
+    scenario: str | Path | Scenario | Mapping[str, Any] = "default",
+    run: int = 0,
+    *,
+    overrides: Iterable[str] = (),
+    last: int | None = None,
+    detector: Detector | None = None,
+    training: str = UNKNOWN_TRAINING,
+) -> Replay:
+    """Simulate one run of a scenario, up to round `last`, to watch or to save.
+
+    With a `detector`, `training` tells the reader what it had seen of this run.
+    """
+    footage = film(load_scenario(scenario, overrides), run, last=last)
+    if detector is None:
+        return Replay(footage)
+    from wsnlab.replay.judging import judge
+
+    return Replay(footage, judge(detector, footage), training)
+
+
+def framed(page: str) -> str:
+    """A whole page as an element of a notebook, walled off from the notebook's own scripts."""
+    style = "width:100%;height:820px;border:0"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+
+
+def _totals(rounds: Table, step: int) -> Table:
+    names = ("round", "alive", "deaths", "heads", "readings_sent", "readings_delivered")
+    return {name: rounds[name][::step] for name in (*names, "energy_left")}
+
+
+def _packed(tables: Mapping[str, Table]) -> dict[str, Any]:
+    """Every column as 32-bit floats, end to end and deflated, with a list of contents."""
+    columns = [(table, name, column) for table in tables for name, column in tables[table].items()]
+    numbers = np.concatenate([column for *_, column in columns], dtype="<f4")
+    return {
+        "contents": [(table, name, len(column)) for table, name, column in columns],
+        "numbers": base64.b64encode(zlib.compress(numbers.tobytes(), 3)).decode(),
+    }
+
+
+@cache
+def _template() -> jinja2.Template:
+    def text(name: str) -> str:
+        return (files(__package__) / name).read_text(encoding="utf-8")
+
+    engine = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    parts = {"css": Markup(text("page.css")), "script": Markup("\n".join(map(text, SCRIPTS)))}
+    return engine.from_string(text("page.html"), parts)
