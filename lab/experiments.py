@@ -70,10 +70,10 @@ def experiments(
     own = run(OWN, paper, method)
     yield own
     yield run(OWN, strict, method)
-    if claim.method == "fa-ml":  # it says two classes, but its figures need more
-        yield from (run("five classes", plan, method) for plan in planned(binary=False)[::-1])
     if not extras:
         return
+    if claim.method == "fa-ml":  # it says two classes, but its figures need more
+        yield from (run("five classes", plan, method) for plan in planned(binary=False)[::-1])
     if (claim.features or claim.params) and set(claim.features) <= set(paper.data.features):
         given = " and ".join(
             ["subset"] * bool(claim.features) + ["parameters"] * bool(claim.params)
