@@ -71,12 +71,16 @@ def output_of(*arguments: object) -> str:
 
 
 def speed(baseline: Path) -> None:
-    for nodes in (100, 1000):
+    for case, scenario in (
+        ("100 nodes", network(100, 144_000)),
+        ("1,000 nodes", network(1000, 144_000)),
+        ("the default scenario", sim.load_scenario("default", ["runs=25"])),
+    ):
+        nodes = scenario.network.nodes
         slow = max(float(output_of(baseline, nodes, 2000 // nodes)) for _ in range(3))
-        scenario = network(nodes, 144_000)
         for name, work in (("in memory", in_memory), ("with both files", to_disk)):
             fast = rate(work, scenario)
-            print(f"{nodes} nodes, {name}: {fast:,.0f}/s, {fast / slow:.1f} x {slow:,.0f}/s")
+            print(f"{case}, {name}: {fast:,.0f}/s, {fast / slow:.1f} x {slow:,.0f}/s")
 
 
 def options(baseline: Path) -> None:

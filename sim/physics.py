@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from wsnlab.sim.settings import Amount, Count, Decibels, Number, Positive, Settings, Share, Whole
 
+MOST_SLOTS = 10_000_000
+
 
 class Radio(Settings):
     """The first-order energy model (Heinzelman, Chandrakasan and Balakrishnan, 2002)."""
@@ -118,6 +120,10 @@ class Timing(Settings):
     def _leaves_time_for_data(self) -> Self:
         if self.steady_slots < 1 + self.spare_slots:
             raise ValueError("no frame fits in a round. Raise round_s, or lower setup_s or slot_s")
+        if self.steady_slots > MOST_SLOTS:
+            raise ValueError(
+                f"a round has over {MOST_SLOTS:,} slots. Lower round_s or raise slot_s"
+            )
         if (self.frames or 0) * (1 + self.spare_slots) > self.steady_slots:
             raise ValueError(f"{self.frames} frames do not fit in a round. Raise round_s")
         return self

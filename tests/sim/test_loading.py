@@ -55,6 +55,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("runs=1000000", "the limit is 2,000,000,000"),
         ("timing.round_s=1", "no frame fits"),
         ("timing.frames=100000", "frames do not fit"),
+        ("timing.round_s=1e9", "over 10,000,000 slots"),
         ("format=2", "needs a later wsnlab"),
         ("plugins=absent.py", "there is no file"),
         ("rounds", "is not KEY=VALUE"),
@@ -160,3 +161,10 @@ def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]
     assert sorted(documented) == sorted(reference_rows()[page])
+
+
+def test_the_example_in_the_manual_runs():
+    page = (DOCS / "simulator.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search("```python\n(.*?)```", page, re.S)[1], names)
+    assert (len(names["run"].records), len(names["graph"])) == (2000, 201)
