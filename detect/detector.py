@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 from catboost import CatBoostClassifier
 
+from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitting import Fitted
+from wsnlab.detect.history import with_history
 
 FORMAT = 1
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
@@ -45,13 +47,20 @@ class Detector:
     fitted: Fitted
     # The reader's options in training, so that other files' labels are read in the same way.
     labelling: dict[str, Any] = field(default_factory=dict)
+    history: tuple[str, ...] = ()  # the features that are worked out from whole runs
 
     @property
     def features(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    def table(self, data: Dataset) -> pd.DataFrame:
+        """The table of `data`, with any history features that this detector needs."""
+        return (with_history(data, self.history) if self.history else data).table
+
     def probabilities(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """A row for each of the table's, and a column for each of `classes`."""
+        if any(name not in table for name in self.history):
+            raise DataError("This model uses history. Give it detector.table(read(...)).")
         return self.fitted.probabilities(encode(table, self.columns), threads)
 
     def predict(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
@@ -78,6 +87,7 @@ class Detector:
             "classes": self.classes,
             "normal": self.normal,
             "labelling": self.labelling,
+            "history": self.history,
             "columns": [asdict(column) for column in self.columns],
             "seen": self.fitted.seen.tolist(),
             "file": file.name,
@@ -106,6 +116,7 @@ class Detector:
                 classes=tuple(manifest["classes"]),
                 normal=manifest["normal"],
                 labelling=manifest["labelling"],
+                history=tuple(manifest.get("history", ())),
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
         except DataError:

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.history import made, offered, with_history
 from wsnlab.detect.methods import Method
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.scores import Scores
-from wsnlab.detect.training import Settings, Training, train
+from wsnlab.detect.training import Settings, Training, train, two_classes
 from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
 
 
@@ -19,7 +22,7 @@ class Evaluation:
     """Verdicts and scores are pooled over the folds."""
 
     method: Method  # as it was run
-    plan: Plan
+    plan: Plan  # with the features and labels that the method got
     settings: Settings
     trainings: tuple[Training, ...]  # one a fold
     verdicts: Verdicts
@@ -29,11 +32,42 @@ class Evaluation:
     notes: tuple[str, ...]
 
 
+def fitted_to(plan: Plan, method: Method, whole: Dataset | None = None) -> Plan:
+    """The same folds, with the history features and the labels that `method` takes.
+
+    If the plan has left rows out, `whole` is the data that it was made from.
+    """
+    data, test = plan.data, plan.test
+    if method.history:
+        whole = data if whole is None else whole
+        names = offered(whole, steady=method.normal_only)
+        if not names or not set(names) <= set(made(data)):
+            table = with_history(whole, names).table
+            table = table if len(whole) == len(data) else table.loc[data.table.index]
+            features = tuple(dict.fromkeys([*data.features, *names]))
+            data = replace(data, table=table, features=features)
+        if test is not plan.data and not set(names) <= set(made(test)):
+            test = with_history(test, names)
+    test = data if test is plan.data else test
+    if method.normal_only:
+        test = replace(test, normal=data.normal) if test.normal is None else test
+        data, test = two_classes(data), two_classes(test)
+    return replace(plan, data=data, test=data if plan.test is plan.data else test)
+
+
+def _splits_runs(plan: Plan) -> bool:
+    run, (rows, held) = plan.data.run, plan.folds[0]
+    return plan.test is plan.data and (run is None or bool(np.isin(run[held], run[rows]).any()))
+
+
 def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
     """The scores of `method` on rows that its training never saw."""
+    plan = fitted_to(plan, method)
     data, test = plan.data, plan.test
     truth = test.known_labels
     learned, found = (class_order(labels, data.normal) for labels in (data.known_labels, truth))
+    if method.normal_only:
+        learned = [NORMAL, ATTACK]
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
@@ -69,6 +103,8 @@ def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
     scores = verdicts.scores(groups=groups)
     absent = [name for name, each in scores.classes.items() if not each.support]
     notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
+    if method.history and _splits_runs(plan):
+        notes.append("Test rows share their runs with training rows, which flatters history.")
     heads = None if test.head is None else test.head[held]
     return Evaluation(
         method,

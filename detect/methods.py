@@ -9,6 +9,11 @@ from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.optimisers import OPTIMISERS
 
 DEFAULT_METHOD = "gswo-catboost"
+NORMAL_ONLY = Classifier(
+    "A Gaussian mixture of normal rows alone, which flags what is unlike them",
+    "wsnlab.detect.classifiers.normal_only:NormalOnly",
+    scaled=True,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,12 @@ class Method:
     paper: str = "gswo"  # whose columns, cleaning and split the paper protocol follows
     paper_params: Mapping[str, Any] = field(default_factory=dict)  # set under that protocol
     as_printed: bool = False  # whether each search has its paper's fitness, whatever the protocol
+    history: bool = False  # whether it also gets features from earlier rounds
+
+    @property
+    def normal_only(self) -> bool:
+        """Whether it learns from normal rows alone."""
+        return self.classifier.source == NORMAL_ONLY.source
 
     def fixed(self, params: Mapping[str, Any]) -> "Method":
         """The classifier with these parameters, and no search."""
@@ -99,6 +110,18 @@ METHODS = {
         ),
         _slime_mould("sma-tree", "a decision tree", "tree"),
         _slime_mould("sma-svm", "a polynomial SVM", "polynomial-svm"),
+        Method(
+            "history-catboost",
+            "CatBoost, told also what each node and its network did in earlier rounds",
+            replace(
+                CLASSIFIERS["catboost"].having(
+                    {"iterations": 250, "learning_rate": 0.15, "border_count": 64}
+                ),
+                rows=40_000,
+            ),
+            history=True,
+        ),
+        Method("normal-only", NORMAL_ONLY.summary, NORMAL_ONLY),
         *(Method(name, kind.summary, kind) for name, kind in CLASSIFIERS.items()),
     )
 }
@@ -113,11 +136,16 @@ def recipe(
     max_features: int | None = None,
     budget: int | None = None,
     printed_fitness: bool = False,
+    history: bool = False,
+    false_alarms: float | None = None,
+    max_bytes: int | None = None,
 ) -> Method:
     """A method by name, or a scikit-learn estimator alone, with any of its parts changed.
 
     `selector` and `tuner` name an optimiser, or "none". `budget` is the number of evaluations in
     each search. `printed_fitness` prices a subset's or a model's size as the paper does.
+    `history` adds features from earlier rounds. `false_alarms` is the share of normal rows that
+    normal-only may flag. `max_bytes` limits the size of every model fitted, once exported.
     """
     if isinstance(method, str):
         method = choose("method", method, METHODS)
@@ -127,11 +155,22 @@ def recipe(
     if classifier is not None:
         changes.append(classifier if isinstance(classifier, str) else "your classifier")
         method = replace(method, classifier=_classifier(classifier), scout=None, paper_params={})
+    if history and not method.history:
+        changes.append("history")
+        method = replace(method, history=True)
+    if false_alarms is not None:
+        changes.append(f"false alarms {false_alarms:g}")
+        method = _with_false_alarms(method, false_alarms)
+    if max_bytes is not None:
+        changes.append(f"at most {max_bytes} bytes")
+        method = _with_size(method, max_bytes)
     steps = {"selector": method.selector, "tuner": method.tuner}
     for role, optimiser in (("selector", selector), ("tuner", tuner)):
         if optimiser is not None:
             changes.append(f"{role} {optimiser}")
             steps[role] = _step(steps[role], optimiser.lower())
+    if method.normal_only and any(steps.values()):
+        raise DataError("A search needs attack rows to score with, which normal-only never sees.")
     if max_features is not None:
         if steps["selector"] is None:
             raise DataError("--max-features needs a selector. Add, for example, --selector gswo.")
@@ -152,6 +191,24 @@ def recipe(
         )
     name = f"{method.name} ({', '.join(changes)})" if changes else method.name
     return replace(method, name=name, selector=steps["selector"], tuner=steps["tuner"])
+
+
+def _with_false_alarms(method: Method, share: float) -> Method:
+    if not method.normal_only:
+        raise DataError(f"{method.name} has no threshold to set. Use --method normal-only.")
+    if not 0 < share < 1:
+        raise DataError(
+            f"--false-alarms is a share above 0 and below 1, such as 0.01: not {share}."
+        )
+    return replace(method, classifier=method.classifier.having({"false_alarms": share}))
+
+
+def _with_size(method: Method, max_bytes: int) -> Method:
+    from wsnlab.detect.size_budget import within
+
+    if method.history:
+        raise DataError("--max-bytes is for a mote, which keeps no history. Leave one of them out.")
+    return replace(method, classifier=within(method.classifier, max_bytes))
 
 
 def _step(step: Step | None, optimiser: str) -> Step | None:

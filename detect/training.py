@@ -10,15 +10,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.effort import EFFORTS, Allowance
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError, choose
-from wsnlab.detect.fitting import fit_sampled
+from wsnlab.detect.fitting import Fitted, fit_sampled, prepared
+from wsnlab.detect.history import made
 from wsnlab.detect.methods import Fitness, Method, Step
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.detect.search import Trace
 from wsnlab.detect.selector import Selector
+from wsnlab.detect.size_budget import Small
 from wsnlab.detect.tuner import Tuner
 from wsnlab.detect.verdicts import class_order, numbered
 
@@ -69,6 +72,8 @@ def train(
     data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
 ) -> Training:
     """Train on the positions `rows`. No other row of `data` or of `groups` is looked at."""
+    if method.normal_only:
+        return _train_on_normal(two_classes(data), rows, groups, method, settings)
     start, effort = time.perf_counter(), choose("effort", settings.effort, EFFORTS)
     labels = data.known_labels[rows]
     classes = class_order(labels, data.normal)
@@ -109,10 +114,12 @@ def train(
     with threadpool_limits(settings.threads):
         estimator = kind.build(params)
         fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
+    if isinstance(fitted.model, Small):
+        fitted = replace(fitted, model=fitted.model.model_)
     settings.progress("Fitting", 1, 1)
     end = time.perf_counter()
     return Training(
-        Detector(method.name, tuple(columns), tuple(classes), data.normal, fitted, data.labelling),
+        _detector(data, method, columns, classes, fitted),
         params,
         selection,
         tuning,
@@ -120,6 +127,41 @@ def train(
         fitted_rows=min(limit, len(y)),
         fit_seconds=end - searched,
         seconds=end - start,
+    )
+
+
+def two_classes(data: Dataset) -> Dataset:
+    """`data` as if it had been read with `binary`."""
+    if data.normal is None:
+        raise DataError("It is not known which class is no attack. Name it with --normal.")
+    labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
+    return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
+
+
+def _train_on_normal(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    start, rows = time.perf_counter(), rows[data.known_labels[rows] == NORMAL]
+    if not len(rows):
+        raise DataError("No training row is normal, and normal-only learns from no other.")
+    settings.progress("Fitting", 0, 1)
+    columns = [Column.learn(data.table[name].iloc[rows], scaled=True) for name in data.features]
+    with threadpool_limits(1):  # sums over threads differ in their last digits
+        model = prepared(method.classifier.build(), settings.seed, 1)
+        model.fit(encode(data.table, columns, rows), groups=groups[rows])
+    settings.progress("Fitting", 1, 1)
+    detector = _detector(data, method, columns, [NORMAL, ATTACK], Fitted(model, np.arange(2), 2))
+    seconds = time.perf_counter() - start
+    return Training(detector, {}, None, None, len(rows), len(rows), seconds, seconds)
+
+
+def _detector(
+    data: Dataset, method: Method, columns: list[Column], classes: list[Any], fitted: Fitted
+) -> Detector:
+    derived = made(data) if method.history else ()
+    history = tuple(column.name for column in columns if column.name in derived)
+    return Detector(
+        method.name, tuple(columns), tuple(classes), data.normal, fitted, data.labelling, history
     )
 
 

@@ -11,7 +11,7 @@ from joblib import cpu_count
 from wsnlab.detect import diagnostics, protocols
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import choose
-from wsnlab.detect.evaluation import evaluate
+from wsnlab.detect.evaluation import evaluate, fitted_to
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.papers import setup_for
 from wsnlab.detect.protocols import Plan
@@ -87,7 +87,7 @@ def plans(
         return strict, None
     if test_paths and setup.merges_files:
         data = read([*_listed(paths), *_listed(test_paths)], **reading)
-    return strict, protocols.paper(data, setup, folds, seed)
+    return strict, fitted_to(protocols.paper(data, setup, folds, seed), method, whole=data)
 
 
 def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
@@ -96,7 +96,7 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
     final = result.trainings[0]
     if len(plan.folds) > 1:
         every, last = np.arange(len(plan.data)), result.settings.within("All rows: ")
-        final = train(plan.data, every, plan.groups, result.method, last)
+        final = train(result.plan.data, every, plan.groups, result.method, last)
     return Findings(
         evaluation=result,
         final=final,

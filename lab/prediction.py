@@ -43,7 +43,7 @@ def predict(
         threads = jobs or cpu_count()
         with threadpool_limits(threads):
             start = time.perf_counter()
-            probabilities = detector.probabilities(dataset.table, threads)
+            probabilities = detector.probabilities(detector.table(dataset), threads)
             seconds = time.perf_counter() - start
         verdicts, notes = _verdicts(detector, dataset, probabilities)
         summary: dict[str, Any] = {"method": detector.method, "rows": len(dataset)}

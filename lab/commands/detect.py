@@ -49,6 +49,15 @@ def detect(
     printed_fitness: Annotated[
         bool, typer.Option("--printed-fitness", help="Price size as the method's paper does.")
     ] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Add features from each node's earlier rounds.")
+    ] = False,
+    false_alarms: Annotated[
+        float | None, typer.Option(help="For normal-only: the share of normal rows to flag.")
+    ] = None,
+    max_bytes: Annotated[
+        int | None, typer.Option(help="Fit only models that export to at most this size.")
+    ] = None,
     learning_curve: Annotated[
         bool, typer.Option("--learning-curve", help="Also fit on growing shares of the rows.")
     ] = False,
@@ -69,6 +78,9 @@ def detect(
         max_features=max_features,
         budget=budget,
         printed_fitness=printed_fitness,
+        history=history,
+        false_alarms=false_alarms,
+        max_bytes=max_bytes,
     )
     from wsnlab import detection
 

@@ -1,0 +1,130 @@
+"""Classifiers that never outgrow a size, so that a search compares only models that fit it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from catboost import CatBoostClassifier
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree import DecisionTreeClassifier
+
+from wsnlab.detect.c_tables import CODE_BYTES
+from wsnlab.detect.classifiers import Classifier
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.space import Range
+
+FEWEST_BYTES, MOST_BYTES = 512, 256 * 1024
+MOST_TREES = 400
+SPLIT_BYTES = 6  # at most: a border and a feature
+
+
+def within(kind: Classifier, max_bytes: int) -> Classifier:
+    """`kind`, made to take at most `max_bytes` once exported."""
+    if not FEWEST_BYTES <= max_bytes <= MOST_BYTES:
+        raise DataError(f"--max-bytes must be from {FEWEST_BYTES} to {MOST_BYTES}.")
+    estimator = kind.build()
+    if isinstance(estimator, DecisionTreeClassifier):
+        small: Any = SmallTree(max_bytes)
+        space = kind.space
+    elif isinstance(estimator, CatBoostClassifier):
+        small = SmallCatBoost(max_bytes)
+        space = {
+            "depth": Range(2, 5, bits=2),
+            "learning_rate": Range(0.1, 1.0),
+            "l2_leaf_reg": Range(0.1, 10.0, log=True),
+        }
+    else:
+        raise DataError("--max-bytes needs a model that can be exported: catboost or tree.")
+    summary = f"{kind.summary}, in at most {max_bytes:,} bytes"
+    return replace(kind, summary=summary, source=small, params={}, draft={}, trial={}, space=space)
+
+
+class Small(ClassifierMixin, BaseEstimator):
+    """After `fit`, `model_` is the library's own model, which is what gets saved."""
+
+    max_bytes: int
+    model_: Any
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.model_.predict_proba(X)
+
+    def _room(self, y: np.ndarray) -> int:
+        """What the code leaves, less a number and a starting score for each class."""
+        return self.max_bytes - CODE_BYTES - 3 * len(np.unique(y))
+
+
+class SmallTree(Small):
+    """Grows its best splits first, and stops when the room is full."""
+
+    def __init__(
+        self,
+        max_bytes: int,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 5,
+        random_state: int | None = None,
+    ) -> None:
+        self.max_bytes = max_bytes
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "SmallTree":
+        params = self.get_params()
+        del params["max_bytes"]
+        leaves = 1 + _how_many(self._room(y), SPLIT_BYTES + 4)  # and two children
+        self.model_ = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, **params)
+        self.model_.fit(X, y, sample_weight)
+        return self
+
+
+class SmallCatBoost(Small):
+    """As many trees of its depth as there is room for, with each score rounded to one byte."""
+
+    def __init__(
+        self,
+        max_bytes: int,
+        depth: int = 4,
+        learning_rate: float = 0.5,
+        l2_leaf_reg: float = 1.0,
+        random_state: int | None = None,
+        n_jobs: int = 1,
+    ) -> None:
+        self.max_bytes = max_bytes
+        self.depth = depth
+        self.learning_rate = learning_rate
+        self.l2_leaf_reg = l2_leaf_reg
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "SmallCatBoost":
+        classes, room = len(np.unique(y)), self._room(y)
+        sizes = [1 + d * SPLIT_BYTES + 2**d * (classes - 1) for d in range(1, self.depth + 1)]
+        depth = max(1, sum(size <= room for size in sizes))
+        self.model_ = model = CatBoostClassifier(
+            iterations=min(_how_many(room, sizes[depth - 1]), MOST_TREES),
+            depth=depth,
+            learning_rate=self.learning_rate,
+            l2_leaf_reg=self.l2_leaf_reg,
+            random_strength=0,  # with so few trees, none can be spared for variety
+            bootstrap_type="No",
+            boost_from_average=False,
+            random_seed=self.random_state,
+            thread_count=self.n_jobs,
+            verbose=False,
+            allow_writing_files=False,
+        ).fit(X, y, sample_weight=sample_weight)
+        # Rounded here, so that the model which is scored is the one that the mote runs.
+        leaves = model.get_leaf_values().reshape(-1, 1 if classes == 2 else classes)
+        leaves = leaves if classes == 2 else leaves - leaves[:, :1]
+        step = 2.0 ** np.frexp(np.abs(leaves).max() / 127)[1]
+        model.set_leaf_values((np.rint(leaves / step) * step).ravel())
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.model_.predict_proba(X.view(), thread_count=self.n_jobs)
+
+
+def _how_many(room: int, each: int) -> int:
+    if room < each:
+        raise DataError("No model of this many classes fits the size. Raise --max-bytes.")
+    return room // each
