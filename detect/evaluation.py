@@ -60,8 +60,13 @@ def _splits_runs(plan: Plan) -> bool:
     return plan.test is plan.data and (run is None or bool(np.isin(run[held], run[rows]).any()))
 
 
-def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
-    """The scores of `method` on rows that its training never saw."""
+def evaluate(
+    plan: Plan, method: Method, settings: Settings, trained: tuple[Training, ...] = ()
+) -> Evaluation:
+    """The scores of `method` on rows that its training never saw.
+
+    `trained` reuses the trainings of an evaluation that had the same training rows.
+    """
     plan = fitted_to(plan, method)
     data, test = plan.data, plan.test
     truth = test.known_labels
@@ -79,7 +84,9 @@ def evaluate(plan: Plan, method: Method, settings: Settings) -> Evaluation:
     probabilities = np.zeros((len(test), len(classes)))
     for k, (rows, held) in enumerate(plan.folds):
         part = f"Fold {k + 1}: " if len(plan.folds) > 1 else ""
-        trainings.append(train(data, rows, plan.groups, method, settings.within(part)))
+        trainings.append(
+            trained[k] if trained else train(data, rows, plan.groups, method, settings.within(part))
+        )
         detector = trainings[-1].detector
         table = test.table[detector.features].iloc[held]
         with threadpool_limits(settings.threads):

@@ -9,10 +9,10 @@ import pyarrow.csv
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Fractions get 6 decimals. Text that would run as a formula gets a leading apostrophe."""
+def write_csv(table: pd.DataFrame, path: Path, exact: bool = False) -> None:
+    """Fractions get 6 decimals, unless `exact`. Text that would run as a formula gets a `'`."""
     columns = {}
-    for name, values in table.round(6).items():
+    for name, values in (table if exact else table.round(6)).items():
         if not pd.api.types.is_numeric_dtype(values):
             values = values.astype("category").cat.rename_categories(_as_text)
         columns[_as_text(name)] = values

@@ -1,9 +1,11 @@
 """What a detector's report says."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from wsnlab.detect.scores import FEWEST_GROUPS, Scores
+from wsnlab.detect.verdicts import Verdicts
 from wsnlab.findings import Findings
 from wsnlab.report import detection_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
@@ -13,12 +15,7 @@ from wsnlab.report.style import duration, fraction, listing, percent
 def detection_page(findings: Findings) -> Page:
     result, scores = findings.evaluation, findings.evaluation.scores
     names = [Path(name).name for name in result.plan.data.checksums]
-    headlines = [
-        ("Macro-F1", fraction(scores.macro_f1), _interval(scores)),
-        ("Accuracy", percent(scores.accuracy), f"on {scores.rows:,} test rows"),
-        ("Attacks caught", percent(scores.detection_rate), "called any attack"),
-        ("False alarms", percent(scores.false_alarm_rate), "of normal rows"),
-    ]
+    headlines = score_headlines(scores)
     if findings.strict:
         strict = findings.strict.scores
         headlines.insert(1, ("Macro-F1 under strict", fraction(strict.macro_f1), _interval(strict)))
@@ -34,6 +31,15 @@ def detection_page(findings: Findings) -> Page:
             _time(findings),
         ],
     )
+
+
+def score_headlines(scores: Scores) -> list[tuple[str, str, str]]:
+    return [
+        ("Macro-F1", fraction(scores.macro_f1), _interval(scores)),
+        ("Accuracy", percent(scores.accuracy), f"on {scores.rows:,} test rows"),
+        ("Attacks caught", percent(scores.detection_rate), "called any attack"),
+        ("False alarms", percent(scores.false_alarm_rate), "of normal rows"),
+    ]
 
 
 def _interval(scores: Scores) -> str:
@@ -69,6 +75,26 @@ def _scores(findings: Findings) -> Section:
     columns = {"Test rows": scores, "Among cluster heads": result.head_scores}
     if findings.strict:
         columns[f"Strict: {findings.strict.plan.description.lower()}"] = findings.strict.scores
+    own = findings.training
+    rows = f"{result.trainings[0].rows:,}"
+    training = ("Training rows", rows, percent(own.accuracy), fraction(own.macro_f1), *[""] * 4)
+    figures = []
+    if findings.curve:
+        caption = "The chosen features and parameters, fitted on growing shares of the rows."
+        figures.append(
+            Plot("learning-curve", caption, partial(plots.learning_curve, findings.curve))
+        )
+    return scores_section(result.verdicts, scores, columns, [training], figures)
+
+
+def scores_section(
+    verdicts: Verdicts,
+    scores: Scores,
+    columns: Mapping[str, Scores | None],
+    more_rows: Sequence[Sequence[str]] = (),
+    more_figures: Sequence[Plot] = (),
+) -> Section:
+    """The `scores` of some verdicts by class, under a line for each of `columns`."""
     overall = [
         (
             name,
@@ -82,16 +108,6 @@ def _scores(findings: Findings) -> Section:
         for name, each in columns.items()
         if each
     ]
-    own = findings.training
-    overall.append(
-        (
-            "Training rows",
-            f"{result.trainings[0].rows:,}",
-            percent(own.accuracy),
-            fraction(own.macro_f1),
-            *[""] * 4,
-        )
-    )
     by_class = [
         (
             name,
@@ -109,27 +125,24 @@ def _scores(findings: Findings) -> Section:
         Plot(
             "roc",
             "ROC curves, each class against the rest.",
-            partial(plots.roc_curves, result.verdicts, scores),
+            partial(plots.roc_curves, verdicts, scores),
         ),
         Plot(
             "precision-recall",
             "Precision against recall, with the average precision (AP).",
-            partial(plots.precision_recall_curves, result.verdicts, scores),
+            partial(plots.precision_recall_curves, verdicts, scores),
         ),
     ]
-    if findings.curve:
-        caption = "The chosen features and parameters, fitted on growing shares of the rows."
-        figures.append(
-            Plot("learning-curve", caption, partial(plots.learning_curve, findings.curve))
-        )
+    if verdicts.probabilities is None:
+        del figures[1:]
     tables = [
         Table(
-            overall,
+            [*overall, *more_rows],
             ("", "Rows", "Accuracy", "Macro-F1", "Precision", "Recall", "AUC", "False alarms"),
         ),
         Table(by_class, ("Class", "Rows", "Precision", "Recall", "Specificity", "F1", "AUC")),
     ]
-    return Section("Scores", tables=tables, plots=figures)
+    return Section("Scores", tables=tables, plots=[*figures, *more_figures])
 
 
 def _features(findings: Findings) -> Section:
