@@ -11,6 +11,7 @@ from wsnlab.detect.space import Range
 from wsnlab.detect.tuner import Tuner
 from wsnlab.detection import detect
 from wsnlab.prediction import predict
+from wsnlab.replay.page import replay
 from wsnlab.reproduction import reproduce
 from wsnlab.running import run
 from wsnlab.simulation import simulate
@@ -28,6 +29,7 @@ __all__ = [
     "predict",
     "read",
     "recipe",
+    "replay",
     "reproduce",
     "run",
     "simulate",

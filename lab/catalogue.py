@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
+from wsnlab.classroom.course import as_notebook, shipped_lessons, title
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.methods import METHODS
 from wsnlab.detect.optimisers import OPTIMISERS
@@ -19,6 +20,7 @@ def catalogue() -> dict[str, dict[str, str]]:
             name: tomllib.loads(path.read_text(encoding="utf-8"))["description"]
             for name, path in shipped_scenarios().items()
         },
+        "lessons": {name: title(path) for name, path in shipped_lessons().items()},
         "attacks": _summaries(ATTACKS),
         "protocols": _summaries(PROTOCOLS),
         "methods": {name: method.summary for name, method in METHODS.items()},
@@ -31,17 +33,21 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 
 def copy(name: str, folder: str | Path = ".") -> Path:
-    """Copy a shipped scenario into `folder`, to edit, and return the new file."""
-    shipped = shipped_scenarios()
+    """Copy a shipped file into `folder`, and return it. A lesson comes as a notebook too."""
+    shipped = shipped_scenarios() | shipped_lessons()
     if name not in shipped:
         raise ScenarioError(
             f"Nothing shipped is called {name!r}. Choose from: {', '.join(shipped)}."
         )
     target = Path(folder) / shipped[name].name
-    if target.exists():
-        raise OutputError(f"{target} exists. Move it, or copy to another folder.")
+    copies = {target: shipped[name].read_text(encoding="utf-8")}
+    if target.suffix == ".py":
+        copies[target.with_suffix(".ipynb")] = as_notebook(copies[target])
+    if taken := [path for path in copies if path.exists()]:
+        raise OutputError(f"{taken[0]} exists. Move it, or copy to another folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(shipped[name].read_bytes())
+    for path, text in copies.items():
+        path.write_text(text, encoding="utf-8")
     return target
 
 

@@ -34,6 +34,11 @@ class Result:
     folder: Path
     summary: dict[str, Any]
 
+    def _repr_html_(self) -> str:
+        from wsnlab.classroom.notebook import result_html
+
+        return result_html(self.folder, self.summary)
+
 
 @contextmanager
 def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:

@@ -17,7 +17,7 @@ from wsnlab.detection import investigate, write_findings
 from wsnlab.findings import Findings
 from wsnlab.output import Result, output_folder
 from wsnlab.progress import progress_bars
-from wsnlab.replay.page import Replay, replay
+from wsnlab.replay.page import Replay, replay_of
 from wsnlab.report.detection import detection_page
 from wsnlab.report.network import delivery_ratio, network_section
 from wsnlab.report.page import Page, write_report
@@ -74,7 +74,7 @@ def run(
 def _replay(scenario: Scenario, simulated: dict[str, Any], findings: Findings | None) -> Replay:
     """The run that the detector saw least of, and among those the one with most kinds of attack."""
     if findings is None:
-        return replay(scenario, last=simulated["results"][0]["rounds"])
+        return replay_of(scenario, simulated, 0)
     plan = findings.evaluation.plan
     rows = pd.DataFrame({"run": plan.data.table["run"].to_numpy(), "label": plan.data.labels})
     rows["seen"] = np.isin(np.arange(len(rows)), plan.folds[0][0])
@@ -86,5 +86,5 @@ def _replay(scenario: Scenario, simulated: dict[str, Any], findings: Findings | 
             f"The detector was trained on {seen:.0%} of this run's records, so these verdicts "
             "flatter it. With more runs, the replay shows one that it never saw."
         )
-    last = simulated["results"][number]["rounds"]
-    return replay(scenario, number, last=last, detector=findings.final.detector, training=training)
+    detector = findings.final.detector
+    return replay_of(scenario, simulated, number, detector=detector, training=training)

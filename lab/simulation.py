@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 import tomli_w
 
 from wsnlab import sim
-from wsnlab.output import output_folder, versions, write_json
+from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import Progress
 from wsnlab.sim.recording import Table, stack
 from wsnlab.sim.results import summarise
@@ -24,12 +24,8 @@ SUMMARY_FORMAT = 1
 BATCH_ROWS = 100_000
 
 
-@dataclass(frozen=True)
-class Simulation:
+class Simulation(Result):
     """Where the files are, and what summary.json holds."""
-
-    folder: Path
-    summary: dict[str, Any]
 
 
 def simulate(
@@ -42,12 +38,13 @@ def simulate(
     formats: Iterable[str] = DEFAULT_FORMATS,
     harm: bool = False,
     trace: tuple[int, int] | None = None,
+    replay: int | None = None,
     progress: Progress | None = None,
 ) -> Simulation:
     """Simulate a shipped scenario or a scenario file, and write its records to a new folder.
 
     `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
-    packets and topology are written too.
+    packets and topology are written too. `replay` is a run to write as replay.html.
     """
     loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
     with output_folder(out, loaded.name) as output:
@@ -60,6 +57,10 @@ def simulate(
             trace=trace,
             progress=progress,
         )
+        if replay is not None:
+            from wsnlab.replay.page import replay_of
+
+            replay_of(loaded, summary, replay).save(output.draft)
     return Simulation(output.folder, summary)
 
 

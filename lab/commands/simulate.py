@@ -29,6 +29,12 @@ def simulate(
         typer.Option(metavar="ROUND", help="Also write this round's packets and topology."),
     ] = None,
     trace_run: Annotated[int, typer.Option(metavar="RUN", help="The run to trace.")] = 0,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Also write replay.html, and a copy for students.")
+    ] = False,
+    replay_run: Annotated[
+        int | None, typer.Option(metavar="RUN", min=0, help="Replay this run, not run 0.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a network under attack, and write its labelled records."""
@@ -48,6 +54,7 @@ def simulate(
             formats=",".join(formats or simulation.DEFAULT_FORMATS).split(","),
             harm=harm,
             trace=None if trace is None else (trace_run, trace),
+            replay=(replay_run or 0) if replay else replay_run,
             progress=progress,
         )
     finish(done.summary, f"{describe(done.summary)}\nWritten to {done.folder}", as_json)

@@ -18,7 +18,7 @@ from markupsafe import Markup
 
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
-from wsnlab.sim import COLUMNS, Scenario, load_scenario
+from wsnlab.sim import COLUMNS, Scenario, ScenarioError, load_scenario
 from wsnlab.sim.recording import Table
 
 if TYPE_CHECKING:
@@ -116,6 +116,13 @@ def replay(
     from wsnlab.replay.judging import judge
 
     return Replay(footage, judge(detector, footage), training)
+
+
+def replay_of(scenario: Scenario, summary: Mapping[str, Any], run: int, **judging: Any) -> Replay:
+    """A run of a finished simulation, ending where its records do."""
+    if not 0 <= run < summary["runs"]:
+        raise ScenarioError(f"There is no run {run}. Choose from 0 to {summary['runs'] - 1}.")
+    return replay(scenario, run, last=summary["results"][run]["rounds"], **judging)
 
 
 def framed(page: str) -> str:

@@ -49,6 +49,14 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
             partial(_map, records[records["round"] == busiest], scenario),
             (9.0, 5.0),
         ),
+        *curves(rounds),
+    ]
+    text = [scenario.description, "To watch a run, open replay.html, beside this page."]
+    return Section("The network", list(filter(None, text)), [Table(facts)], plots)
+
+
+def curves(rounds: pd.DataFrame) -> list[Plot]:
+    return [
         Plot("alive", "Living nodes in each run, and their mean.", partial(_alive, rounds)),
         Plot(
             "delivery",
@@ -56,7 +64,6 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
             partial(_delivery, rounds),
         ),
     ]
-    return Section("The network", [scenario.description], [Table(facts)], plots)
 
 
 def delivery_ratio(summary: Mapping[str, Any]) -> float | None:
