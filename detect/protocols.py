@@ -29,7 +29,7 @@ class Plan:
 
 def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int = 0) -> Plan:
     """Test on the given file, else on whole runs, else on rows that training has no copy of."""
-    groups, unit = _groups(data, data.features)
+    groups, unit = row_groups(data, data.features)
     if test is None:
         parts = _parts(data, groups, unit, folds, TEST_SHARE, seed)
         how = f"{folds} folds, pooled" if folds > 1 else "A held-out fifth"
@@ -44,7 +44,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
             "Add them, or leave them out with --drop."
         )
     every = (np.arange(len(data)), np.arange(len(test)))
-    test_groups = _groups(test, data.features)[0]
+    test_groups = row_groups(test, data.features)[0]
     return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
 
 
@@ -72,7 +72,8 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
     return Plan("paper", ", ".join(steps), data, groups, data, groups, parts)
 
 
-def _groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
+def row_groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
+    """A number for each row, shared by those that must stay together, and what a group is."""
     content = identical_rows(data.table[list(features)])
     if data.run is None or not np.ptp(data.run):
         return content, "rows, stratified, with identical rows on one side"

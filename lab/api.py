@@ -14,7 +14,9 @@ from wsnlab.prediction import predict
 from wsnlab.replay.page import replay
 from wsnlab.reproduction import reproduce
 from wsnlab.running import run
+from wsnlab.scoring import score
 from wsnlab.simulation import simulate
+from wsnlab.study.running import study
 
 __all__ = [
     "Classifier",
@@ -32,5 +34,7 @@ __all__ = [
     "replay",
     "reproduce",
     "run",
+    "score",
     "simulate",
+    "study",
 ]

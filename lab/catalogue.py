@@ -11,15 +11,14 @@ from wsnlab.detect.methods import METHODS
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.output import OutputError
 from wsnlab.sim import ATTACKS, PROTOCOLS, ScenarioError, shipped_scenarios
+from wsnlab.study.file import shipped_studies
 
 
 def catalogue() -> dict[str, dict[str, str]]:
     """For each kind of thing that can be named, the names and what each is."""
     return {
-        "scenarios": {
-            name: tomllib.loads(path.read_text(encoding="utf-8"))["description"]
-            for name, path in shipped_scenarios().items()
-        },
+        "scenarios": _descriptions(shipped_scenarios()),
+        "studies": _descriptions(shipped_studies()),
         "lessons": {name: title(path) for name, path in shipped_lessons().items()},
         "attacks": _summaries(ATTACKS),
         "protocols": _summaries(PROTOCOLS),
@@ -34,7 +33,7 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 def copy(name: str, folder: str | Path = ".") -> Path:
     """Copy a shipped file into `folder`, and return it. A lesson comes as a notebook too."""
-    shipped = shipped_scenarios() | shipped_lessons()
+    shipped = shipped_scenarios() | shipped_studies() | shipped_lessons()
     if name not in shipped:
         raise ScenarioError(
             f"Nothing shipped is called {name!r}. Choose from: {', '.join(shipped)}."

@@ -10,6 +10,7 @@ from wsnlab.commands.inspect import inspect
 from wsnlab.commands.reproduce import reproduce
 from wsnlab.commands.run import run
 from wsnlab.commands.simulate import simulate
+from wsnlab.commands.study import score, study
 
 app = typer.Typer(
     help="Simulate attacks on wireless sensor networks, and detect them.",
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, simulate, inspect, detect, predict, reproduce, copy):
+for command in (run, simulate, inspect, detect, predict, score, reproduce, study, copy):
     app.command()(command)
 app.command("list")(list_all)
 

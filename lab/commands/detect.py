@@ -131,7 +131,7 @@ def predict(
     counts = ", ".join(f"{count:,} {name}" for name, count in summary["predicted"].items())
     lines = [*summary["notes"], f"Predicted: {counts}"]
     if "macro_f1" in summary:
-        lines.append(_scores_text(summary))
+        lines.append(scores_text(summary))
     lines.append(f"Predictions: {result.folder / 'predictions.csv'}")
     finish(summary, "\n".join(lines), as_json)
 
@@ -140,12 +140,12 @@ def detection_text(summary: Mapping[str, Any]) -> str:
     lines = list(summary["notes"])
     for scored in filter(None, (summary, summary["strict"])):
         lines.append(f"Protocol: {scored['protocol']}. {scored['split']['description']}.")
-        lines.append(f"  {_scores_text(scored)}")
+        lines.append(f"  {scores_text(scored)}")
     lines.append(f"Features: {', '.join(summary['features'])}")
     return "\n".join(lines)
 
 
-def _scores_text(scores: Mapping[str, Any]) -> str:
+def scores_text(scores: Mapping[str, Any]) -> str:
     interval = scores["macro_f1_interval"]
     spread = " (95% interval {:.3f} to {:.3f})".format(*interval) if interval else ""
     return (

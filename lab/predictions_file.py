@@ -1,0 +1,131 @@
+"""Read a file of predictions, and line it up with the rows of a dataset."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import checksums, find
+from wsnlab.detect.data.formats import ATTACK, FORMATS, OWN_TABLE
+from wsnlab.detect.data.labels import Label, classes_of
+from wsnlab.detect.data.loading import load
+from wsnlab.detect.data.recognition import key
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.verdicts import Verdicts, class_order, numbered, widened
+
+
+@dataclass(frozen=True)
+class Predictions:
+    verdicts: Verdicts
+    positions: np.ndarray  # of the scored rows in the dataset, rising
+    notes: list[str]
+    checksums: dict[str, str]
+
+
+def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
+    """Without `row`, the file has a line for each row of the data, in order."""
+    notes: list[str] = []
+    if path.is_dir():
+        raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
+    sources = find([path], notes)
+    table = load(sources, notes).table
+    try:
+        if "predicted" not in table:
+            raise DataError(f"it has no column `predicted`, but {', '.join(table.columns[:8])}.")
+        positions = _positions(table, data, partial, notes)
+        order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
+        table, positions = table.iloc[order], positions[order]
+        verdicts = _verdicts(table, data.take(positions), class_order(data.known_labels, None))
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    return Predictions(verdicts, positions, notes, checksums(sources, []))
+
+
+def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[str]) -> np.ndarray:
+    """Where each line's row is in `data`, or -1 if it was left out for having no label."""
+    count = int(data.table.index[-1]) + 1
+    if "row" not in table:
+        if len(table) != count:
+            raise DataError(
+                f"it has {len(table):,} predictions, and the data has {count:,} rows. "
+                "Give one for each row, or add a column `row`, counted from 0."
+            )
+        return data.table.index.get_indexer(pd.RangeIndex(count))
+    rows = pd.to_numeric(table["row"].astype(object), errors="coerce")
+    if (odd := ~rows.between(0, count - 1) | (rows % 1 != 0)).any():
+        raise DataError(
+            f"`row` holds {table['row'][odd].iloc[0]}, but the data has rows 0 to {count - 1}. "
+            "Count from 0, and name the data that the predictions are for."
+        )
+    if (again := rows[rows.duplicated()]).size:
+        raise DataError(f"row {int(again.iloc[0])} is predicted twice. Keep one.")
+    positions = data.table.index.get_indexer(pd.Index(rows.astype(int)))
+    covered = np.count_nonzero(positions >= 0)
+    if covered < len(data):
+        problem = f"The predictions cover {covered:,} of the data's {len(data):,} rows."
+        # With labels beside them, as `detect` writes, a shift in the rows cannot go unseen.
+        if not covered or not (partial or "label" in table):
+            raise DataError(f"{problem} Add the rest, or score these alone with --partial.")
+        notes.append(f"{problem} Only those were scored.")
+    return positions
+
+
+def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label]) -> Verdicts:
+    truth, predicted = data.known_labels, _named(table["predicted"], data, known)
+    if "label" in table and (wrong := _named(table["label"], data, known) != truth).any():
+        raise DataError(
+            f"its `label` differs from the data's in {np.count_nonzero(wrong):,} rows, first in "
+            f"row {data.table.index[wrong.argmax()]}. Check the data, `row` and --binary."
+        )
+    called = class_order(predicted, data.normal)
+    if ATTACK in called and ATTACK not in known and len(known) > 1:
+        raise DataError(f"it predicts {ATTACK}, but the data names each attack. Add --binary.")
+    if not set(called) & set(known):
+        raise DataError(
+            f"it predicts {', '.join(map(str, called[:8]))}, and the data's classes are "
+            f"{', '.join(map(str, known))}. Spell them alike."
+        )
+    columns = [name for name in table if name.startswith("p_")]
+    believed = list(_named(pd.Series([name[2:] for name in columns]), data, known))
+    strange = [name for name in called if name not in known]
+    classes = class_order(np.array([*truth, *called, *believed], object), data.normal)
+    probabilities = None
+    if columns:
+        if missing := [name for name in called if name not in believed and name not in strange]:
+            raise DataError(f"it has probabilities, but no column p_{missing[0]}. Add it.")
+        probabilities = np.zeros((len(table), len(classes)))
+        for column, name in zip(columns, believed, strict=True):  # --binary gathers several
+            if table[column].dtype == "category" or table[column].hasnans:
+                raise DataError(f"column {column} must have a number in every row.")
+            probabilities += widened(table[[column]].to_numpy(), [name], classes)
+    return Verdicts(
+        data.table.index.to_numpy(),
+        tuple(classes),
+        data.normal,
+        numbered(predicted, classes),
+        probabilities,
+        numbered(truth, classes),
+    )
+
+
+def _named(column: pd.Series, data: Dataset, known: list[Label]) -> np.ndarray:
+    """Classes as the data spells them."""
+    if column.hasnans:
+        raise DataError(f"`{column.name}` is empty in {column.isna().sum():,} rows. Fill them.")
+    if pd.api.types.is_float_dtype(column) and (column % 1 != 0).any():
+        raise DataError(f"`{column.name}` holds fractions. Write each row's class there.")
+    layout, labelling = FORMATS.get(data.format, OWN_TABLE), data.labelling
+    names = classes_of(column, layout, None, False, labelling["merge"], [])[0]
+    codes, distinct = pd.factorize(names)
+    spelling: dict[str, Label] = {key(name): name for name in known}
+    spelling |= {str(name): name for name in known}  # -1 and 1 have the same key
+    if labelling["binary"] and labelling["normal"] is not None and data.normal is not None:
+        spelling[key(labelling["normal"])] = data.normal
+    elif labelling["binary"] and data.normal is not None:
+        spelling["benign"] = data.normal
+    found = [spelling.get(str(name), spelling.get(key(name), name)) for name in distinct]
+    if labelling["binary"] and data.normal in found:
+        found = [name if name == data.normal else ATTACK for name in found]
+    return np.array(found, object)[codes]

@@ -1,0 +1,160 @@
+"""What a study's report says: its set-up, leaderboards and curves. See also study_details.py."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from wsnlab.report import study_details as details
+from wsnlab.report import study_plots as plots
+from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.report.study_details import Tables, figure, grid, with_interval
+from wsnlab.study.cells import Cell, shown
+from wsnlab.study.file import SCORES
+from wsnlab.study.results import PLACE, Results
+from wsnlab.study.statistics import ALPHA, Ranking, fewest_cells, intervals
+
+PANELS_A_FIGURE = 12
+MOST_CURVE_FIGURES = 8  # for one score
+
+
+def study_page(
+    results: Results, rankings: Mapping[str, Ranking | None], failures: Sequence[Mapping[str, Any]]
+) -> tuple[Page, Tables]:
+    """The page, and its tables by file name."""
+    design, tables = results.design, Tables()
+    study, sections = design.study, [_setup(results, failures)]
+    headlines = [("Jobs", f"{len(design.jobs) - len(failures):,}", f"done, {len(failures)} failed")]
+    for score in study.scores:
+        board = results.leaderboard(score)
+        if len(board):
+            best = board.iloc[0]
+            headlines.append((f"{SCORES[score]}, best mean", figure(best["mean"]), best["method"]))
+            sections.append(_leaderboard(results, score, board, rankings[score], tables))
+        if results.scores[score].notna().any():
+            sections.append(_by_cell(results, score, tables))
+    if len(results.scores):
+        parts = (details.transfer, details.classes, details.harm, details.features)
+        sections += filter(None, (part(results, tables) for part in parts))
+    return Page(f"Study: {design.name}", study.description, headlines, sections), tables
+
+
+def _setup(results: Results, failures: Sequence[Mapping[str, Any]]) -> Section:
+    design, study = results.design, results.design.study
+    text = list(design.notes)
+    if design.datasets:
+        text.append(
+            "The repeats of a dataset reuse its rows, so their intervals show the effect of the "
+            "split and the seed, and not that of new data."
+        )
+    where = "in each cell, and tested there"
+    if design.transfers:
+        where = f"in {'; '.join(study.train_on) or 'each cell'}, and tested in every cell"
+    facts = [
+        ("Cells", f"{len(design.cells)}, with {study.repeats} repeats of each"),
+        ("Methods", f"{', '.join(method.name for method in design.methods)}: trained {where}"),
+        (
+            "Split",
+            "A scenario's two sides are simulated from seeds of their own. A dataset's are strict",
+        ),
+        ("Effort and seed", f"{study.effort}, {study.seed}"),
+        ("Intervals", "95%, by Student's t over repeats, cut at 0 and 1"),
+    ]
+    failed = [(f"Failed: {each['job']}", each["error"]) for each in failures]
+    return Section("What was run", text, [Table(facts + failed)])
+
+
+def _leaderboard(
+    results: Results, score: str, board: pd.DataFrame, ranking: Ranking | None, tables: Tables
+) -> Section:
+    design = results.design
+    cells = results.complete(score).index.get_level_values("cell").nunique()
+    text = [f"Means over the {cells} of {len(design.cells)} cells in which all have this score."]
+    if left := [each.name for each in design.methods if each.name not in set(board["method"])]:
+        text.append(f"Left out, since they have it in no cell: {', '.join(left)}.")
+    rows, header = [[row["method"], with_interval(row)] for _, row in board.iterrows()], []
+    if ranking:
+        board, header = board.assign(rank=board["method"].map(ranking.ranks)), ["Mean rank"]
+        rows = [[*row, f"{ranking.ranks[row[0]]:.2f}"] for row in rows]
+    table = Table(rows, ("Method", f"{SCORES[score]} (95% interval)", *header))
+    tables[f"leaderboard-{score}"], title = (table, board), f"Leaderboard: {SCORES[score]}"
+    if ranking is None:
+        if design.study.train_on:
+            text.append("The cells share trained models, so they are not independent: no tests.")
+        elif len(board) > 1:
+            needed = fewest_cells(len(board), design.study.baseline in set(board["method"]))
+            text.append(f"Tests of rank need {needed} cells here, so there are intervals only.")
+        return Section(title, text, [table])
+
+    if ranking.friedman_p is not None:
+        verdict = "differ" if ranking.friedman_p < ALPHA else "cannot be told apart"
+        text.append(f"Friedman's test gives p = {ranking.friedman_p:.2g}: the methods {verdict}.")
+    pairs = Table(
+        [
+            (
+                f"{each.first} against {each.second}",
+                f"{each.difference:+.4f}",
+                f"{each.wins} : {each.losses}",
+                f"{each.p:.2g}",
+                f"{each.holm_p:.2g}",
+                "yes" if each.differ else "no",
+            )
+            for each in ranking.comparisons
+        ],
+        ("Pair", "Mean difference", "Cells won : lost", "Wilcoxon p", "Holm p", "Differ at 5%"),
+    )
+    figures = pd.DataFrame(map(asdict, ranking.comparisons)).assign(friedman_p=ranking.friedman_p)
+    tables[f"tests-{score}"] = pairs, figures
+    baseline = design.study.baseline
+    bars = (
+        f"those that cannot be told from {baseline}"
+        if baseline
+        else "those that cannot be told apart"
+    )
+    diagram = Plot(
+        f"critical-difference-{score}",
+        f"Mean ranks of the methods over {ranking.cells} cells. A bar joins {bars}.",
+        partial(plots.critical_difference, ranking),
+        (7.2, 1.3 + 0.13 * len(board) + 0.08 * len(ranking.groups)),
+    )
+    return Section(title, text, [table, pairs], [diagram])
+
+
+def _by_cell(results: Results, score: str, tables: Tables) -> Section:
+    design, figures = results.design, []
+    means = intervals(results.compared(results.scores), PLACE, score)
+    places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
+    table = grid(means, places, "method", means.apply(with_interval, axis=1), "n/a")
+    tables[f"cells-{score}"] = table, means
+    methods, panels = [method.name for method in design.methods], _panels(design.cells)
+    sources = means.groupby("trained_on", sort=False) if design.study.train_on else [("", means)]
+    for source, part in sources:
+        for start in range(0, len(panels), PANELS_A_FIGURE):
+            some = panels[start : start + PANELS_A_FIGURE]
+            rows, columns = plots.panel_grid(len(some))
+            figures.append(
+                Plot(
+                    f"curves-{score}" + f"-{len(figures) + 1}" * bool(figures),
+                    f"{SCORES[score]}{f', trained in {source}' * bool(source)}: the mean over "
+                    "repeats, with its 95% interval.",
+                    partial(plots.curves, some, part, methods, SCORES[score]),
+                    (5.6, 3.9) if len(some) == 1 else (1 + 2.5 * columns, 0.7 + 2.3 * rows),
+                )
+            )
+    text = [f"Only the first {MOST_CURVE_FIGURES} of {len(figures)} figures are drawn."]
+    text *= len(figures) > MOST_CURVE_FIGURES
+    return Section(f"By cell: {SCORES[score]}", text, [table], figures[:MOST_CURVE_FIGURES])
+
+
+def _panels(cells: Sequence[Cell]) -> list[plots.Panel]:
+    """A case's first swept key is its axis. Cases that sweep nothing share one panel."""
+    panels: dict[tuple[str, str], plots.Panel] = {}
+    for cell in cells:
+        (axis, value), *others = cell.values.items() or [("", cell.name)]
+        parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
+        title = ", ".join(filter(None, parts))
+        panel = panels.setdefault((title, axis), plots.Panel(title, axis, {}))
+        panel.cells[cell.name] = value if type(value) in (int, float) else shown(value)
+    return list(panels.values())

@@ -1,0 +1,123 @@
+"""The figures of a study's report. Each draws on the axes that it is given."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from wsnlab.report.style import COLOURS, DASHES, GREY, short
+from wsnlab.study.statistics import Ranking
+
+MARKERS = "osD^vP*X"
+MOST_NUMBERED = 400  # squares of a heat map
+PANELS_ACROSS = 4
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    axis: str
+    cells: dict[str, float | str]  # each cell's place on the axis
+
+
+def panel_grid(count: int) -> tuple[int, int]:
+    rows = math.ceil(count / PANELS_ACROSS)
+    return rows, math.ceil(count / rows)
+
+
+def curves(
+    panels: Sequence[Panel], means: pd.DataFrame, methods: Sequence[str], score: str, axes: Axes
+) -> None:
+    """`means` has `cell`, `method`, `mean`, `low` and `high`. A missing point leaves a gap."""
+    figure = axes.figure
+    axes.remove()
+    grid = figure.subplots(*panel_grid(len(panels)), sharey=True, squeeze=False)
+    for panel, each in zip(panels, grid.flat, strict=False):
+        lines = _panel(panel, means, methods, each)
+    for unused in grid.flat[len(panels) :]:
+        unused.remove()
+    for first in grid[:, 0]:
+        first.set_ylabel(score)
+    across = min(len(methods), 3 if len(panels) == 1 else 5)
+    figure.legend(lines, [*map(short, methods)], loc="outside upper center", ncols=across)
+
+
+def _panel(panel: Panel, means: pd.DataFrame, methods: Sequence[str], axes: Axes) -> list:
+    numeric = not any(isinstance(place, str) for place in panel.cells.values())
+    cells = sorted(panel.cells, key=panel.cells.__getitem__) if numeric else list(panel.cells)
+    places = [panel.cells[cell] for cell in cells]
+    x, lines = np.array(places, float) if numeric else np.arange(len(cells)), []
+    for k, method in enumerate(methods):
+        own = means[means["method"] == method].set_index("cell").reindex(cells)
+        colour, dash = COLOURS[k % len(COLOURS)], DASHES[k % len(DASHES)] if numeric else ""
+        at = x if numeric else x + 0.6 * ((k + 0.5) / len(methods) - 0.5)
+        marker = MARKERS[k % len(MARKERS)]
+        lines += axes.plot(at, own["mean"], color=colour, linestyle=dash, marker=marker, ms=4)
+        if numeric:
+            axes.fill_between(at, own["low"], own["high"], color=colour, alpha=0.15, lw=0)
+        else:
+            axes.vlines(at, own["low"], own["high"], color=colour, lw=1)
+    if numeric and x.min() > 0 and x.max() >= 8 * x.min() and np.median(x) < 0.4 * x.max():
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if not numeric:
+        axes.set_xticks(x, [*map(short, places)], rotation=30, ha="right")
+    elif len(x) <= 8:
+        axes.set_xticks(x, [f"{place:g}" for place in x])
+    axes.set_xlabel(panel.axis)
+    axes.set_title(panel.title[:60], size=9.5)
+    return lines
+
+
+def heat_map(table: pd.DataFrame, low: float, axes: Axes) -> None:
+    """Shaded from `low` to 1. A square with no value is grey."""
+    values = table.to_numpy(float)
+    colours = mpl.colormaps["Blues"].with_extremes(bad="#EEEEEE")
+    image = axes.imshow(values, cmap=colours, vmin=low, vmax=1, aspect="auto")
+    if values.size <= MOST_NUMBERED:
+        for (row, column), value in np.ndenumerate(values):
+            text = "n/a" if np.isnan(value) else f"{value:.2f}"
+            colour = "white" if value - low > 0.6 * (1 - low) else "black"
+            axes.text(column, row, text, ha="center", va="center", c=colour, size=8)
+    else:
+        axes.figure.colorbar(image, ax=axes)
+    axes.set_xticks(range(table.shape[1]), [*map(short, table.columns)], rotation=30, ha="right")
+    axes.set_yticks(range(len(table)), [*map(short, table.index)])
+    axes.set(xlabel=table.columns.name or "", ylabel=table.index.name or "")
+    axes.grid(False)
+
+
+def harm_against_recall(points: pd.DataFrame, axes: Axes) -> None:
+    """`points` has `attack`, `lost` and `recall`."""
+    for k, (attack, part) in enumerate(points.groupby("attack", sort=False)):
+        marker, colour = MARKERS[k % len(MARKERS)], COLOURS[k % len(COLOURS)]
+        axes.scatter(100 * part["lost"], part["recall"], 22, colour, marker, label=short(attack))
+    axes.set(xlabel="Throughput lost to the attack (%)", ylabel="Recall", ylim=(-0.03, 1.03))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def critical_difference(ranking: Ranking, axes: Axes) -> None:
+    """Demšar's diagram (2006), with bars from the corrected Wilcoxon tests."""
+    count, top = len(ranking.ranks), 0.6 + 0.35 * len(ranking.groups)
+    half, margin = math.ceil(count / 2), 0.04 * count
+    for k, (name, rank) in enumerate(ranking.ranks.items()):
+        left = k < half
+        depth, end = top + (k if left else count - 1 - k), 1 - margin if left else count + margin
+        axes.plot([rank, rank, end], [0, depth, depth], color=GREY, linestyle="-", lw=1)
+        text = f" {short(name)} ({rank:.2f}) "
+        axes.text(end, depth, text, ha="right" if left else "left", va="center")
+    for k, group in enumerate(ranking.groups):
+        ends = ranking.ranks[group[0]] - margin / 4, ranking.ranks[group[-1]] + margin / 4
+        axes.plot(ends, [0.4 + 0.35 * k] * 2, color="black", linestyle="-", lw=3.5)
+    axes.set(xlim=(1 - margin, count + margin), ylim=(top + half - 0.5, 0), yticks=[])
+    axes.set_xticks(range(1, count + 1))
+    axes.set_xlabel("Mean rank (1 is best)")
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.grid(False)

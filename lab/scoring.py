@@ -1,0 +1,76 @@
+"""`score`: judge the predictions of a detector that ran elsewhere."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.reader import read
+from wsnlab.detect.protocols import row_groups
+from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.predictions_file import read_predictions
+from wsnlab.progress import progress_bars
+from wsnlab.report.detection import score_headlines, scores_section
+from wsnlab.report.page import Page, Section, Table, write_report
+
+
+def score(
+    predictions: str | Path,
+    data: str | Path | Iterable[str | Path],
+    *,
+    partial: bool = False,
+    out: str | Path | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> Result:
+    """Score a file of predictions against the labels of `data`: metrics.json and report.html.
+
+    The file has `predicted`, and may have `row`, `label` and `p_<class>` for each class.
+    `partial` allows it to leave rows out. Other keywords go to `read`: label, normal, binary, merge.
+    """
+    with output_folder(out, "score") as output, progress_bars(progress) as report:
+        dataset = read(data, **reading)
+        given = read_predictions(Path(predictions), dataset, partial)
+        verdicts, at = given.verdicts, given.positions
+        groups = row_groups(dataset, dataset.features)[0][at]
+        scores = verdicts.scores(groups=groups)
+        heads, effective = (
+            verdicts.scores(rows[at], groups) if rows is not None and rows[at].any() else None
+            for rows in (dataset.head, effective_rows(dataset))
+        )
+        absent = [name for name, each in scores.classes.items() if not each.support]
+        notes = [*dataset.notes, *given.notes]
+        notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
+        inputs = given.checksums | dataset.checksums
+        summary = asdict(scores) | {
+            "among_heads": heads and asdict(heads),
+            "effective": effective and asdict(effective),
+            "data_rows": len(dataset),
+            "notes": notes,
+            "inputs": inputs,
+            "versions": versions(),
+        }
+        write_json(output.draft / "metrics.json", summary)
+        files = Table([(Path(name).name, f"SHA-256 {digest}") for name, digest in inputs.items()])
+        lines = {"Test rows": scores, "Among cluster heads": heads, "Effective rows": effective}
+        page = Page(
+            f"Scores of {Path(predictions).name}",
+            f"Predictions made elsewhere, for {scores.rows:,} of {len(dataset):,} labelled rows.",
+            score_headlines(scores),
+            [Section("What was scored", notes, [files]), scores_section(verdicts, scores, lines)],
+        )
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary)
+
+
+def effective_rows(data: Dataset) -> np.ndarray | None:
+    """The normal rows, and the attack rows in which the node really departed from the protocol.
+
+    Only the simulator's records say which those are.
+    """
+    if data.format != "records" or "effective" not in data.table:
+        return None
+    return (data.known_labels == data.normal) | (data.table["effective"].to_numpy() > 0)

@@ -1,0 +1,157 @@
+"""A study's cells: each is one scenario, or one dataset."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wsnlab.detect.data.formats import FORMATS
+from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
+from wsnlab.sim.settings import suggest
+from wsnlab.study.file import Case, Keys, StudyError, StudyFile, dotted
+
+if TYPE_CHECKING:
+    from wsnlab.detect.data.dataset import Dataset
+
+MOST_CELLS = 2000
+MOST_ROWS = 20_000_000  # on one side of a cell, which a job holds in memory
+
+Loaded = tuple["Dataset", "Dataset | None"]
+"""A dataset, and its publisher's test file if it has one."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """It names no file, so a worker on another machine can make its data."""
+
+    name: str
+    case: str
+    values: Keys = field(default_factory=dict)  # of the swept keys
+    train: Keys | None = None  # the scenario, without its seed; None for a dataset
+    test: Keys | None = None
+    plugins: tuple[str, ...] = ()  # the text of each
+    checksums: tuple[str, ...] = ()  # of a dataset's files
+    reading: Keys = field(default_factory=dict)  # what `read` is told
+
+
+def make_cells(
+    study: StudyFile, folder: Path, overrides: Sequence[str], public: Path | None, notes: list[str]
+) -> tuple[list[Cell], dict[str, Loaded]]:
+    """The cells in the file's order, and the datasets among them by name."""
+    cases = study.cases or (Case.model_construct(name=""),)
+    count = sum(math.prod(map(len, (study.sweep | case.sweep).values())) for case in cases)
+    if count > MOST_CELLS:
+        raise StudyError(f"it has {count:,} cells, and the limit is {MOST_CELLS:,}. Sweep less.")
+    cells, datasets = list[Cell](), {}
+    for case in cases:
+        reading = {"binary": study.binary, "observable": study.observable}
+        if case.data is None and case.dataset is None:
+            cells += _simulated(study, case, folder, overrides, reading)
+        elif case.dataset and public is None:
+            _known_format(case)
+            notes.append(f"The case {case.name} was left out: it needs --data DIR.")
+        else:
+            reading |= {"label": case.label, "normal": case.normal, "drop": case.drop}
+            datasets[case.name] = _read(case, folder, public, reading)
+            parts = [part for part in datasets[case.name] if part is not None]
+            sums = tuple(digest for part in parts for digest in part.checksums.values())
+            if twin := next((cell for cell in cells if {*cell.checksums} & {*sums}), None):
+                raise StudyError(f"cases {twin.name} and {case.name} share a file. Remove one.")
+            reading["training_files"] = len(parts[0].checksums)
+            cells.append(Cell(case.name, case.name, checksums=sums, reading=reading))
+    if not cells:
+        raise StudyError("every case is a public dataset. Give their folder with --data.")
+    return cells, datasets
+
+
+def as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_toml(k)} = {as_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(as_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def shown(value: Any) -> str:
+    """A swept value, as a cell's name has it."""
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        return "+".join(" ".join(map(shown, table.values())) for table in value)
+    return value if isinstance(value, str) else as_toml(value)
+
+
+def _simulated(
+    study: StudyFile, case: Case, folder: Path, overrides: Sequence[str], reading: Keys
+) -> Iterator[Cell]:
+    if case.test or case.label or case.normal is not None or case.drop:
+        raise StudyError(f"case {case.name}: test, label, normal and drop need `data`. Add it.")
+    sweep, source = case.sweep | study.sweep | case.sweep, case.scenario or study.scenario
+    source = source if source in shipped_scenarios() else str(folder / source)
+    layers = [study.set, case.set, dotted(study.quick.get("set", {}))]
+    fixed = [_override(key, value, folder) for layer in layers for key, value in layer.items()]
+    if clash := next((key for key in map(_key, overrides) if key in sweep), None):
+        raise StudyError(f"--set {clash} is swept. Change the values under `sweep`.")
+    if "seed" in {*sweep, *map(_key, [*fixed, *overrides])}:
+        raise StudyError("each cell gets its seeds from the study's. Use `seed` and `repeats`.")
+    for chosen in product(*sweep.values()):
+        values = dict(zip(sweep, chosen, strict=True))
+        parts = [case.name, *(f"{key}={shown(value)}" for key, value in values.items())]
+        name = ", ".join(filter(None, parts)) or Path(source).stem
+        changes = [*fixed, *overrides, *(_override(*pair, folder) for pair in values.items())]
+        sizes = [change for change in changes if _key(change) in ("runs", "records")]
+        try:
+            train = load_scenario(source, [c for c in changes if c not in sizes] + sizes[-1:])
+            test = load_scenario(train, [f"runs={study.test_runs}"] if study.test_runs else [])
+        except ScenarioError as error:
+            raise StudyError(f"cell {name}: {error}") from None
+        plugins = tuple(Path(path).read_text(encoding="utf-8-sig") for path in train.plugins)
+        yield Cell(name, case.name, values, _keys(train), _keys(test), plugins, reading=reading)
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0].strip()
+
+
+def _override(key: str, value: Any, folder: Path) -> str:
+    if key == "plugins" and isinstance(value, list):
+        value = [str(folder / str(name)) for name in value]
+    elif key in ("plugins", "network.positions") and isinstance(value, str):
+        value = str(folder / value)
+    return f"{key}={as_toml(value)}"
+
+
+def _keys(scenario: Scenario) -> Keys:
+    rows = scenario.records or scenario.runs * scenario.rounds * scenario.network.nodes
+    if rows > MOST_ROWS:
+        raise StudyError(f"a cell has {rows:,} rows, and the limit is {MOST_ROWS:,}. Lower `runs`.")
+    apart = ("name", "description", "seed", "plugins")
+    return {key: value for key, value in scenario.as_keys().items() if key not in apart}
+
+
+def _known_format(case: Case) -> str:
+    if case.dataset not in FORMATS:
+        raise StudyError(f"case {case.name}: dataset is unknown. {suggest(case.dataset, FORMATS)}")
+    return case.dataset
+
+
+def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
+    from wsnlab.detect.data.discovery import discover
+    from wsnlab.detect.data.reader import read
+
+    def paths(given: str | list[str] | None) -> Sequence[Path]:
+        return [folder / name for name in ([given] if isinstance(given, str) else given or [])]
+
+    if case.scenario or case.set or case.sweep or (case.dataset and (case.data or case.test)):
+        raise StudyError(f"case {case.name}: give one of a scenario's keys, data and dataset.")
+    data, test = paths(case.data), paths(case.test)
+    if case.dataset and public:
+        copy = discover(public, []).get(_known_format(case))
+        if copy is None:
+            raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
+        data, test = copy.paths, copy.test
+    dataset = read(data, **reading)
+    return dataset, read(test, **dataset.labelling) if test else None
