@@ -21,7 +21,7 @@ MOST_STRAYS = 0.02  # the share of rows that may repeat a node's round, or follo
 WATCHED = words("""
     adv_s adv_r join_r sch_s data_r data_sent_to_bs dist_ch_to_bs expended_energy
     adv_power relay_s airtime""")
-# What a head's cluster did in the round, and the columns that each is worked out from.
+# What a cluster did in the round, and the columns that each is worked out from.
 CLUSTER = {
     "cluster.frames": words("is_ch data_r join_r"),
     "cluster.forwarded": words("is_ch data_r join_r data_sent_to_bs"),
@@ -29,9 +29,12 @@ CLUSTER = {
     "cluster.members": words("is_ch head"),
     "cluster.frames_seen": words("is_ch head data_s"),
     "cluster.forwarded_seen": words("is_ch head data_s data_sent_to_bs"),
+    "cluster.slots_used": words("is_ch head data_s"),  # a member's: low if its radio is failing
 }
 COUNTS = ("node.rounds", "node.terms", "node.since_term")
+# A feature's mean over the node's rounds, over its rounds as head, and over all heads of the run.
 MEANS = ("mean", "as_head", "all_heads")
+SCOPES = (*MEANS, "total")
 
 
 def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
@@ -52,7 +55,10 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
         return (*cluster, "node.since_term", *(f"{name}.as_head" for name in shares))
     means = [f"{name}.{scope}" for scope in MEANS for name in watched]
     means += [f"{name}.{scope}" for scope in MEANS[1:] for name in shares]
-    return tuple(dict.fromkeys([*cluster, *COUNTS, "is_ch.mean", *means]))
+    means += ["cluster.slots_used.mean"] if "cluster.slots_used" in cluster else []
+    # An honest head whose battery runs out in mid-round looks like a grayhole.
+    spent = ["expended_energy.total"] if "expended_energy" in numeric else []
+    return tuple(dict.fromkeys([*cluster, *COUNTS, "is_ch.mean", *spent, *means]))
 
 
 def with_history(data: Dataset, names: Sequence[str] | None = None) -> Dataset:
@@ -89,7 +95,7 @@ def made(data: Dataset) -> tuple[str, ...]:
     return tuple(
         name
         for name in data.features
-        if (name in (*CLUSTER, *COUNTS) or name.rpartition(".")[2] in MEANS)
+        if (name in (*CLUSTER, *COUNTS) or name.rpartition(".")[2] in SCOPES)
         and "." in name
         and all(source in data.table for source in sources([name]))
     )
@@ -111,7 +117,7 @@ class Memory:
     def __init__(self, names: Sequence[str], nodes: int, runs: int = 1) -> None:
         self.names, self.needs = tuple(names), sources(names)
         means = [name.rsplit(".", 1) for name in names if name not in (*CLUSTER, *COUNTS)]
-        self._watched = {scope: [name for name, of in means if of == scope] for scope in MEANS}
+        self._watched = {scope: [name for name, of in means if of == scope] for scope in SCOPES}
         self._totals = {
             scope: np.zeros((runs if scope == "all_heads" else nodes, 2, len(watched)))
             for scope, watched in self._watched.items()
@@ -142,15 +148,17 @@ class Memory:
             if not watched:
                 continue
             values = np.column_stack([of[name] for name in watched])
-            counted = np.isfinite(values) & (head[:, None] | (scope == "mean"))
+            counted = np.isfinite(values) & (head[:, None] | (scope not in MEANS[1:]))
             amounts = np.stack([np.where(counted, values, 0), counted], axis=1)
             owner = run if scope == "all_heads" else node
             starts = np.flatnonzero(np.diff(owner, prepend=-1))
             self._totals[scope][owner[starts]] += np.add.reduceat(amounts, starts)
-            means = _ratio(*self._totals[scope][owner].swapaxes(0, 1))
+            sums, counts = self._totals[scope][owner].swapaxes(0, 1)
+            means = sums if scope == "total" else _ratio(sums, counts)
             of |= {f"{name}.{scope}": means[:, k] for k, name in enumerate(watched)}
         result = np.column_stack([of[name] for name in self.names])
-        return np.where(np.isfinite(result), result, UNDEFINED).clip(-LARGEST, LARGEST)
+        result = np.where(np.isfinite(result), result, UNDEFINED)
+        return result.clip(-LARGEST, LARGEST).astype(np.float32)
 
 
 def _cluster(
@@ -164,10 +172,11 @@ def _cluster(
         places, chosen = np.unique(run + 1j * np.where(head, identity, of["head"]), False, True)
         members, seen = np.bincount(chosen, ~head)[chosen], np.zeros(len(places))
         np.fmax.at(seen, chosen, of.get("data_s", absent) * ~head)
-        seen = seen[chosen]
+        seen = np.where(head | (of["head"] >= 0), seen[chosen], np.nan)
     schedules = _ratio(of.get("sch_s", absent), joined)
     values = frames, _ratio(sent, frames), schedules, members, seen, _ratio(sent, seen)
-    return {name: np.where(head, each, np.nan) for name, each in zip(CLUSTER, values, strict=True)}
+    used = np.where(head, np.nan, _ratio(of.get("data_s", absent), seen))
+    return dict(zip(CLUSTER, [*(np.where(head, v, np.nan) for v in values), used], strict=True))
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -114,10 +114,8 @@ METHODS = {
             "history-catboost",
             "CatBoost, told also what each node and its network did in earlier rounds",
             replace(
-                CLASSIFIERS["catboost"].having(
-                    {"iterations": 250, "learning_rate": 0.15, "border_count": 64}
-                ),
-                rows=40_000,
+                CLASSIFIERS["catboost"].having({"learning_rate": 0.12, "border_count": 128}),
+                rows=25_000,
             ),
             history=True,
         ),

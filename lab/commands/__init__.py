@@ -7,6 +7,7 @@ import typer
 from wsnlab.commands.catalogue import copy, list_all
 from wsnlab.commands.detect import detect, predict
 from wsnlab.commands.inspect import inspect
+from wsnlab.commands.play import play
 from wsnlab.commands.reproduce import reproduce
 from wsnlab.commands.run import run
 from wsnlab.commands.simulate import simulate
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, simulate, inspect, detect, predict, score, reproduce, study, copy):
+for command in (run, simulate, inspect, detect, predict, score, reproduce, study, play, copy):
     app.command()(command)
 app.command("list")(list_all)
 

@@ -1,0 +1,83 @@
+"""What the report on unknown attacks says."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from wsnlab.detect.scores import Scores
+from wsnlab.detect.unknown import Catch
+from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.report.style import percent, short
+
+
+def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[str, Any]) -> Page:
+    """`table` has the share caught for each detector and attack."""
+    first = found[0]
+    caught = table.pivot(index="attack", columns="detector", values="caught")
+    caught = caught[table["detector"].unique()]
+    overall = [
+        (
+            catch.detector + (f", without {catch.left_out}" if catch.left_out else ""),
+            *_rates(catch.scores),
+            *_rates(catch.head_scores),
+        )
+        for catch in found
+    ]
+    by_attack = [
+        (name, *(percent(None if np.isnan(share) else share) for share in shares))
+        for name, shares in caught.iterrows()
+    ]
+    facts = [
+        ("Effort and seed", f"{summary['effort']}, {summary['seed']}"),
+        *((Path(name).name, f"SHA-256 {digest}") for name, digest in summary["inputs"].items()),
+    ]
+    asked = f"{percent(summary['false_alarms'])} was asked for"
+    return Page(
+        "Attacks never seen before",
+        f"Protocol: strict. {summary['split']}.",
+        [
+            ("Attacks caught", percent(first.scores.detection_rate), f"by {first.detector}"),
+            ("False alarms", percent(first.scores.false_alarm_rate), asked),
+        ],
+        [
+            Section(
+                "Each attack",
+                ["The share of an attack's rows flagged by a detector that was trained on none."],
+                [Table(by_attack, ("Attack", *caught.columns))],
+                [Plot("caught", "Rows caught.", partial(_bars, caught), (9.0, 3.7))],
+            ),
+            Section(
+                "At what price",
+                [
+                    "The threshold was set on normal training rows that were held out from the fit,"
+                    " so the false alarms on the test rows differ from those asked for. Where"
+                    " attackers are heads, false alarms fall mostly on honest heads."
+                ],
+                [Table(overall, ("", "Caught", "False alarms", "Heads caught", "Honest heads"))],
+            ),
+            Section("What was run", summary["notes"], [Table(facts)]),
+        ],
+    )
+
+
+def _rates(scores: Scores | None) -> tuple[str, str]:
+    if scores is None:
+        return "n/a", "n/a"
+    return percent(scores.detection_rate), percent(scores.false_alarm_rate)
+
+
+def _bars(caught: pd.DataFrame, axes: Axes) -> None:
+    places, width = np.arange(len(caught)), 0.8 / len(caught.columns)
+    for k, name in enumerate(caught.columns):
+        axes.bar(places - 0.4 + (k + 0.5) * width, caught[name], width, label=short(name))
+    axes.set_xticks(places, [short(name) for name in caught.index])
+    axes.set(ylim=(0, 1), ylabel="Rows flagged")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(False, axis="x")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
