@@ -50,6 +50,13 @@ def copy(name: str, folder: str | Path = ".") -> Path:
     return target
 
 
+def _descriptions(files: Mapping[str, Path]) -> dict[str, str]:
+    return {
+        name: tomllib.loads(path.read_text(encoding="utf-8"))["description"]
+        for name, path in files.items()
+    }
+
+
 def _summaries(kinds: Mapping[str, type]) -> dict[str, str]:
     return {
         name: (inspect.getdoc(kind) or "").split("\n")[0].rstrip(".")

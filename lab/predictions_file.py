@@ -30,16 +30,19 @@ def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
     sources = find([path], notes)
-    table = load(sources, notes).table
+    table, known = load(sources, notes).table, class_order(data.known_labels, None)
     try:
         if "predicted" not in table:
             raise DataError(f"it has no column `predicted`, but {', '.join(table.columns[:8])}.")
         positions = _positions(table, data, partial, notes)
         order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
         table, positions = table.iloc[order], positions[order]
-        verdicts = _verdicts(table, data.take(positions), class_order(data.known_labels, None))
+        verdicts = _verdicts(table, data.take(positions), known)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
+    for k in np.unique(verdicts.predicted):
+        if verdicts.classes[k] not in known:
+            notes.append(f"{verdicts.classes[k]} is predicted, but is no class of the data.")
     return Predictions(verdicts, positions, notes, checksums(sources, []))
 
 

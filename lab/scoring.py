@@ -29,7 +29,7 @@ def score(
     """Score a file of predictions against the labels of `data`: metrics.json and report.html.
 
     The file has `predicted`, and may have `row`, `label` and `p_<class>` for each class.
-    `partial` allows it to leave rows out. Other keywords go to `read`: label, normal, binary, merge.
+    `partial` lets it leave rows out. Other keywords go to `read`: label, normal, binary and merge.
     """
     with output_folder(out, "score") as output, progress_bars(progress) as report:
         dataset = read(data, **reading)

@@ -11,7 +11,7 @@ NAME_WIDTH = 22
 
 
 def list_all(as_json: AsJson = False) -> None:
-    """Show the scenarios, lessons, attacks, protocols, methods, optimisers and datasets."""
+    """Show the scenarios, studies, lessons, attacks, protocols, methods, optimisers and datasets."""
     from wsnlab.catalogue import catalogue
 
     kinds, lines = catalogue(), []
@@ -26,7 +26,7 @@ def copy(
     name: Annotated[str, typer.Argument(help="See wsnlab list.")],
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
 ) -> None:
-    """Copy a shipped scenario or lesson, to edit. A lesson comes as a notebook too."""
+    """Copy a shipped scenario, study or lesson, to edit. A lesson comes as a notebook too."""
     from wsnlab import catalogue
 
     typer.echo(catalogue.copy(name, folder))

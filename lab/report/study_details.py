@@ -88,7 +88,7 @@ def harm(results: Results, tables: Tables) -> Section | None:
     tables["harm"] = table, harms.assign(**{f"recall_{m}": caught[m].to_numpy() for m in methods})
     text = [
         "Harm is the change from the same test runs without that attack. Under each method is its "
-        "recall of that attack; for all attacks together, the share of their rows called any attack."
+        "recall of that attack; for all together, the share of attack rows called any attack."
     ]
     figures = []
     if caught.notna().any(axis=None):

@@ -1,7 +1,7 @@
 """What one job does. Its outcome is plain JSON, which is stored as it is."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -54,10 +54,11 @@ def _train_and_test(job: Job, datasets: Mapping[str, Loaded]) -> dict[str, Any]:
 
 def _scored(result: Evaluation, test: Side) -> dict[str, Any]:
     effective = effective_rows(test.data)
+    verdicts = replace(result.verdicts, probabilities=None)  # areas are most of a score's cost
     scores = {
         "all": result.scores,
         "heads": result.head_scores,
-        "effective": None if effective is None else result.verdicts.scores(effective[test.rows]),
+        "effective": None if effective is None else verdicts.scores(effective[test.rows]),
     }
     normal = result.verdicts.normal
     return {
