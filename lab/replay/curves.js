@@ -1,6 +1,6 @@
 // The run over time, beside any other runs that the page was given.
 
-const CHART = { width: 400, height: 130, left: 44, right: 392, top: 8, bottom: 110 };
+const CHART = { width: 400, height: 130, left: 50, right: 392, top: 8, bottom: 110 };
 const LINES = [[BLUE, "", 2.2], ["#4a5561", "5 4", 1.6], [RED, "1.5 3", 1.8]];
 const MEASURES = [
   ["Readings delivered", (of, k) => of.readings_delivered[k] / of.readings_sent[k], percent],

@@ -1,19 +1,40 @@
 """A detector's verdicts on the records of a replay, and the features that drove each."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.encoding import encode
 from wsnlab.replay.footage import Footage
+from wsnlab.sim import COLUMNS
 from wsnlab.sim.recording import Table
 
 REASONS = 3
 LEAST_PUSH = 0.1  # of the whole change in probability; less is noise
 PREDICTIONS = 400_000  # for each group of rows
 FEWEST_WALKS, MOST_WALKS = 2, 32
+
+WORDS = {column.name: re.split(";|, else", column.meaning)[0] for column in COLUMNS} | {
+    "cluster.frames": "Readings received for each member",
+    "cluster.forwarded": "Share of its frames that it forwarded, by its own count",
+    "cluster.schedules": "Schedules sent for each member",
+    "cluster.members": "Nodes that chose it",
+    "cluster.frames_seen": "Frames in which its members sent",
+    "cluster.forwarded_seen": "Share of its members' frames that it forwarded",
+    "node.rounds": "Rounds that it has lived",
+    "node.terms": "Times that it has been head",
+    "node.since_term": "Rounds since it was last head",
+}
+SCOPES = {
+    "mean": "on average so far",
+    "total": "in all so far",
+    "as_head": "on average over its terms as head",
+    "all_heads": "on average over all heads so far",
+}
 
 
 @dataclass(frozen=True)
@@ -27,14 +48,14 @@ class Judgement:
 
     method: str
     classes: list[str]
-    features: list[str]
+    features: list[tuple[str, str]]  # name, meaning
     table: Table
     typical: list[list[float]]
 
 
-def judge(detector: Detector, footage: Footage, seed: int = 0) -> Judgement:
+def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) -> Judgement:
     """Each verdict is explained against nodes in the same role that got the opposite one."""
-    table = pd.DataFrame(footage.records)
+    table = _table(detector, footage)
     X = encode(table, detector.columns)
     values = table[detector.features].to_numpy(float)
     probabilities = detector.fitted.probabilities(X)
@@ -42,7 +63,7 @@ def judge(detector: Detector, footage: Footage, seed: int = 0) -> Judgement:
     flagged = np.array([name != detector.normal for name in detector.classes])[verdict]
     group = 2 * footage.records["is_ch"] + flagged
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     reasons, against = np.full((len(X), REASONS), -1), np.full(len(X), -1)
     typical = []
     for number in range(4):
@@ -51,7 +72,7 @@ def judge(detector: Detector, footage: Footage, seed: int = 0) -> Judgement:
         if not len(rows) or not len(others):
             continue
         against[rows] = number ^ 1
-        walks = min(PREDICTIONS // X[rows].size, MOST_WALKS)
+        walks = min(predictions // X[rows].size, MOST_WALKS)
         if walks >= FEWEST_WALKS or number % 2:  # an accusation is always explained
             walks = max(walks, FEWEST_WALKS)
             pushes = shapley(detector, X[rows], verdict[rows], X[others], walks, rng)
@@ -64,7 +85,26 @@ def judge(detector: Detector, footage: Footage, seed: int = 0) -> Judgement:
         value = np.where(reason < 0, 0, values[np.arange(len(X)), reason])
         columns |= {f"reason_{k}": reason, f"value_{k}": value}
     classes = [str(name) for name in detector.classes]
-    return Judgement(detector.method, classes, detector.features, columns, typical)
+    features = [(name, _words(name)) for name in detector.features]
+    return Judgement(detector.method, classes, features, columns, typical)
+
+
+def _table(detector: Detector, footage: Footage) -> pd.DataFrame:
+    """The records shown. Their history comes from all records, those not shown too."""
+    shown = pd.DataFrame(footage.records)
+    if not detector.history:
+        return shown
+    whole = pd.DataFrame(footage.whole)
+    data = Dataset(whole, (), node=whole["node"].to_numpy(), time=whole["round"].to_numpy())
+    return shown[["round", "node"]].merge(detector.table(data), how="left")
+
+
+def _words(name: str) -> str:
+    """What a feature means, in few words."""
+    source, _, scope = name.rpartition(".")
+    if name not in WORDS and source in WORDS and scope in SCOPES:
+        return f"{WORDS[source]}, {SCOPES[scope]}"
+    return WORDS.get(name, name)
 
 
 def shapley(

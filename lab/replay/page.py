@@ -110,7 +110,8 @@ def replay(
 
     With a `detector`, `training` tells the reader what it had seen of this run.
     """
-    footage = film(load_scenario(scenario, overrides), run, last=last)
+    whole = bool(detector and detector.history)
+    footage = film(load_scenario(scenario, overrides), run, last=last, whole=whole)
     if detector is None:
         return Replay(footage)
     from wsnlab.replay.judging import judge

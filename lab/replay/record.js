@@ -69,7 +69,7 @@ function verdictLines(row) {
     .map((k) => [verdicts[`reason_${k}`][row], verdicts[`value_${k}`][row]])
     .filter(([feature]) => feature >= 0)
     .map(([feature, value]) => {
-      const name = features[feature], words = COLUMNS.get(name)?.meaning.split(/;|, else/)[0] ?? name;
+      const [name, words] = features[feature];
       const usual = valueText(name, typical[against][feature]);
       return make("li", { title: name }, `${words}: `, make("b", {}, valueText(name, value)), ` (their median: ${usual})`);
     });

@@ -1,0 +1,159 @@
+"""What the playground's controls do. The page itself is in app.py."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import tomli_w
+
+from wsnlab.classroom.kit import quick_detector
+from wsnlab.record_files import open_records
+from wsnlab.replay.footage import film
+from wsnlab.replay.judging import judge
+from wsnlab.replay.page import Replay
+from wsnlab.report.style import percent
+from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, ScenarioError, load_scenario
+from wsnlab.sim.recording import Table, stack
+from wsnlab.sim.results import summarise
+
+MOST_RECORDS = 2_000_000
+MOST_SEED = 999
+PREDICTIONS = 40_000  # for the reasons of each group of verdicts
+TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
+UNATTACKED, ATTACKED = "No attack", "Attacked"
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Shares are in percent."""
+
+    nodes: int
+    protocol: str
+    multi_hop: bool
+    loss: float
+    seed: int
+    attackers: Mapping[str, float] = field(default_factory=dict)  # by kind of attack
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: Scenario
+    replay: Replay
+    figures: dict[str, dict[str, str]]  # for each run compared, each measure
+
+    def scenario_file(self) -> bytes:
+        return tomli_w.dumps(self.scenario.as_keys()).encode()
+
+    def records_file(self) -> bytes:
+        """The records.csv that `simulate` writes for the scenario file."""
+        with TemporaryDirectory() as folder:
+            with open_records("csv", Path(folder), self.scenario) as write:
+                write(self.replay.footage.whole or {})
+            return (Path(folder) / "records.csv").read_bytes()
+
+
+class Playground:
+    """The first run of a scenario. A control that has not been moved changes nothing in it."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        keys = scenario.as_keys()
+        keys.pop("records", None)
+        attacks = scenario.attacks_in(0)
+        keys["attacks"] = [keys["attacks"][place] for place in attacks]
+        self.keys = keys | {"runs": 1, "attacks_per_run": "all"}
+        self.protocols = list(dict.fromkeys([*PROTOCOLS, scenario.protocol.kind]))
+
+        nodes = scenario.network.nodes
+        shares = dict.fromkeys([*ATTACKS, *(attack.kind for attack in attacks.values())], 0.0)
+        for campaign in Engine(_checked(load_scenario(self.keys))).adversary.campaigns:
+            shares[campaign.attack.kind] += round(100 * len(campaign.attackers.nodes) / nodes, 1)
+        protocol, loss = scenario.protocol, round(100 * scenario.channel.loss, 6)
+        self.start = Controls(nodes, protocol.kind, protocol.multi_hop, loss, scenario.seed, shares)
+        self.hectares = scenario.network.field[0] * scenario.network.field[1] / 10_000
+        self.detector = quick_detector(self._training(scenario))
+
+    def scenario(self, controls: Controls) -> Scenario:
+        """The scenario that these controls describe."""
+        start, attacks = self.start, list(self.keys["attacks"])
+        for kind, share in controls.attackers.items():
+            if share != start.attackers[kind]:
+                attacks = _with_share(attacks, kind, round(share / 100, 6))
+        overrides = {
+            "network.nodes": (controls.nodes, start.nodes),
+            "protocol.kind": (controls.protocol, start.protocol),
+            "protocol.multi_hop": (str(controls.multi_hop).lower(), str(start.multi_hop).lower()),
+            "channel.loss": (round(controls.loss / 100, 8), round(start.loss / 100, 8)),
+            "seed": (controls.seed, start.seed),
+        }
+        moved = [f"{key}={now}" for key, (now, before) in overrides.items() if now != before]
+        keys = self.keys | {"attacks": attacks}
+        if controls != start:
+            keys["description"] = ""  # it was true of the start
+        return _checked(load_scenario(keys, moved))
+
+    def play(self, controls: Controls) -> Outcome:
+        """Simulate the network with its attackers and without, on the same seed."""
+        scenario = self.scenario(controls)
+        footage = film(scenario, whole=True)
+        runs = {UNATTACKED: _unattacked(scenario), ATTACKED: footage.rounds}
+        judgement = judge(self.detector, footage, PREDICTIONS)
+        replay = Replay(footage, judgement, TRAINING, {UNATTACKED: runs[UNATTACKED]})
+        figures = {name: _figures(rounds, scenario) for name, rounds in runs.items()}
+        return Outcome(scenario, replay, figures)
+
+    def _training(self, scenario: Scenario) -> Scenario:
+        """Each attack in turn, in the scenario's own field and with its own radios."""
+        network = self.keys["network"] | {"nodes": 100, "min_alive": 1}
+        network.pop("positions", None)
+        keys = self.keys | {
+            "network": network,
+            "seed": MOST_SEED + 1 + (scenario.seed == MOST_SEED + 1),
+            "runs": 2 * len(self.start.attackers),
+            "rounds": 25,
+            "attacks_per_run": "one",
+            "attacks": [{"kind": kind, "share": 0.06} for kind in self.start.attackers],
+        }
+        return load_scenario(keys, [] if scenario.protocol.clusters else ["protocol=leach"])
+
+
+def _checked(scenario: Scenario) -> Scenario:
+    if (records := scenario.network.nodes * scenario.rounds) > MOST_RECORDS:
+        raise ScenarioError(
+            f"nodes x rounds is {records:,}, and the playground takes {MOST_RECORDS:,}. "
+            "Lower one of them, or use simulate --replay."
+        )
+    return scenario
+
+
+def _with_share(attacks: list[dict[str, Any]], kind: str, share: float) -> list[dict[str, Any]]:
+    """The first attack of this kind takes the share, anywhere in the field; others of it get none.
+
+    No table is removed, since an attack's place in the list decides which nodes it recruits.
+    """
+    changed, left = [], share
+    for table in attacks:
+        if table["kind"] == kind:
+            who = ("count", "nodes", "region")
+            table = {key: table[key] for key in table if key not in who} | {"share": left}
+            left = 0
+        changed.append(table)
+    return changed + ([{"kind": kind, "share": left}] if left else [])
+
+
+def _unattacked(scenario: Scenario) -> Table:
+    engine = Engine(scenario, without=[attack.kind for attack in scenario.attacks])
+    return stack([block.rounds for block in engine.blocks()])
+
+
+def _figures(rounds: Table, scenario: Scenario) -> dict[str, str]:
+    results = summarise(rounds, scenario.timing.round_s)
+    joules = results.energy_per_reading
+    return {
+        "Delivered": percent(results.delivery_ratio),
+        "Readings at the base": f"{results.readings_delivered:,}",
+        "Energy for each": "n/a" if joules is None else f"{1000 * joules:.2f} mJ",
+        "First death": f"round {results.first_death}" if results.first_death else "none",
+        "Alive at the end": f"{rounds['alive'][-1] - rounds['deaths'][-1]:,}",
+    }
