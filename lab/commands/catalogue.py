@@ -11,7 +11,7 @@ NAME_WIDTH = 22
 
 
 def list_all(as_json: AsJson = False) -> None:
-    """Show the scenarios, studies, lessons, attacks, protocols, methods, optimisers and datasets."""
+    """Show what can be named: scenarios, studies, lessons, attacks, methods, datasets and more."""
     from wsnlab.catalogue import catalogue
 
     kinds, lines = catalogue(), []

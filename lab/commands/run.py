@@ -23,7 +23,7 @@ def run(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate a scenario, detect its attacks, and write a report and a replay. Needs no download."""
+    """Simulate, detect the attacks, and write a report and a replay. Needs no download."""
     from wsnlab.sim import load_scenario
 
     loaded = load_scenario(scenario, overrides or ())  # refused before the heavy imports
