@@ -10,6 +10,7 @@ from wsnlab.detect.selector import Selector
 from wsnlab.detect.space import Range
 from wsnlab.detect.tuner import Tuner
 from wsnlab.detection import detect
+from wsnlab.exporting import export
 from wsnlab.prediction import predict
 from wsnlab.replay.page import replay
 from wsnlab.reproduction import reproduce
@@ -17,6 +18,7 @@ from wsnlab.running import run
 from wsnlab.scoring import score
 from wsnlab.simulation import simulate
 from wsnlab.study.running import study
+from wsnlab.unknown import unknown
 
 __all__ = [
     "Classifier",
@@ -27,6 +29,7 @@ __all__ = [
     "catalogue",
     "copy",
     "detect",
+    "export",
     "inspect",
     "predict",
     "read",
@@ -37,4 +40,5 @@ __all__ = [
     "score",
     "simulate",
     "study",
+    "unknown",
 ]

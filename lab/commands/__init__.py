@@ -6,12 +6,14 @@ import typer
 
 from wsnlab.commands.catalogue import copy, list_all
 from wsnlab.commands.detect import detect, predict
+from wsnlab.commands.export import export
 from wsnlab.commands.inspect import inspect
 from wsnlab.commands.play import play
 from wsnlab.commands.reproduce import reproduce
 from wsnlab.commands.run import run
 from wsnlab.commands.simulate import simulate
 from wsnlab.commands.study import score, study
+from wsnlab.commands.unknown import unknown
 
 app = typer.Typer(
     help="Simulate attacks on wireless sensor networks, and detect them.",
@@ -22,6 +24,8 @@ app = typer.Typer(
 )
 for command in (run, simulate, inspect, detect, predict, score, reproduce, study, play, copy):
     app.command()(command)
+app.command()(unknown)
+app.command()(export)
 app.command("list")(list_all)
 
 
