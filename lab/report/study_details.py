@@ -1,5 +1,6 @@
 """A study's report on transfer, classes, harm and features."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,6 +14,8 @@ from wsnlab.study.statistics import intervals
 
 Tables = dict[str, tuple[Table, pd.DataFrame]]
 """By file name, each table as it is shown, and the figures behind it."""
+
+DRAWN_HARMS = {"delivery_ratio": "delivery ratio", "energy_per_reading": "energy a reading"}
 
 
 def figure(value: float) -> str:
@@ -50,10 +53,16 @@ def transfer(results: Results, tables: Tables) -> Section | None:
     size = (min(2.6 + 0.55 * len(targets), 16), min(1.6 + 0.4 * len(sources), 14))
     for k, (method, part) in enumerate(means.groupby("method", sort=False), 1):
         square = part.pivot_table("mean", "trained_on", "cell").reindex(sources, columns=targets)
+        square = square.rename(index=_without_tables, columns=_without_tables)
         draw = partial(plots.heat_map, square, min(means["mean"].min(), 0.9))
         figures.append(Plot(f"transfer-{k}", f"{SCORES[score]} of {method}.", draw, size))
     text = ["A class that the training cell lacks cannot be found, and counts as missed."]
     return Section("Transfer", text, [table], figures)
+
+
+def _without_tables(cell: str) -> str:
+    """network.nodes=50 as nodes=50."""
+    return re.sub(r"(?<![^ ])(?:[\w*-]+\.)+(?=\w+=)", "", cell)
 
 
 def classes(results: Results, tables: Tables) -> Section:
@@ -93,10 +102,11 @@ def harm(results: Results, tables: Tables) -> Section | None:
     figures = []
     if caught.notna().any(axis=None):
         best = caught.mean().idxmax()
-        points = harms.assign(lost=-harms["throughput"], recall=caught[best].to_numpy())
-        caption = f"Each attack in each cell: its harm, and how well {best} caught it."
-        draw = partial(plots.harm_against_recall, points.dropna(subset="recall"))
-        figures.append(Plot("harm", caption, draw, (6.4, 3.7)))
+        for name, axis in DRAWN_HARMS.items():
+            points = harms.assign(change=harms[name], recall=caught[best].to_numpy())
+            caption = f"Each attack in each cell: its harm, and how well {best} caught it."
+            draw = partial(plots.harm_against_recall, points.dropna(subset="recall"), axis)
+            figures.append(Plot(f"harm-{name}", caption, draw, (6.4, 3.7)))
     return Section("Harm", text, [table], figures)
 
 

@@ -91,12 +91,12 @@ def heat_map(table: pd.DataFrame, low: float, axes: Axes) -> None:
     axes.grid(False)
 
 
-def harm_against_recall(points: pd.DataFrame, axes: Axes) -> None:
-    """`points` has `attack`, `lost` and `recall`."""
+def harm_against_recall(points: pd.DataFrame, harm: str, axes: Axes) -> None:
+    """`points` has `attack`, `change` and `recall`."""
     for k, (attack, part) in enumerate(points.groupby("attack", sort=False)):
         marker, colour = MARKERS[k % len(MARKERS)], COLOURS[k % len(COLOURS)]
-        axes.scatter(100 * part["lost"], part["recall"], 22, colour, marker, label=short(attack))
-    axes.set(xlabel="Throughput lost to the attack (%)", ylabel="Recall", ylim=(-0.03, 1.03))
+        axes.scatter(100 * part["change"], part["recall"], 22, colour, marker, label=short(attack))
+    axes.set(xlabel=f"Change in {harm} (%)", ylabel="Recall", ylim=(-0.03, 1.03))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 

@@ -128,7 +128,7 @@ def design(
         if study.quick:
             changes = "; ".join(f"{key} = {as_toml(value)}" for key, value in study.quick.items())
             notes.append(f"At quick effort this study has {changes}.")
-        methods = [_contender(entry, path.parent) for entry in study.methods]
+        methods = [_contender(entry, path.parent, study.binary) for entry in study.methods]
         cells, datasets = make_cells(study, path.parent, list(overrides), public, notes)
         for kind, named in (("methods", methods), ("cells", cells)):
             [(name, times)] = Counter(each.name for each in named).most_common(1)
@@ -164,7 +164,7 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")[:80] or "study"
 
 
-def _contender(entry: Entry, folder: Path) -> Contender:
+def _contender(entry: Entry, folder: Path, binary: bool) -> Contender:
     if (entry.method is None) == (entry.file is None):
         raise StudyError("each of methods needs either `method` or `file`.")
     changes = entry.model_dump(exclude={"name", "method", "file"}, exclude_none=True)
@@ -175,6 +175,8 @@ def _contender(entry: Entry, folder: Path) -> Contender:
     except Exception as error:  # a user's file can raise anything
         cause = error if isinstance(error, DataError) else f"{error!r}. Mend it."
         raise StudyError(f"methods: {entry.file or entry.method}: {cause}") from None
+    if built.normal_only and not binary:  # its two-class scores would be ranked against harder ones
+        raise StudyError(f"methods: {built.name} cannot name an attack. Add binary = true.")
     return Contender(name or built.name, entry.method, source, changes)
 
 

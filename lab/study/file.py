@@ -44,6 +44,9 @@ class Entry(Settings):
     classifier: str | None = None
     max_features: Count | None = None
     budget: Count | None = None
+    history: bool | None = None
+    false_alarms: float | None = None
+    max_bytes: Count | None = None
 
 
 class _Changes(Settings):

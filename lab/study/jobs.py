@@ -44,7 +44,7 @@ def _train_and_test(job: Job, datasets: Mapping[str, Loaded]) -> dict[str, Any]:
     return {
         "train_seed": train.seed,
         "train_rows": training.rows,
-        "offered": train.data.features,
+        "offered": result.plan.data.features,
         "features": training.detector.features,
         "selection_fitness": training.selection and min(training.selection.costs),
         "params": training.params,

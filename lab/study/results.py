@@ -128,7 +128,10 @@ def _scores(
         return None if only_normal else test[rows].get(name)
 
     attacks = [f1 for name, f1 in held(test["all"]).items() if name != test["normal"]]
+    low, high = (figure("all", "macro_f1") and test["all"]["macro_f1_interval"]) or (np.nan, np.nan)
     return {name: figure("all", name) for name in SCORES} | {
+        "macro_f1_low": low,
+        "macro_f1_high": high,
         "effective_macro_f1": figure("effective", "macro_f1"),
         "heads_macro_f1": figure("heads", "macro_f1"),
         "attack_f1": np.mean(attacks) if attacks and test["normal"] is not None else None,
