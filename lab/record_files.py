@@ -29,8 +29,8 @@ def _arrow(columns: Table, labels: tuple[str, ...], label: str = "label") -> pa.
     return pa.table(columns | {label: pa.array(labels).take(columns[label])})
 
 
-@contextmanager
-def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
+def parquet_writer(path: Path) -> pyarrow.parquet.ParquetWriter:
+    """A file of records that carries the declaration of its columns."""
     declared = {
         c.name: {"role": c.role, "observable": c.observable, "unit": c.unit, "meaning": c.meaning}
         for c in COLUMNS
@@ -40,13 +40,18 @@ def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
         metadata={"wsnlab": json.dumps({"format": RECORDS_FORMAT, "columns": declared})},
     )
     # Dictionaries of measured values, and statistics that nobody filters on, double the time.
-    with pyarrow.parquet.ParquetWriter(
-        folder / "records.parquet",
+    return pyarrow.parquet.ParquetWriter(
+        path,
         schema,
         use_dictionary=[c.name for c in COLUMNS if c.dtype != "float64"],
         write_statistics=["run", "round", "label"],
-    ) as writer:
-        yield lambda records: writer.write_table(_arrow(records, scenario.labels).cast(schema))
+    )
+
+
+@contextmanager
+def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
+    with parquet_writer(folder / "records.parquet") as file:
+        yield lambda records: file.write_table(_arrow(records, scenario.labels).cast(file.schema))
 
 
 @contextmanager

@@ -39,20 +39,23 @@ def simulate(
     harm: bool = False,
     trace: tuple[int, int] | None = None,
     replay: int | None = None,
+    split: bool = True,
     progress: Progress | None = None,
 ) -> Simulation:
     """Simulate a shipped scenario or a scenario file, and write its records to a new folder.
 
     `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
     packets and topology are written too. `replay` is a run to write as replay.html.
+    `split` writes training and test sets too. `formats` may also hold "arff".
     """
+    formats = list(formats)
     loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
     with output_folder(out, loaded.name) as output:
         summary = write_simulation(
             loaded,
             output.draft,
             jobs=jobs,
-            formats=formats,
+            formats=["parquet" if name == "arff" else name for name in formats],
             harm=harm,
             trace=trace,
             progress=progress,
@@ -61,6 +64,9 @@ def simulate(
             from wsnlab.replay.page import replay_of
 
             replay_of(loaded, summary, replay).save(output.draft)
+        from wsnlab.publishing import publish
+
+        publish(loaded, summary, output.draft, formats, split)
     return Simulation(output.folder, summary)
 
 

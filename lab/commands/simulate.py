@@ -18,7 +18,7 @@ def simulate(
         list[str] | None,
         typer.Option(
             "--format",
-            help="Record files to write: parquet, wsn-ds, csv. Default: parquet,wsn-ds.",
+            help="Record files to write: parquet, wsn-ds, csv, arff. Default: parquet,wsn-ds.",
         ),
     ] = None,
     harm: Annotated[
@@ -35,6 +35,9 @@ def simulate(
     replay_run: Annotated[
         int | None, typer.Option(metavar="RUN", min=0, help="Replay this run, not run 0.")
     ] = None,
+    split: Annotated[
+        bool, typer.Option(help="Also write training and test sets, split by run.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a network under attack, and write its labelled records."""
@@ -55,6 +58,7 @@ def simulate(
             harm=harm,
             trace=None if trace is None else (trace_run, trace),
             replay=(replay_run or 0) if replay else replay_run,
+            split=split,
             progress=progress,
         )
     finish(done.summary, f"{describe(done.summary)}\nWritten to {done.folder}", as_json)
