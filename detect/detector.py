@@ -101,8 +101,7 @@ class Detector:
 
         `trusted` names the classes of your own that the classifier may contain.
         """
-        folder = Path(folder)
-        folder = folder / "model" if (folder / "model").is_dir() else folder
+        folder = model_folder(folder)
         if not (folder / MANIFEST).is_file():
             raise DataError(f"{folder} has no {MANIFEST}. Give the model folder that detect wrote.")
         try:
@@ -125,6 +124,11 @@ class Detector:
             raise DataError(
                 f"The model in {folder} is damaged ({error}). Copy it again, or train it again."
             ) from error
+
+
+def model_folder(folder: str | Path) -> Path:
+    """`folder`, or the model folder within it."""
+    return Path(folder, "model") if Path(folder, "model").is_dir() else Path(folder)
 
 
 def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]) -> Any:

@@ -1,6 +1,7 @@
 """The functions behind the commands, and the parts that they take and give."""
 
 from wsnlab.catalogue import catalogue, copy
+from wsnlab.defending import defend
 from wsnlab.detect.classifiers import Classifier
 from wsnlab.detect.data.inspection import inspect
 from wsnlab.detect.data.reader import read
@@ -28,6 +29,7 @@ __all__ = [
     "Tuner",
     "catalogue",
     "copy",
+    "defend",
     "detect",
     "export",
     "inspect",

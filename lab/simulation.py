@@ -16,6 +16,7 @@ from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import Progress
 from wsnlab.sim.recording import Table, stack
 from wsnlab.sim.results import summarise
+from wsnlab.sim.runs import RunStream
 from wsnlab.sim.settings import suggest
 
 FORMATS = ("parquet", "wsn-ds", "csv")
@@ -79,16 +80,18 @@ def write_simulation(
     harm: bool = False,
     trace: tuple[int, int] | None = None,
     progress: Progress | None = None,
+    runs: Iterable[RunStream] | None = None,
 ) -> dict[str, Any]:
-    """Write what `simulate` writes into a folder that exists, and return the summary."""
+    """Write what `simulate` writes into a folder that exists, and return the summary.
+
+    `runs` stands in for the scenario's own, such as the same runs with a defence.
+    """
     started, report = time.perf_counter(), progress or (lambda stage, done, total: None)
-    formats = list(dict.fromkeys(formats))
-    for name in formats:
-        if name not in FORMATS:
-            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, FORMATS)}")
+    formats = checked_formats(formats)
     if trace:
         _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
-    classes, results = _write_tables(scenario, folder, jobs, formats, report)
+    runs = runs or sim.stream_runs(scenario, jobs)
+    classes, results = _write_tables(scenario, folder, runs, formats, report)
     summary = {
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
@@ -118,6 +121,14 @@ def write_simulation(
     return summary
 
 
+def checked_formats(formats: Iterable[str]) -> list[str]:
+    names = list(dict.fromkeys(formats))
+    for name in names:
+        if name not in FORMATS:
+            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, FORMATS)}")
+    return names
+
+
 class _Batches:
     """Gathers small tables, since each write has a fixed cost."""
 
@@ -139,7 +150,11 @@ class _Batches:
 
 
 def _write_tables(
-    scenario: sim.Scenario, folder: Path, jobs: int | None, formats: list[str], report: Progress
+    scenario: sim.Scenario,
+    folder: Path,
+    runs: Iterable[RunStream],
+    formats: list[str],
+    report: Progress,
 ) -> tuple[dict[str, int], list[sim.Results]]:
     from wsnlab.record_files import csv_file, open_records  # pyarrow: only for a sound scenario
 
@@ -151,7 +166,7 @@ def _write_tables(
         records = _Batches(*(enter(open_records(name, folder, scenario)) for name in formats))
         rounds = _Batches(enter(csv_file(folder / "rounds.csv", labels, None)))
         nodes = _Batches(enter(csv_file(folder / "nodes.csv", labels, "attack")))
-        for number, run in enumerate(sim.stream_runs(scenario, jobs)):
+        for number, run in enumerate(runs):
             parts = []
             for block in run.blocks:
                 records.add(block.records)

@@ -7,6 +7,7 @@ import numpy as np
 import simpy
 
 from wsnlab.sim.adversary import Adversary
+from wsnlab.sim.defence import Guard
 from wsnlab.sim.faults import Breakdowns
 from wsnlab.sim.network import Network
 from wsnlab.sim.recording import Block, Table, record
@@ -23,8 +24,14 @@ BLOCK_ROWS = 8_000
 class Engine:
     """Run number `run` of a scenario. Attacks of the kinds in `without` are left out."""
 
-    def __init__(self, scenario: Scenario, run: int = 0, without: Collection[str] = ()) -> None:
-        self.scenario = scenario
+    def __init__(
+        self,
+        scenario: Scenario,
+        run: int = 0,
+        without: Collection[str] = (),
+        guard: Guard | None = None,
+    ) -> None:
+        self.scenario, self.guard = scenario, guard
         self.network = Network(scenario, run)
         self.adversary = Adversary(self.network, without)
         self.breakdowns = Breakdowns(self.network)
@@ -40,7 +47,12 @@ class Engine:
         scenario, hook = self.scenario, self.adversary.act
         for number in range(1, scenario.rounds + 1):
             round = Round(self.network, number)
-            elect(round, hook)
+            if self.guard:
+                self.guard.announce(round)
+                # Only an honest node obeys a verdict against itself.
+                elect(round, hook, round.shunned[self.adversary.code[round.shunned] == 0])
+            else:
+                elect(round, hook)
             self.breakdowns.strike(round)
             join(round, hook, *advertise(round, hook))
             schedule(round, hook)
@@ -50,6 +62,8 @@ class Engine:
 
             transmit(round, hook)
             self.adversary.label(round)
+            if self.guard:
+                self.guard.judge(round)
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
             if np.count_nonzero(self.network.energy) < scenario.min_alive:

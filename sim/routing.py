@@ -16,6 +16,8 @@ def route(round: Round) -> None:
     network, radio, channel = round.network, round.scenario.radio, round.scenario.channel
     senders = round.levels[0]
     heads = senders[round.is_head[senders]]
+    if len(round.shunned):
+        heads = np.setdiff1d(heads, round.shunned)
     if len(heads) < 2:
         return
     points = np.column_stack([network.x[heads], network.y[heads]])

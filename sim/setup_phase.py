@@ -9,14 +9,16 @@ from collections.abc import Callable
 import numpy as np
 
 from wsnlab.sim.hearing import Signals
-from wsnlab.sim.state import Links, Round
+from wsnlab.sim.state import NOBODY, Links, Round
 
 Hook = Callable[[str, Round], None]
 
 
-def elect(round: Round, hook: Hook) -> None:
-    """The protocol names the heads; eager attackers add themselves."""
+def elect(round: Round, hook: Hook, barred: np.ndarray = NOBODY) -> None:
+    """The protocol names the heads, of whom the `barred` stand down; eager attackers step up."""
     round.is_head = round.scenario.protocol.elect(round) & round.network.alive
+    if len(barred):
+        round.is_head[barred] = False
     hook("elect", round)
     round.tally.is_ch[:] = round.is_head
     round.adverts = round.tally.is_ch.copy()
@@ -48,12 +50,18 @@ def advertise(round: Round, hook: Hook) -> tuple[np.ndarray, np.ndarray]:
     if loud:
         stretch *= channel.stretch(round.gain_db[sender])
     round.lossy = round.reception[round.reception.argmin()] < 1
-    round.heard = network.air.listen(
-        Signals(sender, network.place[sender], stretch, copies),
-        channel.range,
-        round.reception if round.lossy else None,
-        network.channel_rng,
-    )
+    signals = Signals(sender, network.place[sender], stretch, copies)
+    conditions = channel.range, round.reception if round.lossy else None, network.channel_rng
+    if len(round.shunned):  # their ADVs are received, and paid for, but never answered
+        trusted = ~round.among(round.shunned)[head]
+        sender, head = sender[trusted], head[trusted]
+        round.heard = network.air.listen(signals.take(trusted), *conditions)
+        ignored = network.air.listen(signals.take(~trusted), *conditions)
+        round.stranded = np.flatnonzero(round.heard.signals == 0)
+        round.heard.signals += ignored.signals
+        round.heard.copies += ignored.copies
+    else:
+        round.heard = network.air.listen(signals, *conditions)
     received = round.heard.copies * network.alive
     if most := round.scenario.timing.most_adverts:
         received = np.minimum(received, most)
@@ -64,9 +72,10 @@ def advertise(round: Round, hook: Hook) -> tuple[np.ndarray, np.ndarray]:
 def join(round: Round, hook: Hook, sender: np.ndarray, head: np.ndarray) -> None:
     """Every other node that heard an ADV answers the strongest."""
     network, tally = round.network, round.tally
-    round.members = members = (tally.adv_r.astype(bool) & network.alive & ~round.is_head).nonzero()[
-        0
-    ]
+    joining = tally.adv_r.astype(bool) & network.alive & ~round.is_head
+    if len(round.stranded):
+        joining[round.stranded] = False
+    round.members = members = joining.nonzero()[0]
     advert = round.heard.strongest[members]
     chosen = head[advert]
     round.links = links = Links(members, chosen, sender[advert], round.reception[chosen])

@@ -89,6 +89,8 @@ class Round:
         self.reception.fill(1 - self.scenario.channel.loss)
         self.gain_db = self.tally.adv_power  # how much louder than usual it advertises
         self.replays = (NOBODY, NOBODY)  # nodes that repeat an ADV, and whose they repeat
+        self.shunned = NOBODY  # nodes that nobody joins or relays through
+        self.stranded = NOBODY  # nodes that heard no ADV but theirs
 
         self.refused = np.zeros(network.size, bool)  # its relay drops all that it hands over
         self.next_hop = np.empty(network.size, int)

@@ -1,6 +1,7 @@
 """wsnlab simulate"""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -38,15 +39,48 @@ def simulate(
     split: Annotated[
         bool, typer.Option(help="Also write training and test sets, split by run.")
     ] = True,
+    defend: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Shun the nodes that this model flags.")
+    ] = None,
+    flags: Annotated[
+        int | None, typer.Option(min=1, help="The flags that get a node shunned. Default: 1.")
+    ] = None,
+    shun_rounds: Annotated[
+        int | None, typer.Option(min=1, help="For how long, at first. Default: 20.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a network under attack, and write its labelled records."""
-    from wsnlab.sim import load_scenario
+    from wsnlab.sim import ScenarioError, load_scenario
 
     loaded = load_scenario(scenario, overrides or ())  # a refusal need not wait for the rest
+    if defend is None and (flags or shun_rounds):
+        raise ScenarioError("--flags and --shun-rounds set a defence. Add --defend MODEL.")
+    if defend and (harm or replay or trace is not None or replay_run is not None):
+        raise ScenarioError("--harm, --trace and --replay take no defence. Run them without it.")
 
     from wsnlab import simulation
     from wsnlab.progress import progress_bars
+
+    names = ",".join(formats or simulation.DEFAULT_FORMATS).split(",")
+    if defend:
+        from wsnlab import defending
+        from wsnlab.report.defence import defence_text
+
+        with progress_bars() as progress:
+            result = defending.defend(
+                loaded,
+                defend,
+                flags=flags,
+                shun_rounds=shun_rounds,
+                out=out,
+                seed=seed,
+                jobs=jobs,
+                formats=names,
+                progress=progress,
+            )
+        text = f"{defence_text(result.summary['defence'])}\nReport: {result.folder / 'report.html'}"
+        return finish(result.summary, text, as_json)
 
     with progress_bars() as progress:
         done = simulation.simulate(
@@ -54,7 +88,7 @@ def simulate(
             out=out,
             seed=seed,
             jobs=jobs,
-            formats=",".join(formats or simulation.DEFAULT_FORMATS).split(","),
+            formats=names,
             harm=harm,
             trace=None if trace is None else (trace_run, trace),
             replay=(replay_run or 0) if replay else replay_run,

@@ -24,6 +24,8 @@ class LeachC(Protocol):
         # The base takes no battery to be larger than the one that the node was deployed with.
         energy = np.minimum(network.energy, network.rated_energy)
         able = (energy >= energy[living].mean() * (1 - 1e-12)).nonzero()[0]
+        if len(round.shunned) and len(trusted := np.setdiff1d(able, round.shunned)):
+            able = trusted
         wanted = max(1, int(self.head_share * network.size + 0.5))
         heads = able[network.election_rng.random(network.size)[able].argsort()[:wanted]]
         ones, x, y = np.ones(len(heads)), network.x[living], network.y[living]

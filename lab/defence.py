@@ -1,0 +1,209 @@
+"""Run a detector at the base station, and compare: no attack, attack, and attack with defence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.history import Memory, sources
+from wsnlab.progress import Progress
+from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError
+from wsnlab.sim.defence import KNOWN, Guard, Shunning
+from wsnlab.sim.recording import Table, stack
+from wsnlab.sim.results import summarise
+
+CASES = ("no attack", "attack", "defended")
+WORTH_WORKERS = 3000  # rounds in all; with fewer, starting workers takes longer than they save
+
+
+class Watch:
+    """A detector as the simulator sees it: from each round's records of one run to suspects."""
+
+    def __init__(self, detector: Detector, nodes: int) -> None:
+        if detector.normal is None:
+            raise DataError("The model knows no normal class. Train it again with --normal.")
+        if missing := [name for name in inputs(detector) if name not in KNOWN]:
+            raise DataError(
+                f"The model needs columns that a base station does not get: {', '.join(missing)}. "
+                "Train one on the output of simulate, or on WSN-DS under the strict protocol."
+            )
+        self._detector, self._memory = detector, Memory(detector.history, nodes)
+
+    def __call__(self, records: Table) -> np.ndarray:
+        node, memory = records["node"], self._memory
+        if memory.names:
+            present = {name: records[name].astype(float) for name in memory.needs}
+            history = memory.add(present, node, np.zeros(len(node), int), node)
+            records = records | dict(zip(memory.names, history.T, strict=True))
+        table = pd.DataFrame({name: records[name] for name in self._detector.features}, copy=False)
+        return node[self._detector.predict(table) != self._detector.normal]
+
+
+def inputs(detector: Detector) -> list[str]:
+    """The columns that a detector reads, directly or through its history."""
+    own = [name for name in detector.features if name not in detector.history]
+    return list(dict.fromkeys([*own, *sources(detector.history)]))
+
+
+def own_word(detector: Detector) -> list[str]:
+    """Its inputs that a node could lie about. With any, a result is an upper bound."""
+    return [c.name for c in COLUMNS if not c.observable and c.name in inputs(detector)]
+
+
+def defended(
+    scenario: Scenario, detector: Detector, run: int = 0, shunning: Shunning | None = None
+) -> Engine:
+    """A run with `detector` at the base. Each of its rounds says who is `shunned`."""
+    nodes = scenario.network.nodes
+    guard = Guard(Watch(detector, nodes), shunning or Shunning(), nodes)
+    return Engine(scenario, run, guard=guard)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The same runs in each of `CASES`."""
+
+    scenario: Scenario
+    shunning: Shunning
+    rounds: pd.DataFrame  # a row for each case, run and round
+    runs: pd.DataFrame  # a row for each case and run
+    nodes: pd.DataFrame  # a row for each node of each defended run
+    flagged: list[list[np.ndarray]]  # by run and round
+    own_word: list[str]
+
+    def replay(self, run: int) -> Engine:
+        """A defended run once more, at the simulator's speed, since its verdicts are known."""
+        verdicts: Iterator[np.ndarray] = iter(self.flagged[run])
+        guard = Guard(lambda records: next(verdicts), self.shunning, self.scenario.network.nodes)
+        return Engine(self.scenario, run, guard=guard)
+
+    def summary(self) -> dict[str, Any]:
+        """Figures pooled over the runs. One that does not exist is None."""
+        cases = {case: _case(self.runs[self.runs["case"] == case]) for case in CASES}
+        honest = self.nodes[self.nodes["attack"] == self.scenario.labels[0]]
+        attackers = self.nodes.drop(honest.index)
+        return {
+            "upper_bound": bool(self.own_word),
+            "own_word": self.own_word,
+            "shunning": self.shunning.model_dump(),
+            "cases": cases,
+            "won_back": _won_back(*(cases[case]["delivery_ratio"] for case in CASES)),
+            "honest_nodes": len(honest),
+            "honest_nodes_shunned": int((honest["rounds_shunned"] > 0).sum()),
+            "honest_rounds_shunned": _share(
+                honest["rounds_shunned"].sum(), honest["rounds_lived"].sum()
+            ),
+            "attacks": {name: _caught(nodes) for name, nodes in attackers.groupby("attack")},
+        }
+
+
+def compare(
+    scenario: Scenario,
+    detector: Detector,
+    shunning: Shunning | None = None,
+    *,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play every run of a scenario three times, on the same seed. `jobs` changes no result."""
+    if scenario.records:
+        raise ScenarioError("records: a defence is compared on whole runs. Give runs instead.")
+    shunning, done = shunning or Shunning(), []
+    Watch(detector, 0)  # a model that cannot serve is refused before any work
+    worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
+    with Parallel((jobs or cpu_count()) if worth else 1, return_as="generator") as parallel:
+        work = (delayed(_run)(scenario, detector, shunning, run) for run in range(scenario.runs))
+        for result in parallel(work):
+            done.append(result)
+            if progress:
+                progress("Defending", len(done), scenario.runs)
+    rounds, runs, nodes = (pd.concat([one[k] for one in done], ignore_index=True) for k in range(3))
+    flagged = [one[3] for one in done]
+    return Comparison(scenario, shunning, rounds, runs, nodes, flagged, own_word(detector))
+
+
+def _run(
+    scenario: Scenario, detector: Detector, shunning: Shunning, run: int
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[np.ndarray]]:
+    guarded = defended(scenario, detector, run, shunning)
+    spared = Engine(scenario, run, [attack.kind for attack in scenario.attacks])
+    honest, size = guarded.adversary.code == 0, scenario.network.nodes
+    rounds, runs = [], []
+    for case, engine in zip(CASES, (spared, Engine(scenario, run), guarded), strict=True):
+        lived, began, parts = np.zeros(size, int), np.full(size, np.nan), []
+        with threadpool_limits(1):
+            for block in engine.blocks():
+                node, acting = block.records["node"], block.records["label"] > 0
+                lived += np.bincount(node, minlength=size)
+                np.fmin.at(began, node[acting], block.records["round"][acting])
+                parts.append(block.rounds)
+        table = stack(parts)
+        rounds.append(pd.DataFrame({"case": case, **table}))
+        results = vars(summarise(table, scenario.timing.round_s))
+        life = lived[honest].mean() if honest.any() else None
+        runs.append({"case": case, **results, "honest_life": life})
+
+    guard = guarded.guard
+    assert guard is not None
+    shunned = np.concatenate(guard.shunned)
+    when = np.repeat(np.arange(1, len(guard.shunned) + 1), list(map(len, guard.shunned)))
+    caught, since = np.full(size, np.nan), when > began[shunned]
+    np.fmin.at(caught, shunned[since], when[since])
+    for name, mask in (("honest_shunned", honest), ("attackers_shunned", ~honest)):
+        rounds[-1][name] = [np.count_nonzero(mask[nodes]) for nodes in guard.shunned]
+    nodes = {
+        "run": run,
+        "node": np.arange(size),
+        "attack": np.array(scenario.labels, object)[guarded.adversary.code],
+        "rounds_lived": lived,
+        "flags": np.bincount(np.concatenate(guard.flagged), minlength=size),
+        "rounds_shunned": np.bincount(shunned, minlength=size),
+        "first_attack": began,
+        "rounds_to_detection": caught - began,
+    }
+    return pd.concat(rounds), pd.DataFrame(runs), pd.DataFrame(nodes), guard.flagged
+
+
+def _case(runs: pd.DataFrame) -> dict[str, Any]:
+    sent, delivered = int(runs["readings_sent"].sum()), int(runs["readings_delivered"].sum())
+    # A run in which nobody died counts as later than all others.
+    first_death = runs["first_death"].astype(float).fillna(np.inf).median()
+    return {
+        "readings_sent": sent,
+        "readings_delivered": delivered,
+        "delivery_ratio": _share(delivered, sent),
+        "first_death": _known(first_death),
+        "honest_life": _known(runs["honest_life"].astype(float).mean()),
+        "energy_spent": float(runs["energy_spent"].sum()),
+    }
+
+
+def _caught(nodes: pd.DataFrame) -> dict[str, Any]:
+    delays = nodes["rounds_to_detection"]
+    return {
+        "nodes": len(nodes),
+        "acted": int(nodes["first_attack"].count()),
+        "shunned": int(delays.count()),
+        "rounds_to_detection": _known(delays.mean()),
+    }
+
+
+def _won_back(spared: float | None, attacked: float | None, defended: float | None) -> float | None:
+    """None unless the attack cost a hundredth: a share of less would be mostly luck."""
+    if spared is None or attacked is None or defended is None or attacked >= 0.99 * spared:
+        return None
+    return (defended - attacked) / (spared - attacked)
+
+
+def _share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def _known(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,65 @@
+"""`simulate --defend`: the defended runs' records, the comparison and its report."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from wsnlab import sim
+from wsnlab.defence import compare
+from wsnlab.detect.detector import MANIFEST, Detector, model_folder
+from wsnlab.output import Result, output_folder, write_json
+from wsnlab.progress import Progress
+from wsnlab.report.defence import defence_page
+from wsnlab.report.page import write_report
+from wsnlab.sim.defence import Shunning
+from wsnlab.sim.runs import RunStream
+from wsnlab.simulation import DEFAULT_FORMATS, checked_formats, write_simulation
+from wsnlab.tables import write_csv
+
+
+def defend(
+    scenario: str | Path | sim.Scenario | Mapping[str, Any],
+    model: str | Path,
+    *,
+    flags: int | None = None,
+    shun_rounds: int | None = None,
+    trusted: Iterable[str] = (),
+    out: str | Path | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    overrides: Iterable[str] = (),
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    progress: Progress | None = None,
+) -> Result:
+    """Simulate with a saved model at the base, and compare with no defence and with no attack.
+
+    A node flagged `flags` times is shunned for `shun_rounds`, and twice as long at each further
+    flag. The summary is that of `simulate`, with the comparison under "defence".
+    """
+    loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    given = {"flags": flags, "rounds": shun_rounds}
+    try:
+        shunning = Shunning(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise sim.ScenarioError(f"Shunning, {first['loc'][0]}: {first['msg']}.") from None
+    formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
+    with output_folder(out, loaded.name) as output:
+        detector = Detector.load(model, trusted)
+        comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
+        engines = map(comparison.replay, range(loaded.runs))
+        runs = (RunStream(engine.nodes(), engine.blocks()) for engine in engines)
+        summary = write_simulation(
+            loaded, output.draft, formats=formats, progress=report, runs=runs
+        )
+        manifest = (model_folder(model) / MANIFEST).read_bytes()
+        summary["checksums"][MANIFEST] = hashlib.sha256(manifest).hexdigest()
+        summary["defence"] = {"method": detector.method, **comparison.summary()}
+        write_json(output.draft / "summary.json", summary)
+        for name in ("rounds", "runs", "nodes"):
+            write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
+        write_report(defence_page(comparison, summary["defence"]), output.draft, report)
+    return Result(output.folder, summary)

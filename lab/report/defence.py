@@ -1,0 +1,145 @@
+"""What the report on a defence says."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from wsnlab.defence import CASES, Comparison
+from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.report.style import listing, percent
+
+
+def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
+    """`figures` is the comparison's summary, with the model's method."""
+    scenario, shunning, rounds = comparison.scenario, comparison.shunning, comparison.rounds
+    cases = [
+        (
+            name.capitalize(),
+            percent(case["delivery_ratio"]),
+            f"{case['readings_delivered']:,}",
+            _rounds(case["first_death"], "none"),
+            _rounds(case["honest_life"]),
+            f"{case['energy_spent'] / scenario.runs:,.1f}",
+        )
+        for name, case in figures["cases"].items()
+    ]
+    attacks = [
+        (name, one["nodes"], one["acted"], one["shunned"], _rounds(one["rounds_to_detection"]))
+        for name, one in figures["attacks"].items()
+    ]
+    rule = f"At flag {shunning.flags}, for {shunning.rounds} rounds, doubled at each further flag"
+    facts = [
+        ("Model", figures["method"]),
+        ("Shunning", rule),
+        ("Runs", f"{scenario.runs:,} of at most {scenario.rounds:,} rounds, seed {scenario.seed}"),
+        *(
+            ("Attack", f"{one.kind}: {listing(one.model_dump(exclude_none=True))}")
+            for one in scenario.attacks
+        ),
+    ]
+    ratios = [row[1] for row in cases]
+    wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
+    return Page(
+        f"Defending {scenario.name}" + (": an upper bound" if figures["upper_bound"] else ""),
+        _standing(figures),
+        [
+            ("Won back", percent(figures["won_back"]), "of the delivery ratio that was lost"),
+            ("Delivery", ratios[2], f"{ratios[1]} undefended, {ratios[0]} with no attack"),
+            ("Honest rounds shunned", percent(figures["honest_rounds_shunned"]), wronged),
+        ],
+        [
+            Section(
+                "Delivery and lifetime",
+                [
+                    "Each run was played three times on one seed. The first death is the median"
+                    " round over the runs. Honest life is the mean of the rounds that an honest"
+                    " node lived, up to the end of its run. Look at the readings as well as the ratio:"
+                    " more heads make smaller clusters, whose members send more often."
+                ],
+                [
+                    Table(
+                        cases, ("", "Delivery", "Readings", "First death", "Honest life", "J a run")
+                    )
+                ],
+                [
+                    Plot("delivery", "Readings that reached the base.", partial(_delivery, rounds)),
+                    Plot("alive", "Living nodes: the mean of the runs.", partial(_alive, rounds)),
+                ],
+            ),
+            Section(
+                "Who was shunned",
+                ["Rounds to detection run from a node's first attack to its first round shunned."],
+                [Table(attacks, ("Attack", "Nodes", "Acted", "Shunned", "Rounds to detection"))],
+                [
+                    Plot(
+                        "shunned", "Nodes shunned: the mean of the runs.", partial(_shunned, rounds)
+                    )
+                ],
+            ),
+            Section(
+                "What was run",
+                ["A model that was trained on this scenario and seed has seen these very runs."],
+                [Table(facts)],
+            ),
+        ],
+    )
+
+
+def defence_text(figures: Mapping[str, Any]) -> str:
+    """The main figures, for a terminal."""
+    lines = [_standing(figures), f"{'':<12}{'delivery':>10}{'readings':>14}"]
+    for name, case in figures["cases"].items():
+        ratio, count = percent(case["delivery_ratio"]), case["readings_delivered"]
+        lines.append(f"{name:<12}{ratio:>10}{count:>14,}")
+    lines.append(f"Lost delivery won back: {percent(figures['won_back'])}")
+    lines.append(f"Honest nodes' rounds shunned: {percent(figures['honest_rounds_shunned'])}")
+    return "\n".join(lines)
+
+
+def _standing(figures: Mapping[str, Any]) -> str:
+    """How far the result can be trusted."""
+    if not figures["upper_bound"]:
+        return "The model uses only what others can observe of a node."
+    return (
+        f"This is an upper bound: the model takes each node's word for "
+        f"{', '.join(figures['own_word'])}, and an attacker could lie. Train with --observable."
+    )
+
+
+def _rounds(value: float | None, absent: str = "n/a") -> str:
+    return absent if value is None else f"{value:,.1f}"
+
+
+def _delivery(rounds: pd.DataFrame, axes: Axes) -> None:
+    for case in CASES:
+        sums = rounds[rounds["case"] == case].groupby("round").sum(numeric_only=True)
+        axes.plot(sums["readings_delivered"] / sums["readings_sent"], label=case)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _finish(axes, "Delivery ratio")
+
+
+def _alive(rounds: pd.DataFrame, axes: Axes) -> None:
+    for case in CASES:
+        axes.plot(_mean(rounds, case, "alive"), label=case)
+    _finish(axes, "Nodes")
+
+
+def _shunned(rounds: pd.DataFrame, axes: Axes) -> None:
+    for who in ("attackers", "honest"):
+        axes.plot(_mean(rounds, CASES[-1], f"{who}_shunned"), label=who)
+    _finish(axes, "Nodes")
+
+
+def _mean(rounds: pd.DataFrame, case: str, column: str) -> pd.Series:
+    """A run that has ended counts as 0."""
+    return rounds[rounds["case"] == case].groupby("round")[column].sum() / rounds["run"].nunique()
+
+
+def _finish(axes: Axes, label: str) -> None:
+    axes.set(xlabel="Round", ylabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend()
