@@ -18,7 +18,7 @@ from wsnlab.detect.detector import Detector
 from wsnlab.detect.encoding import Column
 from wsnlab.detect.errors import DataError
 
-CODE_BYTES = 256  # the most that the function and the padding take on a Cortex-M0, with -Os
+CODE_BYTES = 384  # the most that the function and the padding take on a Cortex-M0, with -Os
 INFINITY_KEY = 0x7F800000
 
 

@@ -35,6 +35,7 @@ COUNTS = ("node.rounds", "node.terms", "node.since_term")
 # A feature's mean over the node's rounds, over its rounds as head, and over all heads of the run.
 MEANS = ("mean", "as_head", "all_heads")
 SCOPES = (*MEANS, "total")
+IF_HEAD = ".if_head"  # ends the name of a feature that is undefined for a member
 
 
 def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
@@ -52,7 +53,8 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
     cluster = [name for name, needs in CLUSTER.items() if known.issuperset(needs)]
     shares = [name for name in cluster if name.startswith("cluster.forwarded")]
     if steady:
-        return (*cluster, "node.since_term", *(f"{name}.as_head" for name in shares))
+        past = ["node.since_term", *(f"{name}.as_head" for name in shares)]
+        return (*cluster, *(name + IF_HEAD for name in past))
     means = [f"{name}.{scope}" for scope in MEANS for name in watched]
     means += [f"{name}.{scope}" for scope in MEANS[1:] for name in shares]
     means += ["cluster.slots_used.mean"] if "cluster.slots_used" in cluster else []
@@ -95,7 +97,7 @@ def made(data: Dataset) -> tuple[str, ...]:
     return tuple(
         name
         for name in data.features
-        if (name in (*CLUSTER, *COUNTS) or name.rpartition(".")[2] in SCOPES)
+        if (name in (*CLUSTER, *COUNTS) or name.rpartition(".")[2] in (*SCOPES, IF_HEAD[1:]))
         and "." in name
         and all(source in data.table for source in sources([name]))
     )
@@ -104,7 +106,7 @@ def made(data: Dataset) -> tuple[str, ...]:
 def sources(names: Iterable[str]) -> list[str]:
     """The columns from which these history features are worked out."""
     needs: list[str] = []
-    for name in names:
+    for name in (name.removesuffix(IF_HEAD) for name in names):
         source, scope = (name, "") if name in CLUSTER else name.rsplit(".", 1)
         needs += [] if name in COUNTS else CLUSTER.get(source, [source])
         needs += ["is_ch"] if scope in MEANS[1:] or name in COUNTS[1:] else []
@@ -116,7 +118,9 @@ class Memory:
 
     def __init__(self, names: Sequence[str], nodes: int, runs: int = 1) -> None:
         self.names, self.needs = tuple(names), sources(names)
-        means = [name.rsplit(".", 1) for name in names if name not in (*CLUSTER, *COUNTS)]
+        self._plain = [name.removesuffix(IF_HEAD) for name in names]
+        self._if_head = np.array([name.endswith(IF_HEAD) for name in names])
+        means = [name.rsplit(".", 1) for name in self._plain if name not in (*CLUSTER, *COUNTS)]
         self._watched = {scope: [name for name, of in means if of == scope] for scope in SCOPES}
         self._totals = {
             scope: np.zeros((runs if scope == "all_heads" else nodes, 2, len(watched)))
@@ -156,8 +160,9 @@ class Memory:
             sums, counts = self._totals[scope][owner].swapaxes(0, 1)
             means = sums if scope == "total" else _ratio(sums, counts)
             of |= {f"{name}.{scope}": means[:, k] for k, name in enumerate(watched)}
-        result = np.column_stack([of[name] for name in self.names])
-        result = np.where(np.isfinite(result), result, UNDEFINED)
+        result = np.column_stack([of[name] for name in self._plain])
+        defined = np.isfinite(result) & (head[:, None] | ~self._if_head)
+        result = np.where(defined, result, UNDEFINED)
         return result.clip(-LARGEST, LARGEST).astype(np.float32)
 
 
