@@ -202,6 +202,8 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
     separator = max(splits, key=lambda mark: _usual_width(splits[mark])[1])
     width, _ = _usual_width(splits[separator])
     full = [row for row in splits[separator] if len(row[2]) == width]
+    if not full and lines[0].strip(' "\r\n').lower() == "predicted":  # enough for `score`
+        return Layout(["predicted"], 1)
     if not full:
         raise DataError(f"{source} has one column. Separate them by commas, semicolons or tabs.")
     used = sum(any(cells[i].strip() for _, _, cells in full) for i in range(width))

@@ -95,7 +95,8 @@ def harm_against_recall(points: pd.DataFrame, harm: str, axes: Axes) -> None:
     """`points` has `attack`, `change` and `recall`."""
     for k, (attack, part) in enumerate(points.groupby("attack", sort=False)):
         marker, colour = MARKERS[k % len(MARKERS)], COLOURS[k % len(COLOURS)]
-        axes.scatter(100 * part["change"], part["recall"], 22, colour, marker, label=short(attack))
+        change, recall = 100 * part["change"], part["recall"]
+        axes.scatter(change, recall, s=22, c=colour, marker=marker, label=short(attack))
     axes.set(xlabel=f"Change in {harm} (%)", ylabel="Recall", ylim=(-0.03, 1.03))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 

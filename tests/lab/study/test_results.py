@@ -1,0 +1,177 @@
+import json
+
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+from sklearn.tree import DecisionTreeClassifier
+
+from wsnlab import scoring
+from wsnlab.output import OutputError
+from wsnlab.sim import load_scenario, simulate_runs
+from wsnlab.simulation import simulate
+from wsnlab.study.design import design
+from wsnlab.study.running import study
+
+ONCE = 'methods = ["tree"]\nrepeats = 1\n'
+NODES = "[sweep]\nnetwork.nodes = [20, 40]"
+OWN = """
+from sklearn.tree import DecisionTreeClassifier
+detector = DecisionTreeClassifier(random_state=0)
+"""
+
+
+def test_exported_splits_give_an_outside_detector_the_studys_own_score(
+    write, results, command, tmp_path
+):
+    (tmp_path / "mine.py").write_text(OWN)
+    idle = '[sweep]\n"attacks.grayhole.drop" = [0.0]'  # in its turn as head, it does nothing
+    path = write('methods = [{ file = "mine.py" }]\nrepeats = 1', idle)
+    [inside] = results(path).to_dict("records")
+    status, output, _ = command("study", path, "--export", "--out", "splits", "--json")
+    [split] = json.loads(output)["splits"]
+    folder, features = tmp_path / "splits" / split["folder"], split["features"]
+    train, test = pd.read_csv(folder / "train.csv"), pd.read_csv(folder / "test.csv")
+    assert (status, list(test)) == (0, ["run", "round", "node", *features, "label"])
+
+    order = ["Normal", "Blackhole", "Grayhole"]
+    tree = DecisionTreeClassifier(random_state=0).fit(train[features], train.label.map(order.index))
+    test["predicted"] = [order[k] for k in tree.predict(test[features])]
+    test[["predicted"]].to_csv(tmp_path / "said.csv", index=False)
+    expected = f1_score(test["label"], test["predicted"], average="macro")
+    assert expected < 1
+    assert (inside["method"], inside["macro_f1"]) == ("mine", pytest.approx(expected, abs=1e-6))
+    status, output, _ = command("score", "said.csv", folder / "test.csv", "--json")
+    assert json.loads(output)["macro_f1"] == pytest.approx(expected)
+
+    real = test[
+        (test["label"] == "Normal") | (pd.read_parquet(folder / "truth.parquet").effective > 0)
+    ]
+    expected = f1_score(real["label"], real["predicted"], average="macro")
+    outside = scoring.score("said.csv", folder / "truth.parquet").summary["effective"]
+    assert outside["rows"] == len(real) < len(test)
+    assert [inside["effective_macro_f1"], outside["macro_f1"]] == pytest.approx(
+        [expected] * 2, 1e-5
+    )
+
+
+def test_transfer_tests_each_model_everywhere_and_never_on_a_training_seed(write, results):
+    keys = 'methods = ["tree"]\nrepeats = 2\nharm = false\n'
+    within, across = (
+        results(write(keys, NODES)),
+        results(write(keys + "transfer = true", NODES), "b"),
+    )
+    assert len(across) == 2 * 2 * 2
+    assert across["train_seed"].nunique() == across["test_seed"].nunique() == 4
+    assert not set(across["train_seed"]) & set(across["test_seed"])
+    diagonal = across[across["cell"] == across["trained_on"]].reset_index(drop=True)
+    pd.testing.assert_frame_equal(diagonal, within)
+    assert set(across[across["network.nodes"] == 40]["test_rows"]) == {2 * 6 * 40}
+
+
+def test_transfer_to_and_from_a_file_uses_the_features_that_both_have(write, results, tmp_path):
+    size = ["runs=5", "rounds=8", "network.nodes=30"]
+    simulate("default", out=tmp_path / "real", overrides=size, formats=["wsn-ds"])
+    cases = '[[cases]]\nname = "ours"\n[[cases]]\nname = "file"\ndata = "real/wsn-ds.csv"'
+    found = results(write(ONCE + "transfer = true", cases)).set_index(["trained_on", "cell"])
+    assert {len(names.split()) for names in found["features"]} == {15}
+    assert found.loc[("file", "file"), ["train_rows", "test_rows"]].sum() == 5 * 8 * 30
+    assert "Flooding" in found.loc[("ours", "file"), "not_in_training"]
+    assert found.loc[("ours", "file"), "f1_Flooding"] == 0
+
+
+def test_an_absent_class_has_no_score(write, results, tmp_path):
+    cases = """
+        [[cases]]\nname = "both"
+        [[cases]]\nname = "one"\nset."attacks.grayhole.share" = 0
+        [[cases]]\nname = "none"\nset.attacks = []"""
+    found = results(write(ONCE + 'train_on = "both"', cases)).set_index("cell")
+    one, none = found.loc["one"], found.loc["none"]
+    assert pd.isna(one["f1_Grayhole"])
+    assert one["absent"] == "Grayhole"
+    assert one["macro_f1"] == pytest.approx((one["f1_Normal"] + one["f1_Blackhole"]) / 2, abs=1e-5)
+    assert none[["macro_f1", "attack_f1", "detection_rate"]].isna().all()
+    assert none["false_alarm_rate"] == pytest.approx(1 - none["accuracy"], abs=1e-5)
+    assert "absent & absent" in (tmp_path / "out/tables/classes.tex").read_text()
+
+
+def test_harm_is_the_change_from_the_test_runs_without_the_attack(write, results, tmp_path):
+    path = write(ONCE + "test_runs = 1", '[sweep]\n"attacks.grayhole.share" = [0]')
+    keys = design(path, {}).cells[0].test | {"seed": int(results(path)["test_seed"][0])}
+    attacked, spared = (
+        simulate_runs(load_scenario(keys | change))[0].results.readings_delivered
+        for change in ({}, {"attacks": []})
+    )
+    [harm] = pd.read_csv(tmp_path / "out/harm.csv").query("attack == 'blackhole'").throughput
+    assert harm == pytest.approx(attacked / spared - 1, abs=1e-5)
+    assert harm < 0
+
+
+def test_a_failed_cell_is_reported_and_alone_is_tried_again(write, ran, undrawn, command):
+    path = write(ONCE + "harm = false", '[sweep]\n"attacks.*.share" = [0, 0.2]')
+    status, _, errors = command("study", path, "--out", "out")
+    assert status == 1
+    assert errors.startswith("tiny: 2 jobs")
+    assert "Failed: tree in attacks.*.share=0, repeat 0: Every training row is 'Normal'" in errors
+    assert list(pd.read_csv("out/results.csv")["cell"]) == ["attacks.*.share=0.2"]
+    ran.clear()
+    assert command("study", path, "--out", "out")[0] == 1
+    assert ran == ["tree in attacks.*.share=0, repeat 0"]
+
+
+def test_a_study_in_which_all_fails_still_reports(write, ran, undrawn, command, tmp_path):
+    assert command("study", write(ONCE, "[sweep]\nattacks = [[]]"), "--out", "out")[0] == 1
+    assert "Every training row" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_a_changed_study_is_never_mixed_with_old_results(
+    write, results, ran, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(OWN)
+    keys = 'methods = [{ file = "mine.py" }]\nrepeats = 1\nharm = false\n'
+    first = study(write(keys)).folder
+    assert study(write(keys + "# a remark")).folder == first
+    assert len(ran) == 1
+    for options in ({"seed": 2}, {"effort": "quick"}, {"overrides": ["rounds=5"]}):
+        with pytest.raises(OutputError, match="holds a study with other"):
+            study(write(keys), out=first, **options)
+    (tmp_path / "mine.py").write_text(OWN.replace("=0", "=1"))
+    with pytest.raises(OutputError, match="other methods"):
+        study(write(keys), out=first)
+    assert study(write(keys)).folder != first
+    with pytest.raises(OutputError, match="already in use"):
+        study(write(keys), out=tmp_path)
+
+
+def test_a_damaged_job_is_done_again(write, results, ran, tmp_path):
+    before = results(path := write(ONCE + "harm = false", NODES))
+    next((tmp_path / "out/jobs").iterdir()).write_text('{"job": ')
+    pd.testing.assert_frame_equal(results(path), before)
+    assert len(ran) == 3
+
+
+def test_the_report_has_every_part_and_keeps_names_as_text(write, ran, tmp_path):
+    keys = """
+        methods = ["tree", { name = "=<i>&_", method = "tree", selector = "random", budget = 2 }]
+        repeats = 2
+        effort = "quick"
+    """
+    done = study(write(keys, "[sweep]\nrounds = [3, 4, 5, 6, 7, 8]"), out=tmp_path / "out")
+    names = ["critical-difference-macro_f1", "curves-macro_f1", "features", "harm-delivery_ratio"]
+    for name in names:
+        assert (done.folder / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (done.folder / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert "<i>" not in (done.folder / "report.html").read_text(encoding="utf-8")
+    assert r"=\textless{}i\textgreater{}\&\_" in (done.folder / "tables/features.tex").read_text()
+    found = pd.read_csv(done.folder / "results.csv")
+    assert set(found["method"]) == {"tree", "'=<i>&_"}
+    board = {row["method"]: row["mean"] for row in done.summary["leaderboard"]["macro_f1"]}
+    assert board["tree"] == pytest.approx(found.query("method == 'tree'").macro_f1.mean(), abs=1e-5)
+    assert done.summary["rankings"]["macro_f1"]["cells"] == 6  # repeats are not cells
+
+
+def test_transfer_is_drawn_for_each_method(write, ran, tmp_path):
+    done = study(write(ONCE + "transfer = true\nharm = false", NODES), out=tmp_path / "out")
+    assert (done.folder / "figures/transfer-1.pdf").exists()
+    assert len(pd.read_csv(done.folder / "tables/transfer.csv")) == 4
+    assert done.summary["rankings"] == {"macro_f1": None}

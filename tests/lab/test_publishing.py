@@ -1,0 +1,81 @@
+import hashlib
+
+import pandas as pd
+import pytest
+from scipy.io import arff
+
+from wsnlab.detect.data.reader import read
+from wsnlab.simulation import simulate
+
+SMALL = ["network.nodes=30", "rounds=8", "runs=12", "attacks_per_run=one", "attacks.*.share=0.2"]
+
+
+@pytest.fixture(scope="module")
+def deposit(tmp_path_factory):
+    out, changes = tmp_path_factory.mktemp("deposit"), [*SMALL, "description='<b>a|b</b>'"]
+    return simulate("default", out=out, overrides=changes, seed=4, formats=["parquet", "arff"])
+
+
+def test_the_split_divides_the_records_by_run_with_every_class_on_both_sides(deposit):
+    whole, train, test = (
+        pd.read_parquet(deposit.folder / name)
+        for name in ("records.parquet", "split/train.parquet", "split/test.parquet")
+    )
+    assert not set(train["run"]) & set(test["run"])
+    assert len(test) < len(train)
+    assert set(train["label"]) == set(test["label"]) == set(deposit.summary["classes"])
+    together = pd.concat([train, test]).sort_values(["run", "round", "node"], ignore_index=True)
+    pd.testing.assert_frame_equal(together, whole)
+
+
+def test_the_reader_counts_no_row_twice_and_finds_no_truth_among_a_splits_features(deposit):
+    whole = read(deposit.folder)
+    assert len(whole) == deposit.summary["records"]
+    assert read(deposit.folder / "split/test.parquet").features == whole.features
+
+
+def test_every_file_has_its_checksum(deposit):
+    lines = (deposit.folder / "SHA256SUMS").read_text().splitlines()
+    listed = {name: digest for digest, name in (line.split("  ") for line in lines)}
+    assert listed == {
+        path.relative_to(deposit.folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in deposit.folder.rglob("*")
+        if path.is_file() and path.name != "SHA256SUMS"
+    }
+
+
+def test_the_card_states_the_counts_and_columns_and_keeps_text_as_text(deposit):
+    card = (deposit.folder / "README.md").read_text(encoding="utf-8")
+    whole, test = (
+        pd.read_parquet(deposit.folder / name) for name in ("records.parquet", "split/test.parquet")
+    )
+    for name, count in whole["label"].value_counts().items():
+        held = (test["label"] == name).sum()
+        assert f"| {name} | {count:,} | {count - held:,} | {held:,} |" in card
+    assert [name for name in whole if f"\n| {name} | " not in card] == []
+    assert "| expended_energy | feature | J |" in card
+    assert "| Seed | 4 |" in card
+    assert r"\<b\>a\|b\</b\>" in card
+
+
+def test_another_reader_finds_the_features_and_labels_in_the_arff(deposit):
+    rows, _ = arff.loadarff(deposit.folder / "split/test.arff")
+    found, data = pd.DataFrame(rows), read(deposit.folder / "split/test.parquet")
+    assert list(found) == [*data.features, "label"]
+    assert list(found.pop("label").str.decode("utf-8")) == list(data.labels)
+    assert found.to_numpy() == pytest.approx(data.table[list(data.features)].to_numpy(float))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"formats": ["arff"]}, {"records.arff", "train.arff", "test.arff"}),
+        ({"split": False}, {"records.parquet"}),
+        ({"overrides": [*SMALL, "runs=1"]}, {"records.parquet"}),
+        ({"formats": ["wsn-ds"]}, set()),
+    ],
+)
+def test_only_what_was_asked_for_is_written(options, expected, tmp_path):
+    simulate("default", out=tmp_path, **{"overrides": SMALL} | options)
+    assert {p.name for p in tmp_path.rglob("*") if p.suffix in (".arff", ".parquet")} == expected
+    assert (tmp_path / "README.md").exists()
