@@ -32,6 +32,7 @@ def _(MOST_SEED, mo, playground):
             "protocol": mo.ui.dropdown(playground.protocols, start.protocol, label="Protocol"),
             "multi_hop": mo.ui.checkbox(start.multi_hop, label="Heads relay for one another"),
             "seed": mo.ui.number(0, max(MOST_SEED, start.seed), 1, start.seed, True, label="Seed"),
+            "defence": mo.ui.switch(label="Defence: shun suspects"),
         }
     )
     attackers = mo.ui.dictionary(
@@ -44,7 +45,7 @@ def _(MOST_SEED, mo, playground):
 def _(attackers, mo, network):
     rows = [mo.Html("<b>Network</b>"), *network.values()]
     rows += [mo.Html("<b>Attackers, % of the nodes</b>"), *attackers.values()]
-    mo.sidebar(mo.vstack(rows, gap=0.4), width="335px")
+    mo.sidebar(mo.vstack(rows, gap=0.4), width="345px")
 
 
 @app.cell
@@ -62,6 +63,6 @@ def _(Controls, ScenarioError, attackers, mo, network, pd, playground):
     mo.vstack(
         [
             mo.hstack([mo.Html(figures), *downloads], justify="start", align="center", wrap=True),
-            mo.iframe(outcome.replay.html(), height="1000px"),
+            mo.iframe(outcome.replay.html(), height="1100px"),
         ]
     )

@@ -1,6 +1,6 @@
 """What the playground's controls do. The page itself is in app.py."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 
 from wsnlab.classroom.kit import quick_detector
+from wsnlab.defence import defended
 from wsnlab.record_files import open_records
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
@@ -22,7 +23,7 @@ MOST_RECORDS = 2_000_000
 MOST_SEED = 999
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts
 TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
-UNATTACKED, ATTACKED = "No attack", "Attacked"
+UNATTACKED, ATTACKED, DEFENDED = "No attack", "Attacked", "Defended"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Controls:
     loss: float
     seed: int
     attackers: Mapping[str, float] = field(default_factory=dict)  # by kind of attack
+    defence: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Outcome:
         return tomli_w.dumps(self.scenario.as_keys()).encode()
 
     def records_file(self) -> bytes:
-        """The records.csv that `simulate` writes for the scenario file."""
+        """The records of the run shown, as `simulate` writes records.csv."""
         with TemporaryDirectory() as folder:
             with open_records("csv", Path(folder), self.scenario) as write:
                 write(self.replay.footage.whole or {})
@@ -71,7 +73,6 @@ class Playground:
             shares[campaign.attack.kind] += round(100 * len(campaign.attackers.nodes) / nodes, 1)
         protocol, loss = scenario.protocol, round(100 * scenario.channel.loss, 6)
         self.start = Controls(nodes, protocol.kind, protocol.multi_hop, loss, scenario.seed, shares)
-        self.hectares = scenario.network.field[0] * scenario.network.field[1] / 10_000
         self.detector = quick_detector(self._training(scenario))
 
     def scenario(self, controls: Controls) -> Scenario:
@@ -89,17 +90,22 @@ class Playground:
         }
         moved = [f"{key}={now}" for key, (now, before) in overrides.items() if now != before]
         keys = self.keys | {"attacks": attacks}
-        if controls != start:
+        if moved or attacks != self.keys["attacks"]:
             keys["description"] = ""  # it was true of the start
         return _checked(load_scenario(keys, moved))
 
     def play(self, controls: Controls) -> Outcome:
         """Simulate the network with its attackers and without, on the same seed."""
         scenario = self.scenario(controls)
-        footage = film(scenario, whole=True)
-        runs = {UNATTACKED: _unattacked(scenario), ATTACKED: footage.rounds}
-        judgement = judge(self.detector, footage, PREDICTIONS)
-        replay = Replay(footage, judgement, TRAINING, {UNATTACKED: runs[UNATTACKED]})
+        beside, guard = (
+            {UNATTACKED: _rounds(scenario, [one.kind for one in scenario.attacks])},
+            None,
+        )
+        if controls.defence:
+            beside[ATTACKED], guard = _rounds(scenario), defended(scenario, self.detector).guard
+        footage = film(scenario, whole=True, guard=guard)
+        replay = Replay(footage, judge(self.detector, footage, PREDICTIONS), TRAINING, beside)
+        runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}
         figures = {name: _figures(rounds, scenario) for name, rounds in runs.items()}
         return Outcome(scenario, replay, figures)
 
@@ -142,9 +148,8 @@ def _with_share(attacks: list[dict[str, Any]], kind: str, share: float) -> list[
     return changed + ([{"kind": kind, "share": left}] if left else [])
 
 
-def _unattacked(scenario: Scenario) -> Table:
-    engine = Engine(scenario, without=[attack.kind for attack in scenario.attacks])
-    return stack([block.rounds for block in engine.blocks()])
+def _rounds(scenario: Scenario, without: Collection[str] = ()) -> Table:
+    return stack([block.rounds for block in Engine(scenario, without=without).blocks()])
 
 
 def _figures(rounds: Table, scenario: Scenario) -> dict[str, str]:

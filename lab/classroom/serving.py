@@ -4,6 +4,7 @@ import socket
 import sys
 import webbrowser
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,4 +57,5 @@ def play(
         if browser:
             webbrowser.open(address)
         config = uvicorn.Config(guarded, log_level="error", timeout_graceful_shutdown=1)
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])

@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const tables = await unpack(data);
-const { nodes, records, links, uplinks, rounds, verdicts } = tables;
+const { nodes, records, links, uplinks, rounds, verdicts, shunned } = tables;
 
 const [ELECT, ADVERTISE, JOIN, SCHEDULE, SEND, FORWARD] = [0, 1, 2, 3, 4, 5];
 const BASE = -1;
@@ -44,6 +44,7 @@ function roundAt(index) {
     rowOf: new Map(rows.map((row) => [records.node[row], row])),
     heads: rows.filter((row) => records.is_ch[row]).map((row) => records.node[row]),
     links: rowsOf(links, number),
+    shunned: new Set(shunned ? rowsOf(shunned, number).map((row) => shunned.node[row]) : []),
     uplinkOf: new Map(rowsOf(uplinks, number).map((row) => [uplinks.node[row], row])),
   };
 }

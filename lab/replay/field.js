@@ -19,6 +19,12 @@ const MARKS = {
   flagged(pen, x, y, r) {
     stroke(pen, PURPLE, 2.6, [], () => pen.arc(x, y, 3.5 * r, 0, 7));
   },
+  shunned(pen, x, y, r) {
+    stroke(pen, INK, 1.4, [], () => {
+      pen.arc(x, y, 2.8 * r, 0, 7);
+      segment(pen, [x - 2 * r, y + 2 * r], [x + 2 * r, y - 2 * r]);
+    });
+  },
   failed: (pen, x, y, r) => cross(pen, x, y, r, RED, 3),
   suspect: (pen, x, y, r) => write(pen, "?", x + 2 * r, y - 1.6 * r, INK, 3 * r + 4),
 };
@@ -170,7 +176,7 @@ function sendsNow(round, head, slot) {
 
 // A line is as thick as the share that arrived. A cross marks where a tenth or more did not.
 function drawUplinks(pen, round) {
-  const widest = round.uplinkOf.size > 20 ? 1 : 3.5;
+  const widest = round.uplinkOf.size > 20 ? 1 : Math.min(3.5, view.radius / 2 + 0.1);
   for (const [node, row] of round.uplinkOf) {
     const [from, to] = [pointOf(node), pointOf(uplinks.to[row])];
     if (!to || !uplinks.due[row]) continue;
@@ -197,6 +203,7 @@ function drawNodes(pen, round) {
     if (state.revealed && ended && isFlagged(row)) MARKS.flagged(pen, x, y, r);
     const joules = records.energy_left[row] + (ended ? 0 : records.expended_energy[row]);
     MARKS[records.is_ch[row] ? "head" : "node"](pen, x, y, r, Math.min(joules / nodes.initial_energy[place], 1));
+    if (state.revealed && round.shunned.has(node)) MARKS.shunned(pen, x, y, r);
     if (!joules) MARKS.dead(pen, x, y, 2 * r);
 
     const attack = state.revealed && records.label[row] ? data.labels[records.label[row]] : "";
@@ -220,6 +227,7 @@ function drawLegend() {
     ["failed", "Packets missing at the next hop", 10],
     ...(data.labels ? [["attacking", "Attacking", 6.5, true], ["dormant", "Attacker lying low", 8, true]] : []),
     ...(verdicts ? [["flagged", "Flagged by the detector", 6, true]] : []),
+    ...(shunned ? [["shunned", "Shunned", 7, true]] : []),
   ];
   for (const [mark, name, r, answer] of entries) {
     const sample = make("canvas", { width: 48, height: 48 });

@@ -1,11 +1,13 @@
 """What a replay keeps of a run: the engine's own tables, cut down to what a page can hold."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from wsnlab.sim import Engine, Round, Scenario, ScenarioError
+from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table, stack
 
 MOST_NODES = 2_000
@@ -24,6 +26,7 @@ class Footage:
     records: Table
     links: Table  # from members to the heads shown
     uplinks: Table  # from heads, and nodes without one, towards the base
+    shunned: Table | None  # if a defence ran
     rounds: Table  # every round, and the whole network
     whole: Table | None  # every record, if asked for
 
@@ -39,12 +42,17 @@ class Footage:
 
 
 def film(
-    scenario: Scenario, run: int = 0, *, last: int | None = None, whole: bool = False
+    scenario: Scenario,
+    run: int = 0,
+    *,
+    last: int | None = None,
+    whole: bool = False,
+    guard: Guard | None = None,
 ) -> Footage:
     """Simulate a run, up to round `last`. `whole` also keeps the records that are not shown."""
     if run < 0 or (run >= scenario.runs and not scenario.records):
         raise ScenarioError(f"There is no run {run}. Choose from 0 to {scenario.runs - 1}.")
-    camera = _Camera(scenario, run)
+    camera = _Camera(scenario, run, guard=guard)
     camera.prepare(last or scenario.rounds)
     nodes = _where(camera.nodes(), camera.shown)
     kept, step, rounds, everything = camera.kept, 1, [], []
@@ -70,6 +78,7 @@ def film(
         kept["records"][0],
         kept["links"][0],
         kept["uplinks"][0],
+        kept["shunned"][0] if guard else None,
         stack(rounds),
         stack(everything) if whole else None,
     )
@@ -81,7 +90,7 @@ class _Camera(Engine):
     def prepare(self, last: int) -> None:
         network, (width, height) = self.network, self.scenario.network.field
         self.last = last
-        self.kept: dict[str, list[Table]] = {"records": [], "links": [], "uplinks": []}
+        self.kept: dict[str, list[Table]] = defaultdict(list)
         off_centre = np.maximum(abs(network.x - width / 2), abs(network.y - height / 2))
         self.shown = np.zeros(network.size, bool)
         self.shown[off_centre.argsort(kind="stable")[:MOST_NODES]] = True
@@ -107,6 +116,11 @@ class _Camera(Engine):
                 "received": tally.hop_arrived[nodes],
             }
             self.kept["uplinks"].append(_where(table, self.shown[nodes]))
+            if self.guard:
+                nodes = round.shunned[self.shown[round.shunned]]
+                self.kept["shunned"].append(
+                    {"round": np.full(len(nodes), round.number), "node": nodes}
+                )
             yield round
             if round.number == self.last:
                 return

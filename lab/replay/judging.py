@@ -25,6 +25,7 @@ WORDS = {column.name: re.split(";|, else", column.meaning)[0] for column in COLU
     "cluster.members": "Nodes that chose it",
     "cluster.frames_seen": "Frames in which its members sent",
     "cluster.forwarded_seen": "Share of its members' frames that it forwarded",
+    "cluster.slots_used": "Share of its slots that it used",
     "node.rounds": "Rounds that it has lived",
     "node.terms": "Times that it has been head",
     "node.since_term": "Rounds since it was last head",

@@ -19,6 +19,7 @@ from markupsafe import Markup
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
 from wsnlab.sim import COLUMNS, Scenario, ScenarioError, load_scenario
+from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table
 
 if TYPE_CHECKING:
@@ -65,6 +66,8 @@ class Replay:
         if answers:
             about += f". Run {footage.run} of seed {scenario.seed}"
             data |= {"labels": scenario.labels, "beside": list(self.beside)}
+            if footage.shunned is not None:
+                about, tables["shunned"] = f"{about}, defended", footage.shunned
             for k, rounds in enumerate(self.beside.values()):
                 step = max(footage.step, -(-len(rounds["round"]) // MOST_ROUNDS))
                 tables[f"beside_{k}"] = _totals(rounds, step)
@@ -105,13 +108,15 @@ def replay(
     last: int | None = None,
     detector: Detector | None = None,
     training: str = UNKNOWN_TRAINING,
+    guard: Guard | None = None,
 ) -> Replay:
     """Simulate one run of a scenario, up to round `last`, to watch or to save.
 
-    With a `detector`, `training` tells the reader what it had seen of this run.
+    With a `detector`, `training` tells the reader what it had seen of this run. With a
+    `guard`, the base station shuns suspects.
     """
     whole = bool(detector and detector.history)
-    footage = film(load_scenario(scenario, overrides), run, last=last, whole=whole)
+    footage = film(load_scenario(scenario, overrides), run, last=last, whole=whole, guard=guard)
     if detector is None:
         return Replay(footage)
     from wsnlab.replay.judging import judge

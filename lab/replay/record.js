@@ -53,7 +53,7 @@ function truthLine(row) {
     attack && !acting && `an attacker (${data.labels[attack]}) that is not acting in this round`,
     acting && !records.effective[row] && "though it broke no rule in this round",
     records.victim[row] && "a victim of another node's attack",
-    records.faulty[row] && "honest trouble with its radio",
+    records.faulty[row] && "it had a fault, which was no attack",
   ].filter(Boolean);
   const name = make("b", { id: "truth" }, data.labels[records.label[row]]);
   return make("p", {}, "Truth: ", name, remarks.length ? `, ${remarks.join("; ")}.` : ".");
@@ -88,7 +88,8 @@ function verdictLines(row) {
 function drawNode(round) {
   const row = round.rowOf.get(state.node), chosen = state.node !== null, lines = [];
   if (document.activeElement !== $("choose")) $("choose").value = state.node ?? "";
-  $("role").textContent = chosen ? roleText(row) : "Click a node, or type its number.";
+  const outcast = state.revealed && round.shunned.has(state.node) ? ". It is shunned" : "";
+  $("role").textContent = chosen ? roleText(row) + outcast : "Click a node, or type its number.";
   Object.assign($("guess"), { hidden: !chosen, ariaPressed: state.suspects.has(state.node) });
   $("record").hidden = row === undefined;
   if (row !== undefined) {
@@ -101,7 +102,7 @@ function drawNode(round) {
   const suspects = [...state.suspects].sort((a, b) => a - b);
   const right = state.revealed && suspects.filter((node) => nodes.attack[placeOf.get(node)]).length;
   const score = state.revealed ? ` Attackers among them: ${right} of ${suspects.length}.` : "";
-  $("guesses").textContent = suspects.length ? `You suspect ${suspects.join(", ")}.${score}` : "";
+  $("guesses").textContent = suspects.length ? `You suspect node${suspects.length > 1 ? "s" : ""} ${suspects.join(", ")}.${score}` : "";
 }
 
 function evidence(row) {

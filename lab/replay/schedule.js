@@ -57,6 +57,7 @@ function clusterRow(round, head, rows, slots) {
     const style = `left:${at(members)};width:${at(data.spare_slots)}`;
     const slot = slotOf(head, `Head ${head} sends on`, [fatesOfUplink(up)], state.phase === FORWARD, style);
     slot.classList.add("up");
+    if ((view.trackWidth * data.spare_slots) / slots > 3 * view.rem) slot.append(make("b", {}, "head"));
     Object.assign(slot.dataset, { head, slot: members + 1 });
     track.append(slot);
     const [sent, due] = [uplinks.sent[up], uplinks.due[up]];
@@ -81,8 +82,9 @@ function axisRow(slots) {
 function drawSchedule(round) {
   const note = (text) => ($("schedule-note").textContent = text);
   if (!round.heads.length || state.phase < SCHEDULE) {
-    $("clusters").replaceChildren();
-    return note(round.heads.length ? "The schedules come in phase 4." : "No heads, so no schedule: all send direct.");
+    const text = round.heads.length ? "The heads send their schedules in phase 4." : "No heads, so no schedule: all send direct.";
+    $("clusters").replaceChildren(make("p", { className: "waiting note" }, text));
+    return note("");
   }
   const chosen = records.head[round.rowOf.get(state.node)];
   let heads = round.heads.slice(0, MOST_CLUSTERS);

@@ -38,7 +38,9 @@ show(medians)
 
 # %%
 with chart("Members (join_r)", "Packets sent to the base") as axes:
-    for (label, group), marker in zip(heads.groupby("label"), "xs^.+", strict=False):
+    honest, attackers = heads.query("label == 'Normal'"), heads.query("label != 'Normal'")
+    axes.scatter(honest["join_r"], honest["data_sent_to_bs"], 70, "silver", label="Normal")
+    for (label, group), marker in zip(attackers.groupby("label"), "xs^+", strict=False):
         axes.scatter(group["join_r"], group["data_sent_to_bs"], 14, marker=marker, label=label)
 
 # %% [markdown]

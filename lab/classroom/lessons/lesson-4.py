@@ -1,7 +1,7 @@
 # %% [markdown]
 # # How 99% accuracy can mislead
 #
-# Nearly every paper on intrusion detection reports 99%. Here we reach it three times, with
+# Papers on intrusion detection often report 99%. Here we reach it three times, with
 # detectors that are of no use.
 #
 # **Question.** What must you ask before you believe a score?
@@ -59,7 +59,7 @@ show(pd.DataFrame(results).T.tail(2))
 
 # %% [markdown]
 # **The split.** This detector knows only where a node stands and whether it is head. We test it on
-# a random quarter of the rows, as most papers do, and then on networks that it has never seen.
+# a random quarter of the rows, as many papers do, and then on networks that it has never seen.
 
 # %%
 place = ["x", "y", "is_ch"]
@@ -84,6 +84,6 @@ with chart("Score", "") as axes:
 #
 # 1. Work out the accuracy and the macro-F1 of *Always Normal* by hand, from the class counts.
 # 2. Why does *Place* do so well on random rows? What has it learned?
-# 3. Score `FEATURES` on random rows. Why does the split matter so much less than for *Place*?
+# 3. Score `FEATURES` on random rows. Why does it gain, and why so much less than *Place*?
 # 4. A detector flags 95% of attack records and 1% of normal ones. With these class counts, what
 #    share of its alarms is false?

@@ -1,0 +1,292 @@
+import base64
+import json
+import re
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+from wsnlab import api, sim
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.fitting import Fitted
+from wsnlab.detect.history import with_history
+from wsnlab.detect.training import Settings, train
+from wsnlab.replay import footage
+from wsnlab.replay.judging import shapley
+
+HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(2)>"
+
+
+def unpack(html):
+    """The data of a page, with its tables as frames."""
+    data = json.loads(re.search(r'id="data">(.*?)</script>', html)[1])
+    numbers, columns = np.frombuffer(zlib.decompress(base64.b64decode(data["numbers"])), "<f4"), {}
+    for table, name, length in data["contents"]:
+        columns.setdefault(table, {})[name], numbers = numbers[:length], numbers[length:]
+    return data | {table: pd.DataFrame(each) for table, each in columns.items()}
+
+
+def open_replay(page, path):
+    page.goto(path.as_uri())
+    page.wait_for_selector("#round:has-text('Round')")
+
+
+def number(text):
+    return float(text.split()[0].replace(",", ""))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    settings = ["runs=4", "rounds=20"]
+    out = tmp_path_factory.mktemp("run")
+    return api.run(method="tree", overrides=settings, jobs=1, out=out).folder
+
+
+@pytest.fixture(scope="module")
+def records(folder):
+    """The records of the run that was replayed, with the verdicts of predictions.csv."""
+    run = int(re.search(r"Run (\d+) of seed", (folder / "replay.html").read_text("utf-8"))[1])
+    predictions = pd.read_csv(folder / "predictions.csv", index_col="row")
+    table = pd.read_parquet(folder / "records.parquet").join(predictions["predicted"])
+    return table[table["run"] == run]
+
+
+def test_run_replays_a_test_run_with_its_records_and_the_scored_verdicts(folder, records):
+    html = (folder / "replay.html").read_text("utf-8")
+    data = unpack(html)
+    assert "never saw this one" in html
+    verdicts = np.array(data["detector"]["classes"])[data["verdicts"]["verdict"].astype(int)]
+    assert verdicts.tolist() == records["predicted"].tolist()  # only test rows have one
+    shown = data["records"].drop(columns="label")
+    np.testing.assert_allclose(shown, records[shown.columns].astype(float), rtol=1e-6)
+
+
+def test_a_replay_of_a_training_run_says_so(tmp_path):
+    api.run(method="tree", overrides=["runs=1", "rounds=12"], jobs=1, out=tmp_path)
+    html = (tmp_path / "replay.html").read_text("utf-8")
+    seen = 1 - len(pd.read_csv(tmp_path / "predictions.csv")) / 1200
+    assert f"trained on {seen:.0%} of this run" in html
+    assert "never saw this one" not in html
+
+
+def test_the_students_copy_holds_no_answer(folder):
+    html = (folder / "replay-students.html").read_text("utf-8")
+    data = unpack(html)
+    answers = {c.name for c in sim.COLUMNS if c.role in ("label", "truth")}
+    assert not answers & set(data["records"])
+    assert not {"verdicts", "detector", "labels", "shunned", "beside"} & set(data)
+    assert "attack" not in data["nodes"]
+    assert not re.search("Blackhole|Grayhole|Flooding|WSN-DS|of seed", html)
+
+
+def test_the_default_scenario_fits_in_two_megabytes():
+    assert len(api.replay().html().encode()) < 2_000_000
+
+
+@pytest.mark.parametrize("kind", sim.ATTACKS)
+def test_the_schedule_counts_the_packets_of_the_trace(kind):
+    keys = {"base": "default", "rounds": 3, "protocol": {"multi_hop": True}}
+    attacks = [{"kind": kind, "share": 0.1, "eagerness": 0.5}]
+    scenario = sim.load_scenario(keys | {"attacks": attacks}, ["network.nodes=40"])
+    data = unpack(api.replay(scenario).html())
+    packets = sim.trace(sim.play_round(scenario, 3))
+    links, uplinks = (data[name].query("round == 3") for name in ("links", "uplinks"))
+    fates = packets.query("kind in ['DATA', 'AGGREGATE', 'RELAY']")["outcome"].value_counts()
+    assert fates["arrived"] == links["received"].sum() + uplinks["received"].sum()
+    assert fates.get("collided", 0) == links.query("collided == 1")["sent"].sum()
+    assert fates.get("dropped", 0) == (uplinks["due"] - uplinks["sent"]).sum()
+
+
+def test_a_large_run_shows_a_part_and_says_which(monkeypatch, page, tmp_path):
+    monkeypatch.setattr(footage, "MOST_NODES", 30)
+    monkeypatch.setattr(footage, "MOST_ROWS", 600)
+    scenario = sim.load_scenario("default", ["runs=1", "rounds=25"])
+    replay, whole = api.replay(scenario), sim.simulate_runs(scenario)[0].records
+    shown = pd.DataFrame(replay.footage.records).set_index(["round", "node"])
+    assert shown.index.unique("round").tolist() == list(range(1, 26, 4))
+    assert shown["data_s"].equals(whole.set_index(["round", "node"])["data_s"][shown.index])
+    open_replay(page, replay.save(tmp_path))
+    assert re.search("30 nodes.* of 100.* every 4, of 25", page.inner_text("#part"))
+    for key in "h123456":
+        page.keyboard.press(key)
+        page.keyboard.press("ArrowRight")
+    assert page.inner_text("#round") == "Round 25 of 25"
+
+
+def test_history_verdicts_in_a_part_come_from_the_whole_run(monkeypatch, tmp_path):
+    scenario = sim.load_scenario("default", ["runs=1", "rounds=15"])
+    data = with_history(api.read(api.simulate(scenario, out=tmp_path).folder))
+    rows = np.arange(len(data))
+    detector = train(data, rows, rows, api.recipe("tree", history=True), Settings()).detector
+    monkeypatch.setattr(footage, "MOST_NODES", 30)
+    monkeypatch.setattr(footage, "MOST_ROWS", 500)
+    replay = api.replay(scenario, detector=detector)
+    judged, shown = replay.judgement, replay.footage.records
+    expected = detector.predict(data.table)[(shown["round"] - 1) * 100 + shown["node"]]
+    assert np.array(judged.classes)[judged.table["verdict"]].tolist() == expected.tolist()
+    assert [name for name, words in judged.features if name == words] == []
+
+
+def test_shapley_values_split_an_and_evenly_and_give_noise_nothing():
+    X = np.array([[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)], np.float32)
+    tree = DecisionTreeClassifier().fit(X, (X[:, 0] * X[:, 1]).astype(int))
+    detector = Detector("tree", (), (0, 1), 0, Fitted(tree, np.arange(2), 2))
+    pushes = shapley(detector, X[-1:], np.array([1]), X[:1], 2000, np.random.default_rng(0))
+    assert pushes[0] == pytest.approx([0.5, 0.5, 0], abs=0.04)
+
+
+def test_simulate_replays_the_run_asked_for_up_to_its_last_record(command):
+    options = ["simulate", "default", "--set=rounds=5", "--set=records=800"]
+    assert command(*options, "--replay-run=1", "--out=a")[0] == 0
+    shown = unpack(Path("a/replay.html").read_text("utf-8"))["records"]
+    written = pd.read_parquet("a/records.parquet").query("run == 1")
+    assert shown["data_s"].tolist() == written["data_s"].tolist()
+    status, _, errors = command(*options, "--replay-run=2", "--out=b")
+    assert (status, "Choose from 0 to 1" in errors, Path("b").exists()) == (2, True, False)
+
+
+def test_saving_never_replaces_a_page(tmp_path):
+    (tmp_path / "replay-students.html").write_text("mine")
+    with pytest.raises(ValueError, match="exists"):
+        api.replay(last=1).save(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_clicking_a_node_shows_its_record_and_why_it_was_flagged(page, folder, records):
+    row = records.query("label == predicted == 'Flooding' and adv_s > 9").iloc[-1]
+    open_replay(page, folder / "replay.html")
+    page.locator("#scrub").fill(str(row["round"] - 1))
+    # The field is the pale square on the canvas, 100 m a side.
+    left, top, side = page.evaluate("""() => {
+        const {width, height} = field, {data} = field.getContext("2d").getImageData(0, 0, width, height);
+        const pale = [...Array(width * height).keys()].filter(k => data[4 * k] == 244 && data[4 * k + 1] == 247 && data[4 * k + 3] == 255);
+        return [pale[0] % width, Math.floor(pale[0] / width), pale.at(-1) % width - pale[0] % width];
+    }""")  # noqa: E501
+    x, y = left + side * row["x"] / 100, top + side * (1 - row["y"] / 100)
+    page.click("#field", position={"x": x, "y": y})
+    assert page.input_value("#choose") == str(row["node"])
+    values = page.locator("#record dd").evaluate_all(
+        "cells => Object.fromEntries(cells.map(cell => [cell.dataset.column, cell.textContent]))"
+    )
+    for name in (column.name for column in sim.COLUMNS if column.role == "feature"):
+        assert number(values[name]) == pytest.approx(row[name], rel=1e-3), name
+    assert page.inner_text("#predicted") == page.inner_text("#truth") == "Flooding"
+    assert page.locator("#verdict li").first.get_attribute("title") in ("adv_s", "adv_power")
+
+    now = records[records["round"] == row["round"]]
+    totals = f"{now['readings_delivered'].sum():,} of {now['readings_sent'].sum():,} readings"
+    assert totals in page.inner_text("#caption")
+    caught = records.query("label != 'Normal'")["predicted"] != "Normal"
+    assert f"flagged {caught.sum()} of {len(caught)} attacks" in page.inner_text("#tally")
+
+
+def test_the_timeline_shows_collisions_and_drops(page, folder, records):
+    open_replay(page, folder / "replay.html")
+    row = records.query("label == 'TDMA' and join_r > 3").iloc[0]
+    page.locator("#scrub").fill(str(row["round"] - 1))
+    page.fill("#choose", str(row["node"]))
+    sent = records[(records["round"] == row["round"]) & (records["head"] == row["node"])]["data_s"]
+    slot = page.locator(f".slot[data-head='{row['node']}'][data-slot='1']:has(.collided)")
+    assert f"{sent.sum()} collided" in slot.get_attribute("title")
+
+    row = records.query("label == 'Grayhole' and join_r > 3").iloc[0]
+    page.locator("#scrub").fill(str(row["round"] - 1))
+    page.fill("#choose", str(row["node"]))
+    slot = page.locator(f".up[data-head='{row['node']}']:has(.dropped)")
+    dropped = row["readings_sent"] - row["data_sent_to_bs"]
+    assert slot.get_attribute("title").endswith(f" {dropped} dropped")
+
+
+def test_a_class_can_guess_by_keyboard_and_then_see_the_answer(page, folder, records):
+    open_replay(page, folder / "replay.html")
+    for key in ("a", "ArrowRight", "ArrowRight", "ArrowLeft", "2", "h", "s"):
+        page.keyboard.press(key)
+    now = records.query("round == 2")
+    head = now.query("is_ch == 1").iloc[0]
+    assert page.inner_text("#caption").startswith(f"{now['adv_s'].sum()} ADV")
+    assert page.inner_text("#guesses") == f"You suspect node {head['node']}."
+    assert not re.search("Blackhole|Flooding|Truth|etector|compromised", page.inner_text("body"))
+    page.keyboard.press("a")
+    assert page.inner_text("#guesses").endswith(f"{int(head['compromised'])} of 1.")
+    page.select_option("#speed", "Fast")
+    page.keyboard.press("Space")
+    page.wait_for_selector("#round:text('Round 20 of 20')")
+    assert page.inner_text("#play") == "Play"
+
+
+def test_hidden_attackers_leave_the_same_picture_as_the_students_copy(page, folder):
+    pictures = []
+    for name in ("replay.html", "replay-students.html"):
+        open_replay(page, folder / name)
+        for key in "ah":
+            page.keyboard.press(key)
+        pictures.append(page.evaluate("field.toDataURL()"))
+    assert pictures[0] == pictures[1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ["protocol=direct"],
+        ["attacks=[]", "network.nodes=1", "rounds=1"],
+        ["network.initial_energy=0.02", "protocol.multi_hop=true"],
+        ["attacks=[{kind='wormhole', count=4}, {kind='sybil', count=3}]"],
+    ],
+)
+def test_odd_networks_play_through_every_phase(page, tmp_path, settings):
+    open_replay(page, api.replay(overrides=settings, last=3).save(tmp_path))
+    for key in ("n", *"123456", "ArrowRight", *"123456"):
+        page.keyboard.press(key)
+        assert not re.search("NaN|undefined|Infinity", page.inner_text("body"))
+
+
+def test_no_page_is_wider_than_a_phone_and_tables_fill_the_report(page, folder):
+    for width in (1366, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        open_replay(page, folder / "replay.html")
+        page.keyboard.press("h")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        page.goto((folder / "report.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        widths = page.locator("table").evaluate_all("all => all.map(one => one.offsetWidth)")
+        assert min(widths) >= page.locator("main").bounding_box()["width"] - 1
+
+
+def test_the_report_shows_the_scores_of_the_predictions(page, folder):
+    predictions = pd.read_csv(folder / "predictions.csv")
+    page.goto((folder / "report.html").as_uri())
+    right = (predictions["label"] == predictions["predicted"]).mean()
+    assert page.inner_text("dt:text-is('Accuracy') + dd b") == f"{right:.2%}"
+    page.click("nav >> text=Scores")
+    assert page.evaluate("scrollY") > 0
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_a_scenario_and_a_class_named_script_stay_text(page, tmp_path):
+    class Hostile(sim.ATTACKS["flooding"]):
+        kind, label = "hostile", HOSTILE
+
+    base = sim.load_scenario({"description": HOSTILE, "runs": 3, "rounds": 4})
+    attacks = (Hostile(nodes=(0, 1, 2), eagerness=1),)
+    scenario = sim.Scenario(**dict(base) | {"attacks": attacks})
+    api.run(scenario, method="tree", jobs=1, out=tmp_path)
+    open_replay(page, tmp_path / "replay.html")
+    page.keyboard.press("n")
+    assert page.inner_text("#truth") == HOSTILE
+    assert page.inner_text("#predicted").lower() == HOSTILE
+    assert HOSTILE in page.inner_text("footer")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert HOSTILE in page.inner_text("main")
+    assert page.locator("script").count() == 0
+
+
+def test_a_column_named_script_stays_text_in_a_notebook(page, planted, tmp_path):
+    planted.rename(columns={"a": HOSTILE}).to_csv(tmp_path / "data.csv", index=False)
+    result = api.detect(tmp_path / "data.csv", method="tree", jobs=1, out=tmp_path / "out")
+    page.set_content(result._repr_html_())
+    report = page.frame_locator("iframe")
+    assert HOSTILE in report.locator("main").inner_text()
+    assert report.locator("script").count() == 0
