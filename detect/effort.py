@@ -23,7 +23,7 @@ class Effort:
 EFFORTS = {
     "quick": Effort(Allowance(60, 8, (1500, 4000), 2), Allowance(8, 3, (1000, 4000), 1), 0.3),
     "normal": Effort(
-        Allowance(240, 15, (4000, 10_000), 3), Allowance(18, 4, (2000, 12_000), 2), 1.0
+        Allowance(240, 15, (4000, 10_000), 3), Allowance(26, 6, (2000, 12_000), 2), 1.0
     ),
     "full": Effort(
         Allowance(None, 30, (6000, 24_000, 96_000), 10),

@@ -103,6 +103,7 @@ def train(
             kind.build(kind.trial),
             kind.space,
             draft=kind.build(kind.draft),
+            trim=kind.trim if effort.tuning.budget else None,
             refit=False,
             **_search_params(method.tuner, effort.tuning, settings, "Tuning"),
         ).fit(X, y, groups)

@@ -20,7 +20,8 @@ class Tuner(ClassifierMixin, Search):
 
     The search runs as `Selector`'s does, and the estimator's own parameters are always a finalist.
     A candidate's size is the mean of its `costly` parameters, each scaled to [0, 1]. `quantised`
-    searches over each range's bits; by default only GSWO does, as in its paper.
+    searches over each range's bits; by default only GSWO does, as in its paper. `trim` may change a
+    candidate's parameters before it is tried, for limits that span several ranges.
 
     After `fit`, `best_params_` holds the changes that won, and `trace_` records the search.
     """
@@ -35,8 +36,9 @@ class Tuner(ClassifierMixin, Search):
         draft: Estimator | None = None,
         optimiser: str | type[Optimiser] = "gswo",
         quantised: bool | None = None,
-        budget: int = 18,
-        population: int = 4,
+        trim: Callable[[dict], dict] | None = None,
+        budget: int = 26,
+        population: int = 6,
         rows: Sequence[int] = (2000, 12_000),
         finalists: int = 2,
         metric: str = "macro_f1",
@@ -51,6 +53,7 @@ class Tuner(ClassifierMixin, Search):
         self.draft = draft
         self.optimiser = optimiser
         self.quantised = quantised
+        self.trim = trim
         self.budget = budget
         self.population = population
         self.rows = rows
@@ -93,7 +96,8 @@ class Tuner(ClassifierMixin, Search):
             words = np.split(position > 0.5, ends[:-1])
             shares = [int(np.polyval(word * 1, 2)) / (2 ** len(word) - 1) for word in words]
         pairs = zip(self.space.items(), shares, strict=True)
-        return tuple((name, span.at(share)) for (name, span), share in pairs)
+        params = {name: span.at(share) for (name, span), share in pairs}
+        return tuple((self.trim(params) if self.trim else params).items())
 
     def _incumbents(self) -> list[Candidate]:
         return [()]

@@ -1,6 +1,6 @@
 """The classifiers that can be asked for by name. Each library is imported only when it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -21,6 +21,7 @@ class Classifier:
     space: Mapping[str, Range] = field(default_factory=dict)
     scaled: bool = False  # whether it needs features on one scale
     rows: int | None = None  # the most that a final fit takes, at normal effort
+    trim: Callable[[dict], dict] | None = None  # bounds a candidate's cost, below full effort
 
     def having(self, params: Mapping[str, Any]) -> "Classifier":
         """The same, with these parameters set."""
@@ -41,6 +42,13 @@ class Classifier:
                 f"{error.name} is not installed. In wsnlab's folder, run: "
                 'pip install ".[baselines]"'
             ) from error
+
+
+def _fewer_deep_trees(params: dict) -> dict:
+    """No more leaves than 690 trees of depth 6 have. As many of depth 9 take minutes to fit."""
+    if {"iterations", "depth"} <= params.keys():
+        return params | {"iterations": min(params["iterations"], 690 * 2**6 >> params["depth"])}
+    return params
 
 
 BOOSTING = {
@@ -75,6 +83,7 @@ CLASSIFIERS = {
             "bagging_temperature": Range(0.0, 10.0),
         },
         rows=80_000,
+        trim=_fewer_deep_trees,
     ),
     "tree": Classifier(
         "A decision tree",

@@ -127,6 +127,13 @@ def test_42_bits_span_the_gswo_papers_ranges(rows, bits, expected):
     assert tuple(tuner.fit(*rows).best_params_.values()) == pytest.approx(expected, rel=1e-5)
 
 
+def test_deep_candidates_get_fewer_trees(rows):
+    kind, deepest = CLASSIFIERS["catboost"], always([1] * 6)
+    tuner = Tuner(Anything(), kind.space, optimiser=deepest, trim=kind.trim, budget=1, rows=(50,))
+    best = tuner.fit(*rows).best_params_
+    assert (best["depth"], best["iterations"]) == (9, 690 // 8)
+
+
 def test_tuning_mends_a_stump_and_prefers_the_smallest_tree_that_works(rows):
     tuner = Tuner(DecisionTreeClassifier(max_depth=1), DEPTHS, budget=40, random_state=0)
     assert tuner.fit(*rows).best_params_ == {"max_depth": 2}
