@@ -38,9 +38,7 @@ def main() -> None:
         one, two = (seconds(study, repeats, jobs) for jobs in (1, 2))
         same = len({Path(folder, jobs, "results.csv").read_bytes() for jobs in "12"}) == 1
     print(f"{2 * repeats} jobs: {one:.1f} s on one worker, {two:.1f} s on two")
-    print(
-        f"Ratio {one / two:.2f} (target {TARGET}). Results are {'the same' if same else 'NOT alike'}"
-    )
+    print(f"Ratio {one / two:.2f} (target {TARGET}). Identical results: {same}")
     sys.exit(not same or one / two < TARGET)
 
 

@@ -123,7 +123,7 @@ def _leaderboard(
 
 
 def _by_cell(results: Results, score: str, tables: Tables) -> Section:
-    design, figures = results.design, []
+    design, figures = results.design, list[Plot]()
     means = intervals(results.compared(results.scores), PLACE, score)
     places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
     table = grid(means, places, "method", means.apply(with_interval, axis=1), "n/a")

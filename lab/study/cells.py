@@ -49,7 +49,7 @@ def make_cells(
         raise StudyError(f"it has {count:,} cells, and the limit is {MOST_CELLS:,}. Sweep less.")
     cells, datasets = list[Cell](), {}
     for case in cases:
-        reading = {"binary": study.binary, "observable": study.observable}
+        reading: Keys = {"binary": study.binary, "observable": study.observable}
         if case.data is None and case.dataset is None:
             cells += _simulated(study, case, folder, overrides, reading)
         elif case.dataset and public is None:

@@ -160,8 +160,8 @@ def _check(keys: Keys, where: str) -> StudyFile:
     place = error["loc"]
     key = where + ".".join(map(str, place))
     if error["type"] == "extra_forbidden":
-        table = {"cases": Case, "methods": Entry}.get(str(place[0]), StudyFile)
-        fix = suggest(place[-1], table.model_fields)
+        tables = {"cases": Case.model_fields, "methods": Entry.model_fields}
+        fix = suggest(place[-1], tables.get(str(place[0]), StudyFile.model_fields))
         raise StudyError(f"{key} is not a key. {fix} A scenario's keys go under `set` or `sweep`.")
     if error["type"] == "missing":
         raise StudyError(f"{key} is missing. Add it.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from wsnlab.study.cells import Loaded
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
 from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side
+
+HARM_RUNS = 10  # for each attack, since a run is played again without each of its attacks
 
 
 def perform(job: Job, datasets: Mapping[str, Loaded]) -> dict[str, Any]:
@@ -74,11 +77,12 @@ def _scored(result: Evaluation, test: Side) -> dict[str, Any]:
 
 
 def _harm(job: Job) -> list[dict[str, Any]]:
-    """For each kind of attack, its mean harm over the test runs that have it."""
+    """For each kind of attack, its mean harm over the first test runs that have it."""
     with scenario_of(job.cell, TEST, job.seed, job.repeat) as (scenario, _):
-        runs = scenario.runs
+        most = HARM_RUNS * (len(scenario.attacks) if scenario.attacks_per_run == "one" else 1)
+        runs = min(scenario.runs, most)
         if scenario.records:
-            runs = sum(bool(list(run.blocks)) for run in stream_runs(scenario))
+            runs = sum(bool(list(run.blocks)) for run in islice(stream_runs(scenario), most))
         harms = [harm for run in range(runs) for harm in measure_harm(scenario, run)]
     labels = {attack.kind: attack.label for attack in scenario.attacks}
 

@@ -45,11 +45,10 @@ def side(
     with scenario_of(cell, which, study_seed, repeat) as (scenario, folder):
         write_simulation(scenario, folder, jobs=1, formats=["parquet"])
         data = read(folder / "records.parquet", **cell.reading)
-    assert data.run is not None
     data = replace(data, features=features or data.features, checksums={})
     # The rows of a lone run must not be one group, or a search would have nothing to validate on.
-    groups = data.run if np.ptp(data.run) else np.arange(len(data))
-    return Side(data, groups, np.arange(len(data)), scenario.seed)
+    rows, run = np.arange(len(data)), data.run
+    return Side(data, rows if run is None or not np.ptp(run) else run, rows, scenario.seed)
 
 
 @contextmanager
