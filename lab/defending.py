@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from wsnlab import sim
-from wsnlab.defence import compare
+from wsnlab.defence import compare, defended
 from wsnlab.detect.detector import MANIFEST, Detector, model_folder
 from wsnlab.output import Result, output_folder, write_json
 from wsnlab.progress import Progress
+from wsnlab.replay.page import replay_of
 from wsnlab.report.defence import defence_page
 from wsnlab.report.page import write_report
 from wsnlab.sim.defence import Shunning
@@ -32,12 +33,14 @@ def defend(
     jobs: int | None = None,
     overrides: Iterable[str] = (),
     formats: Iterable[str] = DEFAULT_FORMATS,
+    replay: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Simulate with a saved model at the base, and compare with no defence and with no attack.
 
     A node flagged `flags` times is shunned for `shun_rounds`, and twice as long at each further
-    flag. The summary is that of `simulate`, with the comparison under "defence".
+    flag. The summary is that of `simulate`, with the comparison under "defence". `replay` is a
+    defended run to write as replay.html.
     """
     loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
     given = {"flags": flags, "rounds": shun_rounds}
@@ -62,4 +65,7 @@ def defend(
         for name in ("rounds", "runs", "nodes"):
             write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
         write_report(defence_page(comparison, summary["defence"]), output.draft, report)
+        if replay is not None:
+            guard = defended(loaded, detector, shunning=shunning).guard
+            replay_of(loaded, summary, replay, detector=detector, guard=guard).save(output.draft)
     return Result(output.folder, summary)

@@ -64,7 +64,7 @@ class Playground:
         keys.pop("records", None)
         attacks = scenario.attacks_in(0)
         keys["attacks"] = [keys["attacks"][place] for place in attacks]
-        self.keys = keys | {"runs": 1, "attacks_per_run": "all"}
+        self.keys: dict[str, Any] = keys | {"runs": 1, "attacks_per_run": "all"}
         self.protocols = list(dict.fromkeys([*PROTOCOLS, scenario.protocol.kind]))
 
         nodes = scenario.network.nodes

@@ -56,13 +56,14 @@ def simulate(
     loaded = load_scenario(scenario, overrides or ())  # a refusal need not wait for the rest
     if defend is None and (flags or shun_rounds):
         raise ScenarioError("--flags and --shun-rounds set a defence. Add --defend MODEL.")
-    if defend and (harm or replay or trace is not None or replay_run is not None):
-        raise ScenarioError("--harm, --trace and --replay take no defence. Run them without it.")
+    if defend and (harm or trace is not None):
+        raise ScenarioError("--harm and --trace take no defence. Run them without it.")
 
     from wsnlab import simulation
     from wsnlab.progress import progress_bars
 
     names = ",".join(formats or simulation.DEFAULT_FORMATS).split(",")
+    replayed = (replay_run or 0) if replay else replay_run
     if defend:
         from wsnlab import defending
         from wsnlab.report.defence import defence_text
@@ -77,6 +78,7 @@ def simulate(
                 seed=seed,
                 jobs=jobs,
                 formats=names,
+                replay=replayed,
                 progress=progress,
             )
         text = f"{defence_text(result.summary['defence'])}\nReport: {result.folder / 'report.html'}"
@@ -91,7 +93,7 @@ def simulate(
             formats=names,
             harm=harm,
             trace=None if trace is None else (trace_run, trace),
-            replay=(replay_run or 0) if replay else replay_run,
+            replay=replayed,
             split=split,
             progress=progress,
         )

@@ -148,6 +148,17 @@ def test_simulate_replays_the_run_asked_for_up_to_its_last_record(command):
     assert (status, "Choose from 0 to 1" in errors, Path("b").exists()) == (2, True, False)
 
 
+def test_a_defended_replay_shows_the_defended_records(command, folder):
+    options = ["--set=rounds=8", "--set=runs=2", "--replay-run=1", f"--defend={folder}", "--out=a"]
+    assert command("simulate", "default", *options)[0] == 0
+    html = Path("a/replay.html").read_text("utf-8")
+    data, written = unpack(html), pd.read_parquet("a/records.parquet").query("run == 1")
+    assert data["records"]["data_s"].tolist() == written["data_s"].tolist()
+    counted = pd.read_csv("a/defence-nodes.csv").query("run == 1")["rounds_shunned"].sum()
+    assert len(data["shunned"]) == counted > 0
+    assert "not told whether the detector was trained on this run" in html
+
+
 def test_saving_never_replaces_a_page(tmp_path):
     (tmp_path / "replay-students.html").write_text("mine")
     with pytest.raises(ValueError, match="exists"):

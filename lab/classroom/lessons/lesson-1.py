@@ -8,11 +8,12 @@
 # to lose its first node soonest: no heads, fixed heads, or rotating heads.
 
 # %%
+import numpy as np
 import pandas as pd
 
 from wsnlab.classroom.kit import chart, experiment, show
 from wsnlab.replay.page import replay
-from wsnlab.sim import Protocol, load_scenario
+from wsnlab.sim import Protocol, Round, load_scenario
 
 # %% [markdown]
 # ## Experiment
@@ -28,7 +29,7 @@ BASE_STATION = [25, -100]  # the field runs from (0, 0) to (50, 50)
 class FixedHeads(Protocol):
     kind = "fixed"
 
-    def elect(self, round):
+    def elect(self, round: Round) -> np.ndarray:
         return round.network.nodes < self.head_share * round.network.size
 
 

@@ -48,7 +48,7 @@ with chart("Members (join_r)", "Packets sent to the base") as axes:
 
 
 # %%
-def verdict(head):
+def verdict(head: pd.Series) -> str:
     if head.adv_s > 1:
         return "Flooding"
     if head.data_sent_to_bs == 0:

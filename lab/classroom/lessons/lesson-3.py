@@ -48,7 +48,7 @@ with chart("Subsets scored", "Best fitness so far") as axes:
 
 
 # %%
-def tested(features):
+def tested(features: list[str]) -> dict:
     predicted = tree.fit(train[features], train["label"]).predict(test[features])
     macro_f1 = f1_score(test["label"], predicted, average="macro")
     return {"features": len(features), "macro_f1": macro_f1}

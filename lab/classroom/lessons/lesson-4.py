@@ -7,6 +7,8 @@
 # **Question.** What must you ask before you believe a score?
 
 # %%
+from typing import Any
+
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, f1_score
@@ -28,7 +30,7 @@ new_networks = records["run"] >= 6
 show(records["label"].value_counts().to_frame())
 
 
-def score(features, held_out, model=None):
+def score(features: list[str], held_out: pd.Series, model: Any = None) -> dict:
     train, test = records[~held_out], records[held_out]
     model = model or DecisionTreeClassifier(random_state=0)
     predicted = model.fit(train[features], train["label"]).predict(test[features])

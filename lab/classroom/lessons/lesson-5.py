@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 from wsnlab.classroom.kit import chart, experiment, quick_detector, show
 from wsnlab.defence import compare, defended
 from wsnlab.replay.page import replay
-from wsnlab.sim import load_scenario
+from wsnlab.sim import Scenario, load_scenario
 from wsnlab.sim.defence import Shunning
 
 # %% [markdown]
@@ -28,7 +28,7 @@ FLAGS = 1  # it takes this many to be shunned
 ATTACKS = ["blackhole", "grayhole"]
 
 
-def network(nodes, seed, runs):
+def network(nodes: int, seed: int, runs: int) -> Scenario:
     attacks = [{"kind": kind, "share": 0.1 / len(ATTACKS)} for kind in ATTACKS]
     keys = {"seed": seed, "runs": runs, "rounds": 40, "network": {"nodes": nodes}}
     return load_scenario({"base": "default", "attacks": attacks, **keys})
@@ -44,7 +44,7 @@ shunning = Shunning(flags=FLAGS)
 
 
 # %%
-def measure(nodes):
+def measure(nodes: int) -> dict:
     scenario = network(nodes, seed=2, runs=3)
     records = experiment(scenario).records
     summary = compare(scenario, detector, shunning).summary()
