@@ -45,12 +45,16 @@ def tables(detector: Detector) -> Tables:
     elif isinstance(model, DecisionTreeClassifier):
         kind, (features, borders, arrays) = "tree", _tree(model)
     else:
-        raise DataError(
-            f"Only CatBoost and a single decision tree can be exported, and this model is a "
-            f"{type(model).__name__}. Train one with --classifier catboost or --classifier tree."
-        )
+        raise unexportable(type(model).__name__)
     arrays |= _splits(features, borders, detector.columns) | {"classes": detector.fitted.seen}
     return Tables(kind, {name: _narrowest(values) for name, values in arrays.items()})
+
+
+def unexportable(kind: str) -> DataError:
+    return DataError(
+        f"Only CatBoost and a single decision tree can be exported, and this model is a {kind}. "
+        "Train one with --classifier catboost or --classifier tree."
+    )
 
 
 def _tree(model: DecisionTreeClassifier) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:

@@ -36,6 +36,10 @@ TRUSTED = (
 Label = str | int
 
 
+class UntrustedError(DataError):
+    """A saved model holds a class that the caller has not named as trusted."""
+
+
 @dataclass(frozen=True)
 class Detector:
     """Gives each row of a table a class. It finds its features by name."""
@@ -144,7 +148,7 @@ def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]
 
     types = skops.io.get_untrusted_types(data=content)
     if unknown := [name for name in types if not name.startswith(TRUSTED) and name not in trusted]:
-        raise DataError(
+        raise UntrustedError(
             f"{file} would run code from outside wsnlab: {', '.join(unknown)}. "
             "If you trust its author, name each with --trust."
         )

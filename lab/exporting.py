@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wsnlab.detect.c_source import c_source
-from wsnlab.detect.c_tables import CODE_BYTES, tables
-from wsnlab.detect.detector import Detector
+from wsnlab.detect.c_tables import CODE_BYTES, tables, unexportable
+from wsnlab.detect.detector import Detector, UntrustedError
 from wsnlab.output import Result, output_folder, versions, write_json
 
 COMPILER, SIZER = "arm-none-eabi-gcc", "arm-none-eabi-size"
@@ -21,7 +21,10 @@ def export(model: str | Path, *, name: str = "wsnlab", out: str | Path | None = 
     arm-none-eabi-gcc is installed.
     """
     with output_folder(out, "export") as output:
-        detector = Detector.load(model)
+        try:
+            detector = Detector.load(model)
+        except UntrustedError:
+            raise unexportable("class from outside wsnlab") from None
         parts = tables(detector)
         source, file = c_source(detector, parts, name), output.draft / f"{name}.c"
         file.write_text(source, encoding="utf-8")

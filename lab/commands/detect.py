@@ -17,6 +17,10 @@ Effort = Annotated[
 Optimiser = Annotated[
     str | None, typer.Option(metavar="OPTIMISER", help="In place of the method's own, or none.")
 ]
+Trust = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CLASS", help="A class of your own that the model may contain."),
+]
 
 
 def detect(
@@ -113,10 +117,7 @@ def predict(
     data: Data,
     label: Label = None,
     normal: Normal = None,
-    trust: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CLASS", help="A class of your own that the model may contain."),
-    ] = None,
+    trust: Trust = None,
     jobs: Jobs = None,
     out: Out = None,
     as_json: AsJson = False,

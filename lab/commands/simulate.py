@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from wsnlab.commands.detect import Trust
 from wsnlab.commands.options import AsJson, Jobs, Out, Overrides, Seed, finish
 
 
@@ -48,6 +49,7 @@ def simulate(
     shun_rounds: Annotated[
         int | None, typer.Option(min=1, help="For how long, at first. Default: 20.")
     ] = None,
+    trust: Trust = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a network under attack, and write its labelled records."""
@@ -74,6 +76,7 @@ def simulate(
                 defend,
                 flags=flags,
                 shun_rounds=shun_rounds,
+                trusted=trust or (),
                 out=out,
                 seed=seed,
                 jobs=jobs,

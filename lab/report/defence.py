@@ -57,8 +57,9 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
                 [
                     "Each run was played three times on one seed. The first death is the median"
                     " round over the runs. Honest life is the mean of the rounds that an honest"
-                    " node lived, up to the end of its run. Look at the readings as well as the ratio:"
-                    " more heads make smaller clusters, whose members send more often."
+                    " node lived, up to the end of its run.",
+                    "Look at the readings as well as the ratio: more heads make smaller clusters,"
+                    " whose members send more often.",
                 ],
                 [
                     Table(

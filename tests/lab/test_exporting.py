@@ -140,3 +140,11 @@ def test_what_cannot_go_on_a_mote_is_refused(data, tmp_path):
     for method, size in (("forest", 4096), ("tree", 100), ("history-catboost", 4096)):
         with pytest.raises(DataError, match="--max-bytes"):
             api.recipe(method, max_bytes=size)
+
+
+@needs_gcc
+def test_a_four_kib_model_of_wsn_ds_gives_pythons_class_on_every_row(public_data, tmp_path):
+    data = api.read(public_data / "wsn-ds")
+    detector, result = exported(data, api.recipe("catboost", max_bytes=4096), tmp_path)
+    assert (result.summary["measured_bytes"] or 0) <= result.summary["most_bytes"] <= 4096
+    assert classes_in_c(result, data.table) == detector.predict(data.table).tolist()

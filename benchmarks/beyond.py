@@ -1,0 +1,129 @@
+"""Repeat the figures of docs/history.md, docs/export.md and docs/defence.md.
+
+python benchmarks/beyond.py history|paper|mote WSN-DS.csv
+python benchmarks/beyond.py on-off|defence|attacks
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import numpy as np
+
+from wsnlab import api, sim
+from wsnlab.defence import compare
+from wsnlab.detect import protocols
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.evaluation import Evaluation, evaluate
+from wsnlab.detect.training import Settings
+from wsnlab.detection import plans
+
+SCRATCH = TemporaryDirectory()
+
+
+def scored(plan: protocols.Plan, method: str, **changes: object) -> Evaluation:
+    start = time.process_time()
+    result = evaluate(plan, api.recipe(method, **changes), Settings())
+    scores = result.scores
+    print(
+        f"{result.method.name}, {plan.description}: {round((1 - scores.accuracy) * scores.rows)} "
+        f"errors, accuracy {scores.accuracy:.5f}, macro-F1 {scores.macro_f1:.4f} "
+        f"{scores.macro_f1_interval}, among heads {result.head_scores.macro_f1:.4f}, "
+        f"{time.process_time() - start:.0f} CPU s",
+        flush=True,
+    )
+    return result
+
+
+def history(path: str) -> None:
+    data = api.read(path)
+    result = scored(protocols.strict(data, folds=5), "history-catboost")
+    wrong, normal = result.verdicts.predicted != result.verdicts.truth, data.labels == data.normal
+    print(np.array(result.scores.confusion), list(result.scores.classes))
+    for name, rows in {
+        "members labelled as attackers": ~normal & ~data.head,
+        "flooders labelled Normal": normal & (data.table["adv_s"].to_numpy() > 1),
+    }.items():
+        print(f"{name}: {rows.sum()} in {len(set(data.run[rows]))} runs, {wrong[rows].sum()} wrong")
+
+
+def paper(path: str) -> None:
+    scored(
+        plans(path, None, api.recipe("history-catboost"), "paper", 1, 0, {})[1], "history-catboost"
+    )
+
+
+def mote(path: str) -> None:
+    plan = protocols.strict(api.read(path), folds=5)
+    small = [scored(plan, name, max_bytes=4096) for name in ("tree", "catboost")]
+    small.append(scored(plan, "catboost", tuner="gswo", max_bytes=4096))
+    for result in small:
+        sizes = []
+        for training in result.trainings:
+            training.detector.save(model := fresh())
+            sizes.append(api.export(model, out=fresh()).summary["measured_bytes"])
+        print(result.method.name, sizes)
+
+
+def simulated(seed: int, overrides: list[str], **reading: bool) -> Dataset:
+    done = api.simulate(
+        seed=seed, overrides=overrides, formats=["parquet"], split=False, out=fresh()
+    )
+    return api.read(done.folder, **reading)
+
+
+def on_off() -> None:
+    kinds = ("blackhole", "grayhole", "flooding", "scheduling")
+    habits = {"steady": [], "on-off": [f"attacks.{kind}.cycle=[5,5]" for kind in kinds]}
+    tests = {name: simulated(2, overrides) for name, overrides in habits.items()}
+    for habit, overrides in habits.items():
+        data = simulated(1, overrides)
+        for method in ("catboost", "history-catboost"):
+            trained = ()
+            for name, test in tests.items():
+                plan = protocols.strict(data, test)
+                result = evaluate(plan, api.recipe(method), Settings("quick"), trained)
+                trained, scores = result.trainings, result.scores
+                dormant = test.head & (test.labels == test.normal) & (test.table["compromised"] > 0)
+                flagged = np.count_nonzero(result.verdicts.predicted[dormant])
+                print(
+                    f"{method}, {habit} -> {name}: macro-F1 {scores.macro_f1:.4f}, caught "
+                    f"{scores.detection_rate:.2%}, dormant heads flagged {flagged}/{dormant.sum()}"
+                )
+
+
+def observer(overrides: list[str], method: str, binary: bool = False) -> api.Detector:
+    plan = protocols.strict(simulated(1, ["runs=20", *overrides], observable=True, binary=binary))
+    return evaluate(plan, api.recipe(method), Settings("quick")).trainings[0].detector
+
+
+def defend(name: str, detector: api.Detector, attacks: list[dict], **keys: object) -> None:
+    keys = {"base": "default", "seed": 100, "runs": 20, "attacks": attacks, **keys}
+    figures = compare(sim.load_scenario(keys), detector).summary()
+    print(name, json.dumps(figures), flush=True)
+
+
+def defence() -> None:
+    pair = [{"kind": kind, "share": 0.05} for kind in ("blackhole", "grayhole")]
+    defend("tree", observer([], "tree"), pair)
+    detector = observer([], "history-catboost")
+    defend("history-catboost", detector, pair)
+    defend("in turn", detector, [attack | {"eagerness": 0.0} for attack in pair])
+
+
+def attacks() -> None:
+    each = [f'{{kind = "{kind}", share = 0.1}}' for kind in sim.ATTACKS]
+    overrides = ['attacks_per_run="one"', "runs=40", f"attacks=[{', '.join(each)}]"]
+    detector = observer(overrides, "history-catboost", binary=True)
+    for kind in sim.ATTACKS:
+        defend(kind, detector, [{"kind": kind, "share": 0.1}], runs=5)
+
+
+def fresh() -> Path:
+    return Path(mkdtemp(dir=SCRATCH.name)) / "out"
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1].replace("-", "_")](*sys.argv[2:])
