@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from wsnlab.replay.page import replay
 
@@ -28,6 +28,16 @@ SCRUB = """async () => {
     return times;
 }"""
 
+DRAWN = """async () => {
+    while (!document.getElementById("round")?.value) await new Promise(requestAnimationFrame);
+}"""
+
+
+def cpu_seconds(browser: Browser) -> float:
+    """Of all the browser's processes, painting included."""
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
 
 def scrubbing(page: Page, nodes: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
@@ -37,12 +47,14 @@ def scrubbing(page: Page, nodes: int) -> float:
         page.wait_for_selector("#round:has-text('Round')")
         opened, megabytes = time.perf_counter() - started, path.stat().st_size / 1e6
     page.keyboard.press("h")
+    before = cpu_seconds(page.context.browser)
     times = page.evaluate(SCRUB)
+    cpu = 1000 * (cpu_seconds(page.context.browser) - before) / len(times)
     print(
         f"Replay of {nodes:,} nodes: {megabytes:.2f} MB, opens in {opened:.2f} s, "
-        f"a round in {statistics.median(times):.0f} ms (slowest {max(times):.0f})"
+        f"a round in {statistics.median(times):.0f} ms (slowest {max(times):.0f}, CPU {cpu:.0f})"
     )
-    return statistics.median(times)
+    return cpu
 
 
 def changes(page: Page, address: str) -> None:
@@ -54,7 +66,7 @@ def changes(page: Page, address: str) -> None:
         started = time.perf_counter()
         with page.expect_event("framenavigated", lambda frame: "@file" in frame.url) as loading:
             action(*arguments)
-        loading.value.wait_for_function("document.getElementById('round')?.value")
+        loading.value.evaluate(DRAWN)
         return time.perf_counter() - started
 
     page.frame_locator("iframe").locator("#round:has-text('Round')").wait_for()
@@ -72,7 +84,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         small, large = scrubbing(page, 100), scrubbing(page, 1000)
-        print(f"Ten times the nodes take {large / small:.1f} times as long to draw")
+        print(f"Ten times the nodes take {large / small:.1f} times the CPU to draw")
         command = [sys.executable, "-m", "wsnlab", "play", "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

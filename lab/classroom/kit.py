@@ -86,12 +86,10 @@ def show(thing: Any) -> None:
     """Display something in a notebook. In a script, print it, or save it and print where."""
     from wsnlab.classroom.notebook import Picture
 
-    ipython, marimo = sys.modules.get("IPython"), sys.modules.get("marimo")
+    ipython = sys.modules.get("IPython")
     if isinstance(thing, pd.DataFrame):
         thing = thing.round(3)
-    if marimo and marimo.running_in_notebook():
-        marimo.output.append(marimo.iframe(thing.html()) if isinstance(thing, Replay) else thing)
-    elif ipython and hasattr(ipython.get_ipython(), "kernel"):
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
         ipython.display.display(thing)
     elif isinstance(thing, Replay):
         print(f"Replay: {thing.save(_folder(Path.cwd()) / f'replay-{next(_shown)}')}\n")

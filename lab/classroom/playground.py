@@ -115,7 +115,7 @@ class Playground:
         network.pop("positions", None)
         keys = self.keys | {
             "network": network,
-            "seed": MOST_SEED + 1 + (scenario.seed == MOST_SEED + 1),
+            "seed": max(MOST_SEED, scenario.seed) + 1,  # beyond the seed control's reach
             "runs": 2 * len(self.start.attackers),
             "rounds": 25,
             "attacks_per_run": "one",

@@ -18,7 +18,6 @@ def browser():
         pytest.skip("no Chromium on PATH")
     driver = playwright.sync_playwright().start()
     chromium = driver.chromium.launch(executable_path=found[0], args=QUIET)
-    playwright.expect.set_options(timeout=60_000)
     yield chromium
     chromium.close()
     driver.stop()

@@ -64,7 +64,8 @@ def test_run_replays_a_test_run_with_its_records_and_the_scored_verdicts(folder,
     np.testing.assert_allclose(shown, records[shown.columns].astype(float), rtol=1e-6)
 
 
-def test_a_replay_of_a_training_run_says_so(tmp_path):
+def test_a_replay_of_a_training_run_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("wsnlab.running.write_report", lambda *_: None)  # drawing is slow
     api.run(method="tree", overrides=["runs=1", "rounds=12"], jobs=1, out=tmp_path)
     html = (tmp_path / "replay.html").read_text("utf-8")
     seen = 1 - len(pd.read_csv(tmp_path / "predictions.csv")) / 1200
@@ -276,13 +277,14 @@ def test_the_report_shows_the_scores_of_the_predictions(page, folder):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 
-def test_a_scenario_and_a_class_named_script_stay_text(page, tmp_path):
+def test_a_scenario_and_a_class_named_script_stay_text(page, tmp_path, monkeypatch):
     class Hostile(sim.ATTACKS["flooding"]):
         kind, label = "hostile", HOSTILE
 
     base = sim.load_scenario({"description": HOSTILE, "runs": 3, "rounds": 4})
     attacks = (Hostile(nodes=(0, 1, 2), eagerness=1),)
     scenario = sim.Scenario(**dict(base) | {"attacks": attacks})
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
     api.run(scenario, method="tree", jobs=1, out=tmp_path)
     open_replay(page, tmp_path / "replay.html")
     page.keyboard.press("n")
@@ -292,6 +294,14 @@ def test_a_scenario_and_a_class_named_script_stay_text(page, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     assert HOSTILE in page.inner_text("main")
     assert page.locator("script").count() == 0
+
+
+def test_a_replay_plays_inside_a_notebook(page):
+    page.set_content(api.replay(last=2)._repr_html_())
+    replay = page.frame_locator("iframe")
+    replay.get_by_text("Round 1 of 2").wait_for()
+    replay.get_by_label("Next round").click()
+    assert replay.locator("#round").inner_text() == "Round 2 of 2"
 
 
 def test_a_column_named_script_stays_text_in_a_notebook(page, planted, tmp_path):
