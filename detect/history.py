@@ -48,7 +48,7 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
     watched = [name for name in WATCHED if name in numeric] or numeric
     if "is_ch" not in numeric:
         return tuple(f"{name}.mean" for name in watched)
-    # WSN-DS's who_ch is not used: most attacking heads name node 100 there, which leaks the label.
+    # WSN-DS's who_ch is not used: most black and gray holes name another node there, a leak.
     known = {*numeric, *(["head"] if "head" in data.excluded else [])}
     cluster = [name for name, needs in CLUSTER.items() if known.issuperset(needs)]
     shares = [name for name in cluster if name.startswith("cluster.forwarded")]

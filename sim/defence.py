@@ -53,6 +53,5 @@ class Guard:
         self._flags[flagged] += 1
         guilty = flagged[self._flags[flagged] >= self.shunning.flags]
         doublings = np.minimum(self._flags[guilty] - self.shunning.flags, MOST_DOUBLINGS)
-        # A verdict is news only if the nodes would otherwise trust it again within the run.
-        self._news = np.count_nonzero(self._until[guilty] < round.scenario.rounds)
+        self._news = len(guilty)
         self._until[guilty] = round.number + (self.shunning.rounds << doublings)

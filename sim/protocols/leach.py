@@ -18,7 +18,7 @@ class Leach(Protocol):
 
     def elect(self, round: Round) -> np.ndarray:
         network, memory = round.network, round.network.memory
-        living = max(np.count_nonzero(round.alive) - len(round.shunned), 1)  # that can serve
+        living = max(int(np.count_nonzero(round.alive)) - len(round.shunned), 1)  # able to serve
         wanted = self.head_share * (living if self.share_of_living else network.size)
         into_epoch = round.number - memory.get("epoch_start", round.number)
         if not 0 < into_epoch < int(living / wanted + 1e-9):
