@@ -4,10 +4,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 
 from wsnlab import api
+from wsnlab.detect.verdicts import Verdicts
+from wsnlab.report.detection_plots import roc_curves
 
 
 @pytest.fixture(scope="module")
@@ -165,3 +168,13 @@ def test_earlier_results_are_never_overwritten(command, detected, planted_file):
     assert status == 2
     assert "already in use" in errors
     assert (detected.folder / "metrics.json").read_bytes() == before
+
+
+def test_a_coarse_roc_curve_is_drawn_where_it_lies():
+    truth, belief = np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1.0])
+    verdicts = Verdicts(truth, ("a", "b"), None, truth, np.c_[1 - belief, belief], truth)
+    axes = Figure().add_subplot()
+    roc_curves(verdicts, verdicts.scores(), axes)
+    rates, recall = axes.get_lines()[1].get_data()
+    assert np.count_nonzero((rates > 0.01) & (rates < 1)) > 50
+    assert recall[rates > 0] == pytest.approx(0.5 + rates[rates > 0] / 2)
