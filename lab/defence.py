@@ -14,6 +14,7 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.history import Memory, sources
 from wsnlab.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError
+from wsnlab.sim.adversary import check_regions
 from wsnlab.sim.defence import KNOWN, Guard, Shunning
 from wsnlab.sim.recording import Table, stack
 from wsnlab.sim.results import summarise
@@ -116,6 +117,7 @@ def compare(
         raise ScenarioError("records: a defence is compared on whole runs. Give runs instead.")
     shunning, done = shunning or Shunning(), []
     Watch(detector, 0)  # a model that cannot serve is refused before any work
+    check_regions(scenario)
     worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
     with Parallel((jobs or cpu_count()) if worth else 1, return_as="generator") as parallel:
         work = (delayed(_run)(scenario, detector, shunning, run) for run in range(scenario.runs))

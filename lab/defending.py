@@ -42,7 +42,9 @@ def defend(
     flag. The summary is that of `simulate`, with the comparison under "defence". `replay` is a
     defended run to write as replay.html.
     """
-    loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    loaded = sim.load_scenario(scenario, overrides, seed)
+    if replay is not None:
+        loaded.check_run(replay)
     given = {"flags": flags, "rounds": shun_rounds}
     try:
         shunning = Shunning(**{key: value for key, value in given.items() if value is not None})
@@ -50,6 +52,8 @@ def defend(
         first = error.errors()[0]
         raise sim.ScenarioError(f"Shunning, {first['loc'][0]}: {first['msg']}.") from None
     formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
+    if "arff" in formats:
+        raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
     with output_folder(out, loaded.name) as output:
         detector = Detector.load(model, trusted)
         comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)

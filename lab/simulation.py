@@ -1,6 +1,7 @@
 """Simulate a scenario into a folder."""
 
 import hashlib
+import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
@@ -49,8 +50,10 @@ def simulate(
     packets and topology are written too. `replay` is a run to write as replay.html.
     `split` writes training and test sets too. `formats` may also hold "arff".
     """
-    formats = list(formats)
-    loaded = sim.load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    formats = checked_formats(formats)
+    loaded = sim.load_scenario(scenario, overrides, seed)
+    if replay is not None:
+        loaded.check_run(replay)
     with output_folder(out, loaded.name) as output:
         summary = write_simulation(
             loaded,
@@ -104,14 +107,17 @@ def write_simulation(
         "classes": classes,
         "results": [asdict(result) for result in results],
     }
+    if trace:  # with `records`, only now is it known where they end
+        scenario.check_run(trace[0], len(results))
+        if trace[1] > (last := results[trace[0]].rounds):
+            raise sim.ScenarioError(f"The records end with round {last}. Trace no later a round.")
     if harm:
         harms: list[dict[str, Any]] = []
         for run in range(len(results)):
             harms += [{"run": run} | asdict(one) for one in sim.measure_harm(scenario, run)]
             report("Measuring harm", run + 1, len(results))
         summary["harm"] = harms
-    (folder / "scenario.toml").write_text(tomli_w.dumps(scenario.as_keys()), encoding="utf-8")
-    inputs = [folder / "scenario.toml", *map(Path, scenario.plugins)]
+    inputs = _write_scenario(scenario, folder)
     summary |= {
         "checksums": {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs},
         "versions": versions(),
@@ -122,11 +128,27 @@ def write_simulation(
 
 
 def checked_formats(formats: Iterable[str]) -> list[str]:
-    names = list(dict.fromkeys(formats))
+    """The names of formats, each of which may be several with commas between."""
+    text = formats if isinstance(formats, str) else ",".join(formats)
+    names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), (*FORMATS, "arff")
     for name in names:
-        if name not in FORMATS:
-            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, FORMATS)}")
+        if name not in known:
+            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, known)}")
     return names
+
+
+def _write_scenario(scenario: sim.Scenario, folder: Path) -> list[Path]:
+    """With copies of its plug-ins, so that it runs elsewhere and after they are edited."""
+    copies: list[Path] = []
+    for source in map(Path, scenario.plugins):
+        copy = folder / "plugins" / source.name
+        while copy.exists():
+            copy = copy.with_stem(f"{copy.stem}_")
+        copy.parent.mkdir(exist_ok=True)
+        copies.append(shutil.copyfile(source, copy))
+    keys = scenario.as_keys() | {"plugins": [f"plugins/{copy.name}" for copy in copies]}
+    (folder / "scenario.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
+    return [folder / "scenario.toml", *copies]
 
 
 class _Batches:

@@ -8,6 +8,7 @@ import simpy
 
 from wsnlab.sim.attacks.base import HOOKS, Attack, Attackers
 from wsnlab.sim.network import Network
+from wsnlab.sim.scenario import Scenario
 from wsnlab.sim.settings import ScenarioError
 from wsnlab.sim.state import Round
 
@@ -74,6 +75,13 @@ class Adversary:
                 round.tally.label[campaign.attackers.acting] = campaign.code
 
 
+def check_regions(scenario: Scenario) -> None:
+    """Place every run's attackers, so that a region with too few nodes shows before any round."""
+    if any(attack.region for attack in scenario.attacks):
+        for run in range(scenario.fewest_runs):
+            Adversary(Network(scenario, run))
+
+
 def _recruit(
     attack: Attack, network: Network, free: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
@@ -93,8 +101,8 @@ def _recruit(
     if wanted > len(candidates):
         fix = "Widen its region" if attack.region else "Add nodes"
         raise ScenarioError(
-            f"The {attack.kind} attack needs {wanted} nodes, but run {network.run} has "
-            f"{len(candidates)} for it. {fix}, or ask for fewer attackers."
+            f"The {attack.kind} attack needs {wanted} node{'s' * (wanted > 1)}, but run "
+            f"{network.run} has {len(candidates)} for it. {fix}, or ask for fewer attackers."
         )
     return candidates[:wanted]
 

@@ -34,7 +34,7 @@ def topology(round: Round) -> nx.DiGraph:
             node,
             x=float(network.x[node]),
             y=float(network.y[node]),
-            role="head" if round.is_head[node] else "member" if tally.head[node] else "direct",
+            role="head" if round.is_head[node] else "member" if tally.member[node] else "direct",
             label=round.scenario.labels[int(tally.label[node])],
             energy_left=float(tally.energy_left[node]),
         )

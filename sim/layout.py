@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from wsnlab.sim.settings import Amount, Count, Point, Positive, Settings, Share
 
 MOST_NODES = 1_000_000
 HECTARE = 10_000  # square metres
+FAR_FROM_CORNER = 100  # metres
 
 
 class Layout(Settings):
@@ -66,7 +67,13 @@ class Layout(Settings):
         if keys.get("positions"):
             if "density" in keys:
                 raise ValueError("positions fix the density. Remove one of the two keys")
-            points = TypeAdapter(list[Point]).validate_python(keys["positions"])
+            try:
+                points = TypeAdapter(list[Point]).validate_python(keys["positions"])
+            except ValidationError as error:
+                raise ValueError(
+                    "positions must be a file's name or pairs of numbers, such as "
+                    f"[[0, 5], [10, 5]]. Mend {error.errors()[0]['input']!r:.60}"
+                ) from None
             extent = np.maximum(np.max(points, axis=0), 1).tolist()
             return {"nodes": len(points), "field": extent} | keys
         if keys.get("density") is None:
@@ -93,6 +100,16 @@ class Layout(Settings):
             raise ValueError(
                 f"there are {len(self.positions)} positions. Set nodes to that, not {self.nodes}"
             )
+        if self.positions and not self.base_station:
+            low, high = np.min(self.positions, axis=0), np.max(self.positions, axis=0)
+            # As with map coordinates: a field drawn from 0 to the nodes would be mostly empty.
+            adrift = (high == self.field) & (low > high - low + FAR_FROM_CORNER)
+            if ((low < 0) | (high > self.field) | adrift).any():
+                raise ValueError(
+                    f"the positions span x {low[0]:.10g} to {high[0]:.10g} and y {low[1]:.10g} to "
+                    f"{high[1]:.10g}, so the field does not say where the base is. Give "
+                    "base_station, or positions within the field, from its bottom left corner"
+                )
         if (self.min_alive or 0) > self.nodes:
             raise ValueError(f"min_alive is more than the {self.nodes} nodes. Lower it")
         return self

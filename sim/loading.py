@@ -31,13 +31,15 @@ def shipped_scenarios() -> dict[str, Path]:
 
 
 def load_scenario(
-    source: str | Path | Scenario | Mapping[str, Any] = "default", overrides: Iterable[str] = ()
+    source: str | Path | Scenario | Mapping[str, Any] = "default",
+    overrides: Iterable[str] = (),
+    seed: int | None = None,
 ) -> Scenario:
     """Read a shipped scenario, a TOML file or a mapping of the same keys, and check it.
 
     An override is `key=value`, such as `network.nodes=400` or `attacks.grayhole.drop=0.2`.
     """
-    overrides = list(overrides)
+    overrides = [*overrides, *([] if seed is None else [f"seed={seed}"])]
     if isinstance(source, Scenario) and not overrides:
         return source
     try:
@@ -218,7 +220,7 @@ def _check(model: type[M], keys: Keys, where: str) -> M:
     if error["type"] == "missing":
         raise ScenarioError(f"{key} is missing. Add it.")
     rule = re.sub(r"^\w+ should", "should", error["msg"]).replace("valid tuple", "list")
-    rule = re.sub(r"a valid dictionary.*", "a table", rule)
+    rule = re.sub(r"a valid dictionary.*", "a table", rule).partition(" after validation")[0]
     raise ScenarioError(f"{key} {rule}, not {error['input']!r:.60}.")
 
 

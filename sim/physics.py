@@ -126,4 +126,9 @@ class Timing(Settings):
             )
         if (self.frames or 0) * (1 + self.spare_slots) > self.steady_slots:
             raise ValueError(f"{self.frames} frames do not fit in a round. Raise round_s")
+        if not self.frames and self.direct_slots + self.spare_slots > self.steady_slots + 1e-9:
+            raise ValueError(
+                "a node without a cluster would never send. Raise round_s, or lower direct_slots "
+                f"to {int(self.steady_slots) - self.spare_slots} or less"
+            )
         return self

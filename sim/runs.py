@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wsnlab.sim.adversary import check_regions
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.recording import Block, Table, stack
 from wsnlab.sim.results import Harm, Results, compare, summarise
@@ -63,6 +64,7 @@ def simulate_runs(scenario: Scenario, jobs: int | None = 1) -> list[Run]:
 
 def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]:
     """The runs in order, holding few records at a time. They do not depend on `jobs`."""
+    check_regions(scenario)
     wanted = scenario.records or float("inf")
 
     def up_to_wanted(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -130,8 +132,7 @@ def play_round(scenario: Scenario, number: int, run: int = 0) -> Round:
     """The state of one round as it ended, for `trace` and `topology`."""
     if not 1 <= number <= scenario.rounds:
         raise ScenarioError(f"There is no round {number}. Choose from 1 to {scenario.rounds}.")
-    if run < 0 or (run >= scenario.runs and not scenario.records):
-        raise ScenarioError(f"There is no run {run}. Choose from 0 to {scenario.runs - 1}.")
+    scenario.check_run(run)
     for round in Engine(scenario, run).rounds():
         if round.number == number:
             return round

@@ -14,9 +14,10 @@ from wsnlab.sim.layout import Layout
 from wsnlab.sim.physics import Channel, Radio, Timing
 from wsnlab.sim.protocols import Protocol
 from wsnlab.sim.protocols.leach import Leach
-from wsnlab.sim.settings import Count, Plugin, Settings, Whole
+from wsnlab.sim.settings import Count, Plugin, ScenarioError, Settings, Whole
 
 MOST_RECORDS = 2_000_000_000
+MOST_RUNS = 1_000_000
 
 
 class Scenario(Settings):
@@ -31,7 +32,7 @@ class Scenario(Settings):
     description: str = Field(default="", description="One line about it")
     seed: Whole = Field(default=1, lt=2**32, description="Fixes every random choice")
     runs: Count = Field(
-        default=1, le=1_000_000, description="Networks to simulate, each placed afresh"
+        default=1, le=MOST_RUNS, description="Networks to simulate, each placed afresh"
     )
     records: Count | None = Field(
         default=None,
@@ -67,6 +68,18 @@ class Scenario(Settings):
         wanted = math.ceil(self.protocol.head_share * self.network.nodes - 1e-9)
         return self.network.min_alive or wanted
 
+    @property
+    def fewest_runs(self) -> int:
+        """`runs`, or those that `records` takes if no node dies."""
+        return -(-self.records // (self.network.nodes * self.rounds)) if self.records else self.runs
+
+    def check_run(self, run: int, runs: int | None = None) -> None:
+        """Refuse a run that cannot be. With `records`, `runs` is known only after the last."""
+        most = runs or (-(-self.records // self.network.nodes) if self.records else self.runs)
+        if not 0 <= run < most:
+            last = most - 1 if runs else self.fewest_runs - 1
+            raise ScenarioError(f"There is no run {run}. Choose from 0 to {last}.")
+
     def attacks_in(self, run: int) -> dict[int, Attack]:
         """A run's attacks, by their place in the list."""
         if self.attacks_per_run == "one" and self.attacks:
@@ -95,6 +108,16 @@ class Scenario(Settings):
             raise ValueError(
                 f"nodes x rounds x runs is {nodes * self.rounds * self.runs:,}, "
                 f"and the limit is {MOST_RECORDS:,}. Lower one of them"
+            )
+        if self.fewest_runs > MOST_RUNS:
+            raise ValueError(
+                f"records takes {self.fewest_runs:,} runs, and the limit is {MOST_RUNS:,}. "
+                "Lower it, or raise rounds or network.nodes"
+            )
+        if (airtime := self.radio.airtime(self.radio.data_bytes)) > self.timing.slot_s * (1 + 1e-9):
+            raise ValueError(
+                f"timing.slot_s: a reading is on the air for {airtime:.12g} s, longer than a slot. "
+                "Raise slot_s to that, or change radio.data_bytes, spreading or bit_rate"
             )
         for index, attack in enumerate(self.attacks):
             if (last := max(attack.named_nodes(), default=0)) >= nodes:

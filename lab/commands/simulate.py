@@ -30,7 +30,9 @@ def simulate(
         int | None,
         typer.Option(metavar="ROUND", help="Also write this round's packets and topology."),
     ] = None,
-    trace_run: Annotated[int, typer.Option(metavar="RUN", help="The run to trace.")] = 0,
+    trace_run: Annotated[
+        int | None, typer.Option(metavar="RUN", min=0, help="Trace this run, not run 0.")
+    ] = None,
     replay: Annotated[
         bool, typer.Option("--replay", help="Also write replay.html, and a copy for students.")
     ] = False,
@@ -55,16 +57,18 @@ def simulate(
     """Simulate a network under attack, and write its labelled records."""
     from wsnlab.sim import ScenarioError, load_scenario
 
-    loaded = load_scenario(scenario, overrides or ())  # a refusal need not wait for the rest
-    if defend is None and (flags or shun_rounds):
-        raise ScenarioError("--flags and --shun-rounds set a defence. Add --defend MODEL.")
+    loaded = load_scenario(scenario, overrides or (), seed)  # a refusal need not wait for the rest
+    if defend is None and (flags or shun_rounds or trust):
+        raise ScenarioError("--flags, --shun-rounds and --trust set a defence. Add --defend MODEL.")
+    if trace is None and trace_run is not None:
+        raise ScenarioError("--trace-run needs a round. Add --trace ROUND.")
     if defend and (harm or trace is not None):
         raise ScenarioError("--harm and --trace take no defence. Run them without it.")
 
     from wsnlab import simulation
     from wsnlab.progress import progress_bars
 
-    names = ",".join(formats or simulation.DEFAULT_FORMATS).split(",")
+    names = formats or simulation.DEFAULT_FORMATS
     replayed = (replay_run or 0) if replay else replay_run
     if defend:
         from wsnlab import defending
@@ -78,7 +82,6 @@ def simulate(
                 shun_rounds=shun_rounds,
                 trusted=trust or (),
                 out=out,
-                seed=seed,
                 jobs=jobs,
                 formats=names,
                 replay=replayed,
@@ -91,11 +94,10 @@ def simulate(
         done = simulation.simulate(
             loaded,
             out=out,
-            seed=seed,
             jobs=jobs,
             formats=names,
             harm=harm,
-            trace=None if trace is None else (trace_run, trace),
+            trace=None if trace is None else (trace_run or 0, trace),
             replay=replayed,
             split=split,
             progress=progress,
@@ -108,7 +110,7 @@ def describe(summary: Mapping[str, Any]) -> str:
     records, runs = summary["records"], summary["runs"]
     lines = [f"{records:,} records from {runs:,} run{'s' * (runs != 1)}"]
     for label, count in summary["classes"].items():
-        note = "" if count else "  (never in a position to act)"
+        note = "" if count else "  (absent, or never in a position to act)"
         lines.append(f"  {label:<20}{count:>12,}{count / records:>8.1%}{note}")
     sent = sum(result["readings_sent"] for result in summary["results"])
     delivered = sum(result["readings_delivered"] for result in summary["results"])

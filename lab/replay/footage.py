@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsnlab.sim import Engine, Round, Scenario, ScenarioError
+from wsnlab.sim import Engine, Round, Scenario
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table, stack
 
@@ -50,8 +50,7 @@ def film(
     guard: Guard | None = None,
 ) -> Footage:
     """Simulate a run, up to round `last`. `whole` also keeps the records that are not shown."""
-    if run < 0 or (run >= scenario.runs and not scenario.records):
-        raise ScenarioError(f"There is no run {run}. Choose from 0 to {scenario.runs - 1}.")
+    scenario.check_run(run)
     camera = _Camera(scenario, run, guard=guard)
     camera.prepare(last or scenario.rounds)
     nodes = _where(camera.nodes(), camera.shown)

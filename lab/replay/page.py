@@ -18,7 +18,7 @@ from markupsafe import Markup
 
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
-from wsnlab.sim import COLUMNS, Scenario, ScenarioError, load_scenario
+from wsnlab.sim import COLUMNS, Scenario, load_scenario
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table
 
@@ -126,8 +126,7 @@ def replay(
 
 def replay_of(scenario: Scenario, summary: Mapping[str, Any], run: int, **judging: Any) -> Replay:
     """A run of a finished simulation, ending where its records do."""
-    if not 0 <= run < summary["runs"]:
-        raise ScenarioError(f"There is no run {run}. Choose from 0 to {summary['runs'] - 1}.")
+    scenario.check_run(run, summary["runs"])
     return replay(scenario, run, last=summary["results"][run]["rounds"], **judging)
 
 

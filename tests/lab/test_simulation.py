@@ -113,6 +113,61 @@ def test_a_refusal_leaves_nothing_behind(tmp_path, mistake):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--replay-run", "10"], "no run 10. Choose from 0 to 9"),
+        (["--replay-run", "10", "--defend", "model"], "no run 10"),
+        (["--trace-run", "1"], "Add --trace ROUND"),
+        (["--trust", "mine.Model"], "Add --defend"),
+        (["--format", "CSV, arf"], "Did you mean 'arff'"),
+        (["--format", "arff", "--defend", "model"], "not written with a defence"),
+    ],
+)
+def test_options_that_cannot_work_are_refused_before_any_round(
+    command, monkeypatch, options, message
+):
+    monkeypatch.delattr(sim.Engine, "rounds")
+    status, _, error = command("simulate", "default", *options)
+    assert (status, message in error) == (2, True), error
+
+
+@pytest.mark.parametrize(("trace", "message"), [((1, 1), "no run 1"), ((0, 4), "with round 3")])
+def test_a_trace_lies_within_the_records(tmp_path, trace, message):
+    with pytest.raises(sim.ScenarioError, match=message):
+        simulate("default", out=tmp_path, overrides=["records=300"], trace=trace)
+
+
+def test_the_topology_names_the_members_of_head_0():
+    attack = {"kind": "blackhole", "nodes": [0], "eagerness": 1}
+    graph = sim.topology(sim.play_round(sim.load_scenario({"attacks": [attack]}), 1))
+    assert {graph.nodes[node]["role"] for node in graph.predecessors(0)} == {"member"}
+
+
+def test_a_folder_repeats_its_records_once_moved_and_without_the_plugins_files(tmp_path):
+    plugins = [tmp_path / kind / "mine.py" for kind in ("one", "two")]
+    for path in plugins:
+        path.parent.mkdir()
+        path.write_text(
+            "from __future__ import annotations\n"
+            "from wsnlab.sim import Attack, Share\n"
+            "class Mine(Attack):\n"
+            f"    kind = label = '{path.parent.name}'\n"
+            "    drop: Share = 0.5\n"
+            "    def forward(self, round, attackers):\n"
+            "        round.withhold(attackers.acting, self.drop)\n",
+            encoding="utf-8",
+        )
+    attacks = [{"kind": kind, "share": 0.1} for kind in ("one", "two")]
+    first = simulate({"rounds": 3, "plugins": plugins, "attacks": attacks}, out=tmp_path / "first")
+    for path in plugins:
+        path.unlink()
+    moved = first.folder.rename(tmp_path / "moved")
+    again = simulate(moved / "scenario.toml", out=tmp_path / "again")
+    for name in ("records.parquet", "scenario.toml"):
+        assert (again.folder / name).read_bytes() == (moved / name).read_bytes()
+
+
 def test_a_detector_trained_on_the_simulator_works_on_the_real_file(public_data):
     lightgbm = pytest.importorskip("lightgbm")
     from sklearn.metrics import f1_score

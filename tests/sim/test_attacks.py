@@ -144,7 +144,7 @@ def test_a_wormhole_makes_a_far_head_seem_near(records):
         ({"start": 12}, [12]),
     ],
 )
-@pytest.mark.parametrize("timing", [{}, {"setup_s": 0, "round_s": 0.7}])
+@pytest.mark.parametrize("timing", [{}, {"setup_s": 0, "round_s": 0.7, "direct_slots": 5}])
 def test_an_attack_acts_only_in_its_windows(records, when, rounds, timing):
     holes = [{"kind": "blackhole", "nodes": [7], "eagerness": 1} | when]
     table = records(**CALM | {"rounds": 12}, timing=timing, attacks=holes)

@@ -16,6 +16,7 @@ from wsnlab.sim import (
     load_scenario,
     shipped_scenarios,
     simulate_runs,
+    stream_runs,
 )
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -56,6 +57,12 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("timing.round_s=1", "no frame fits"),
         ("timing.frames=100000", "frames do not fit"),
         ("timing.round_s=1e9", "over 10,000,000 slots"),
+        ("timing.round_s=3", "lower direct_slots to 44 or less"),
+        ("radio.bit_rate=250000", "on the air for 0.128512 s, longer than a slot"),
+        ("network.positions=[[1, 2], [3]]", "pairs of numbers"),
+        ("network.positions=[]", "at least 1 item, not []"),
+        ("network.positions=[[-25, 0], [25, 50]]", "x -25 to 25 and y 0 to 50"),
+        ("network.positions=[[500000, 4100000], [500080, 4100090]]", "Give base_station"),
         ("format=2", "needs a later wsnlab"),
         ("plugins=absent.py", "there is no file"),
         ("rounds", "is not KEY=VALUE"),
@@ -81,6 +88,26 @@ def test_a_region_without_enough_nodes_is_refused():
     attacks = [{"kind": "sybil", "count": 50, "region": [0, 0, 10, 10]}]
     with pytest.raises(ScenarioError, match="Widen its region"):
         simulate_runs(load_scenario({"attacks": attacks}))
+
+
+def test_a_region_that_fails_in_a_late_run_is_refused_before_the_first():
+    attacks = [{"kind": "sybil", "count": count, "region": [0, 0, 50, 50]} for count in (1, 90)]
+    scenario = load_scenario({"runs": 2, "attacks_per_run": "one", "attacks": attacks})
+    with pytest.raises(ScenarioError, match="run 1 has"):
+        next(stream_runs(scenario))
+
+
+def test_records_cannot_take_more_runs_than_the_limit():
+    with pytest.raises(ScenarioError, match="takes 10,000,000 runs"):
+        load_scenario({"records": 10**9, "rounds": 1})
+
+
+def test_map_coordinates_with_a_base_are_the_same_network_moved():
+    def spent(x, y):
+        network = {"positions": [[x, y], [x + 30, y + 40]], "base_station": [x, y + 90]}
+        return simulate_runs(load_scenario({"network": network}))[0].results.energy_spent
+
+    assert spent(500_000, 4_100_000) == pytest.approx(spent(0, 0))
 
 
 def test_a_file_changes_only_what_it_names(tmp_path):
