@@ -78,7 +78,9 @@ def _leaderboard(
     if ranking:
         board, header = board.assign(rank=board["method"].map(ranking.ranks)), ["Mean rank"]
         rows = [[*row, f"{ranking.ranks[row[0]]:.2f}"] for row in rows]
-    table = Table(rows, ("Method", f"{SCORES[score]} (95% interval)", *header))
+    table = Table(
+        rows, ("Method", SCORES[score] + " (95% interval)" * (results.repeats > 1), *header)
+    )
     tables[f"leaderboard-{score}"], title = (table, board), f"Leaderboard: {SCORES[score]}"
     if ranking is None:
         if design.study.train_on:

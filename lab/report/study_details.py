@@ -15,7 +15,7 @@ from wsnlab.study.statistics import intervals
 Tables = dict[str, tuple[Table, pd.DataFrame]]
 """By file name, each table as it is shown, and the figures behind it."""
 
-DRAWN_HARMS = {"delivery_ratio": "delivery ratio", "energy_per_reading": "energy a reading"}
+DRAWN_HARMS = {"throughput": "throughput", "energy_per_reading": "energy a reading"}
 
 
 def figure(value: float) -> str:

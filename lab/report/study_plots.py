@@ -61,8 +61,9 @@ def _panel(panel: Panel, means: pd.DataFrame, methods: Sequence[str], axes: Axes
             axes.fill_between(at, own["low"], own["high"], color=colour, alpha=0.15, lw=0)
         else:
             axes.vlines(at, own["low"], own["high"], color=colour, lw=1)
-    if numeric and x.min() > 0 and x.max() >= 8 * x.min() and np.median(x) < 0.4 * x.max():
-        axes.set_xscale("log")
+    least = x[x > 0].min(initial=np.inf) if numeric else np.inf
+    if x.max() >= 8 * least and np.median(x) < 0.4 * x.max():
+        axes.set_xscale("symlog", linthresh=least) if x.min() <= 0 else axes.set_xscale("log")
         axes.minorticks_off()
     if not numeric:
         axes.set_xticks(x, [*map(short, places)], rotation=30, ha="right")
@@ -114,6 +115,9 @@ def critical_difference(ranking: Ranking, axes: Axes) -> None:
     for k, group in enumerate(ranking.groups):
         ends = ranking.ranks[group[0]] - margin / 4, ranking.ranks[group[-1]] + margin / 4
         axes.plot(ends, [0.4 + 0.35 * k] * 2, color="black", linestyle="-", lw=3.5)
+        # Against a baseline, a bar can pass a method that is not in its group.
+        for name in group:
+            axes.plot(ranking.ranks[name], 0.4 + 0.35 * k, "o", color="black", ms=6)
     axes.set(xlim=(1 - margin, count + margin), ylim=(top + half - 0.5, 0), yticks=[])
     axes.set_xticks(range(1, count + 1))
     axes.set_xlabel("Mean rank (1 is best)")

@@ -82,8 +82,8 @@ def _longest_first(plan: Design, jobs: list[Job]) -> list[Job]:
 
 def _announcement(plan: Design, waiting: int, folder: Path) -> str:
     total, harm = len(plan.jobs), sum(job.method is None for job in plan.jobs)
-    parts = (len(plan.trained), len(plan.methods), plan.study.repeats)
-    what = "{} cells x {} methods x {} repeats".format(*parts)
+    parts = {"cell": len(plan.trained), "method": len(plan.methods), "repeat": plan.study.repeats}
+    what = " x ".join(f"{count} {name}{'s' * (count != 1)}" for name, count in parts.items())
     what += f", and {harm:,} that measure harm" * bool(harm)
     lines = [f"{plan.name}: {total:,} jobs at {plan.study.effort} effort ({what}).", *plan.notes]
     if waiting < total:

@@ -1,9 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from wsnlab.catalogue import catalogue, copy
 from wsnlab.sim import ATTACKS
 from wsnlab.study.design import design, seeds
-from wsnlab.study.file import StudyError
+from wsnlab.study.file import SCORES, StudyError, StudyFile
 
 TREE = 'methods = ["tree"]\n'
 SHIPPED = ["attack-mix", "benchmark", "density", "optimisers", "stealth", "transfer"]
@@ -95,3 +98,13 @@ def test_one_file_cannot_be_two_cases_and_so_test_its_own_model(write, planted_f
     cases = "".join(f"[[cases]]\nname = '{name}'\ndata = '{planted_file}'\n" for name in "ab")
     with pytest.raises(StudyError, match="share a file"):
         design(write(TREE, cases), {})
+
+
+def test_the_examples_in_the_docs_are_sound_studies(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/studies.md").read_text(encoding="utf-8")
+    counts = []
+    for text in re.findall(r"```toml\n(.*?)```", page, re.S):
+        (tmp_path / "example.toml").write_text(text, encoding="utf-8")
+        counts.append(len(design(tmp_path / "example.toml", {}).cells))
+    assert counts == [6, 2]
+    assert [key for key in (*StudyFile.model_fields, *SCORES) if f"`{key}`" not in page] == []

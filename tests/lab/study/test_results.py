@@ -157,7 +157,7 @@ def test_the_report_has_every_part_and_keeps_names_as_text(write, ran, tmp_path)
         effort = "quick"
     """
     done = study(write(keys, "[sweep]\nrounds = [3, 4, 5, 6, 7, 8]"), out=tmp_path / "out")
-    names = ["critical-difference-macro_f1", "curves-macro_f1", "features", "harm-delivery_ratio"]
+    names = ["critical-difference-macro_f1", "curves-macro_f1", "features", "harm-throughput"]
     for name in names:
         assert (done.folder / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert (done.folder / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
