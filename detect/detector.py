@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 from catboost import CatBoostClassifier
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.labels import Label as Label
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitting import Fitted
@@ -21,9 +23,8 @@ FORMAT = 1
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
 
 # What our own classifiers hold, beyond the types that skops itself trusts.
+TRUSTED_PACKAGES = ("wsnlab.detect.classifiers.", "sklearn.")
 TRUSTED = (
-    "wsnlab.detect.classifiers.",
-    "sklearn.",
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "xgboost.core.Booster",
@@ -32,8 +33,6 @@ TRUSTED = (
     "functools.partial",
     "numpy.dtype",
 )
-
-Label = str | int
 
 
 class UntrustedError(DataError):
@@ -52,6 +51,7 @@ class Detector:
     # The reader's options in training, so that other files' labels are read in the same way.
     labelling: dict[str, Any] = field(default_factory=dict)
     history: tuple[str, ...] = ()  # the features that are worked out from whole runs
+    dropped: tuple[str, ...] = ()  # columns that the user took out, so their cells do not matter
 
     @property
     def features(self) -> list[str]:
@@ -70,6 +70,13 @@ class Detector:
     def predict(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """The likeliest class of each row."""
         return np.array(self.classes, object)[self.probabilities(table, threads).argmax(axis=1)]
+
+    def gaps(self, table: pd.DataFrame) -> list[str]:
+        """A note of the cells that this detector has to fill in, if there are any."""
+        counts = {column.name: column.unknown(table[column.name]) for column in self.columns}
+        listed = ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count)
+        note = f"In {len(table):,} rows, empty cells or unseen categories were filled in: {listed}."
+        return [note] if listed else []
 
     def save(self, folder: str | Path) -> None:
         """Write a new folder: a manifest and the classifier. Neither is a pickle."""
@@ -92,12 +99,15 @@ class Detector:
             "normal": self.normal,
             "labelling": self.labelling,
             "history": self.history,
+            "dropped": self.dropped,
             "columns": [asdict(column) for column in self.columns],
             "seen": self.fitted.seen.tolist(),
             "file": file.name,
             "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
         }
-        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        manifest = json.loads(json.dumps(manifest, default=np.generic.item))
+        text = json.dumps(manifest | {"manifest_sha256": _checksum(manifest)}, indent=2)
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | Path, trusted: Iterable[str] = ()) -> "Detector":
@@ -112,6 +122,8 @@ class Detector:
             manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
             if manifest["format"] > FORMAT:
                 raise DataError(f"{folder} was saved by a newer wsnlab. Upgrade to open it.")
+            if (stated := manifest.pop("manifest_sha256", None)) and stated != _checksum(manifest):
+                raise ValueError(f"{MANIFEST} does not match its checksum")
             model = _classifier(folder, manifest, tuple(trusted))
             return cls(
                 method=manifest["method"],
@@ -120,6 +132,7 @@ class Detector:
                 normal=manifest["normal"],
                 labelling=manifest["labelling"],
                 history=tuple(manifest.get("history", ())),
+                dropped=tuple(manifest.get("dropped", ())),
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
         except DataError:
@@ -135,6 +148,10 @@ def model_folder(folder: str | Path) -> Path:
     return Path(folder, "model") if Path(folder, "model").is_dir() else Path(folder)
 
 
+def _checksum(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
 def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]) -> Any:
     is_catboost = manifest["file"] == CATBOOST_FILE
     file = folder / (CATBOOST_FILE if is_catboost else SKOPS_FILE)
@@ -147,7 +164,7 @@ def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]
     import skops.io
 
     types = skops.io.get_untrusted_types(data=content)
-    if unknown := [name for name in types if not name.startswith(TRUSTED) and name not in trusted]:
+    if unknown := [name for name in types if name not in trusted and not _is_trusted(name)]:
         raise UntrustedError(
             f"{file} would run code from outside wsnlab: {', '.join(unknown)}. "
             "If you trust its author, name each with --trust."
@@ -156,3 +173,18 @@ def _classifier(folder: Path, manifest: dict[str, Any], trusted: tuple[str, ...]
         return skops.io.loads(content, trusted=types)
     except ModuleNotFoundError as error:
         raise DataError(f"{file} needs {error.name}, which is not installed.") from error
+
+
+def _is_trusted(name: str) -> bool:
+    """Only a package's own classes: its functions, and what it imports, can do anything."""
+    if not name.startswith(TRUSTED_PACKAGES):
+        return name in TRUSTED
+    module, _, attribute = name.rpartition(".")
+    try:
+        found = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise DataError(
+            f"The model needs {name}, which this version lacks. Install the versions in the "
+            "metrics.json beside it, or train it again."
+        ) from error
+    return isinstance(found, type) and found.__module__ == module

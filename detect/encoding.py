@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.data.cells import in_lower_case
 from wsnlab.detect.errors import DataError
 
 LARGEST = 1e30  # sums of such values still fit a 32-bit float
@@ -15,7 +16,8 @@ LARGEST = 1e30  # sums of such values still fit a 32-bit float
 class Column:
     """How one feature is encoded.
 
-    A category becomes its rank by frequency; one unseen in training, or empty, ranks last.
+    A category becomes its rank by frequency, in any letter case. One unseen in training, or
+    empty, ranks last.
     A missing number becomes the training median.
     """
 
@@ -28,7 +30,7 @@ class Column:
     def learn(cls, values: pd.Series, scaled: bool) -> "Column":
         name = str(values.name)
         if isinstance(values.dtype, pd.CategoricalDtype):
-            counts = values.value_counts()
+            counts = pd.Series(in_lower_case(values)).value_counts()
             ranked = sorted(counts[counts > 0].items(), key=lambda pair: (-pair[1], pair[0]))
             column = cls(name, categories=[str(category) for category, _ in ranked])
         else:
@@ -44,7 +46,7 @@ class Column:
         if self.categories is not None:
             values = values.astype("category")
             # A file in which this column happens to hold only digits was read as numbers.
-            names = [name if is_text else f"{name:.15g}" for name in values.cat.categories]
+            names = [name.lower() if is_text else f"{name:.15g}" for name in values.cat.categories]
             ranks = np.append(pd.Index(self.categories).get_indexer(names), -1)[values.cat.codes]
             numbers = np.where(ranks < 0, len(self.categories), ranks).astype(float)
         elif is_text and values.notna().any():
@@ -58,6 +60,13 @@ class Column:
         if self.scale is not None:
             numbers = (_signed_log(numbers) - self.scale[0]) / self.scale[1]
         return numbers
+
+    def unknown(self, values: pd.Series) -> int:
+        """How many of the values are empty, or a category that training did not hold."""
+        if self.categories is None:
+            return int(values.isna().sum())
+        ranks = Column(self.name, self.categories).encode(values)
+        return int(np.count_nonzero(ranks == len(self.categories)))
 
 
 def encode(

@@ -94,6 +94,7 @@ def evaluate(
             answers = detector.probabilities(table, settings.threads)
             seconds += time.perf_counter() - start
         probabilities[held] = widened(answers, detector.classes, classes)
+        notes += [part + note for note in detector.gaps(table)]
         unseen = [c for c in class_order(truth[held], None) if c not in detector.classes]
         notes += [f"{part}{name} has no training row, so it cannot be found." for name in unseen]
 
@@ -112,6 +113,8 @@ def evaluate(
     notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
     if method.history and _splits_runs(plan):
         notes.append("Test rows share their runs with training rows, which flatters history.")
+    if not hasattr(trainings[0].detector.fitted.model, "predict_proba"):
+        notes.append("The classifier gives no probabilities, so its AUCs and curves understate it.")
     heads = None if test.head is None else test.head[held]
     return Evaluation(
         method,

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
+from wsnlab.detect.errors import DataError
 from wsnlab.detect.sampling import by_hardness, uniform
 
 Estimator = Any
@@ -67,10 +68,18 @@ def fit(
     seen, y = np.unique(y, return_inverse=True)
     if len(seen) < 2 or not np.ptp(X, axis=0).any():  # nothing to learn, and many would fail
         estimator = DummyClassifier()
-    if takes_weights(estimator) and np.ptp(weights):
-        estimator.fit(X, y, sample_weight=weights / weights.mean())
-    else:
-        estimator.fit(X, y)
+    if getattr(estimator, "n_neighbors", 0) > len(y):
+        estimator.set_params(n_neighbors=len(y))
+    try:
+        if takes_weights(estimator) and np.ptp(weights):
+            estimator.fit(X, y, sample_weight=weights / weights.mean())
+        else:
+            estimator.fit(X, y)
+    except DataError:
+        raise
+    except ValueError as error:
+        name = type(estimator).__name__
+        raise DataError(f"{name} cannot be fitted on these {len(y):,} rows: {error}") from error
     return Fitted(estimator, seen, count)
 
 

@@ -9,6 +9,7 @@ from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.optimisers import OPTIMISERS
 
 DEFAULT_METHOD = "gswo-catboost"
+MOST_EVALUATIONS = 1_000_000
 NORMAL_ONLY = Classifier(
     "A Gaussian mixture of normal rows alone, which flags what is unlike them",
     "wsnlab.detect.classifiers.normal_only:NormalOnly",
@@ -178,6 +179,8 @@ def recipe(
     if (budget or printed_fitness) and not any(steps.values()):
         raise DataError(f"{method.name} has no search, so it takes no budget and no fitness.")
     if budget is not None:
+        if not 1 <= budget <= MOST_EVALUATIONS:
+            raise DataError(f"--budget must be from 1 to {MOST_EVALUATIONS:,}, not {budget}.")
         changes.append(f"budget {budget}")
         steps = {role: step and replace(step, budget=budget) for role, step in steps.items()}
     if printed_fitness:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.alignment import dropped, relabelled, repeated_rows
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.papers import Setup
@@ -43,6 +44,10 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
             f"The test data lacks features that the training data has: {', '.join(missing)}. "
             "Add them, or leave them out with --drop."
         )
+    test = relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
+    if repeats := repeated_rows(test, data):
+        note = f"{repeats:,} of the {len(test):,} test rows equal a training row in every feature."
+        test = replace(test, notes=(*test.notes, note))
     every = (np.arange(len(data)), np.arange(len(test)))
     test_groups = row_groups(test, data.features)[0]
     return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
@@ -50,7 +55,8 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
 
 def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
     """A paper's own columns, cleaning and random split, to compare with its table."""
-    kept = [name for name in setup.columns if name in data.table and name not in data.features]
+    barred = {*data.features, *dropped(data)}
+    kept = [name for name in setup.columns if name in data.table and name not in barred]
     features = tuple(name for name in data.table if name in {*data.features, *kept})
     excluded = {name: why for name, why in data.excluded.items() if name not in kept}
     data = replace(data, features=features, excluded=excluded)
@@ -64,6 +70,8 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
         data = data.take(np.flatnonzero(single))
         steps.append(f"after dropping all {np.count_nonzero(~single):,} rows that have a copy")
     if setup.normal_share < 1:
+        if data.normal is None:
+            raise DataError("The paper thins out the normal class. Name it with --normal.")
         drawn = np.random.default_rng(seed).random(len(data)) < setup.normal_share
         data = data.take(np.flatnonzero(drawn | (data.labels != data.normal)))
         steps.append(f"keeping {setup.normal_share:.0%} of the normal rows")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from wsnlab.detect.alignment import dropped
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.detector import Detector
@@ -27,6 +28,7 @@ from wsnlab.detect.verdicts import class_order, numbered
 
 # The weight of size in a fitness: about a tenth of the error that a good detector has.
 TIE_BREAKER = {"macro_f1": 0.004, "macro_precision": 0.004, "accuracy": 0.0004}
+LARGEST_SEED = 2**32 - 1  # scikit-learn's
 
 
 def _silent(stage: str, done: int, total: int) -> None:
@@ -45,6 +47,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
+        if not 0 <= self.seed <= LARGEST_SEED:
+            raise DataError(f"--seed must be from 0 to {LARGEST_SEED}, not {self.seed}.")
+        if self.threads < 1:
+            raise DataError(f"--jobs must be 1 or more, not {self.threads}.")
 
     def quiet(self) -> "Settings":
         return replace(self, progress=_silent)
@@ -162,7 +168,14 @@ def _detector(
     derived = made(data) if method.history else ()
     history = tuple(column.name for column in columns if column.name in derived)
     return Detector(
-        method.name, tuple(columns), tuple(classes), data.normal, fitted, data.labelling, history
+        method.name,
+        tuple(columns),
+        tuple(classes),
+        data.normal,
+        fitted,
+        data.labelling,
+        history,
+        dropped(data),
     )
 
 

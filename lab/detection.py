@@ -1,6 +1,7 @@
 """`detect`: train and test a method on a dataset, and write the model, scores and report."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 from joblib import cpu_count
 
 from wsnlab.detect import diagnostics, protocols
+from wsnlab.detect.alignment import dropped
+from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.reader import read
-from wsnlab.detect.errors import choose
+from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.evaluation import evaluate, fitted_to
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.papers import setup_for
@@ -74,6 +77,7 @@ def plans(
 ) -> tuple[Plan, Plan | None]:
     """Read the data, and plan the strict protocol, and the paper's if that is asked for."""
     as_published = choose("protocol", protocol, {"strict": False, "paper": True})
+    paths, test_paths = _listed(paths), _listed(test_paths or ())
     binary = reading.get("binary")
     reading = {**reading, "binary": bool(binary)}
     data = read(paths, **reading)
@@ -81,13 +85,21 @@ def plans(
     if as_published and setup.binary and binary is None:
         reading = {**reading, "binary": True}
         data = read(paths, **reading)
-    test = read(test_paths, **data.labelling) if test_paths else None
+    test = read_test(test_paths, data) if test_paths else None
     strict = protocols.strict(data, test, folds, seed)
     if not as_published:
         return strict, None
     if test_paths and setup.merges_files:
-        data = read([*_listed(paths), *_listed(test_paths)], **reading)
+        data = read([*paths, *test_paths], **reading)
     return strict, fitted_to(protocols.paper(data, setup, folds, seed), method, whole=data)
+
+
+def read_test(paths: list[str | Path], data: Dataset) -> Dataset:
+    """Test files, read as `data` was."""
+    if unwanted := dropped(data):
+        with suppress(DataError):  # they need not have the columns that were dropped
+            return read(paths, drop=unwanted, **data.labelling)
+    return read(paths, **data.labelling)
 
 
 def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:

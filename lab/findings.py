@@ -21,7 +21,16 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         plan = self.evaluation.plan
-        return list(dict.fromkeys([*plan.data.notes, *plan.test.notes, *self.evaluation.notes]))
+        notes = dict.fromkeys([*plan.data.notes, *plan.test.notes, *self.evaluation.notes])
+        beside = [*self.strict.plan.test.notes, *self.strict.notes] if self.strict else []
+        return [*notes, *(f"Under strict: {note}" for note in beside if note not in notes)]
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The checksum of each file that a figure came from."""
+        plan = self.evaluation.plan
+        beside = self.strict.plan.test.checksums if self.strict else {}
+        return plan.data.checksums | plan.test.checksums | beside
 
     def summary(self) -> dict[str, Any]:
         result, plan = self.evaluation, self.evaluation.plan
@@ -44,7 +53,7 @@ class Findings:
             "notes": self.notes,
             "effort": result.settings.effort,
             "seed": result.settings.seed,
-            "inputs": plan.data.checksums | plan.test.checksums,
+            "inputs": self.inputs,
             "versions": versions(),
         }
 

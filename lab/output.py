@@ -1,5 +1,6 @@
 """Output folders: they appear whole or not at all, and never replace earlier results."""
 
+import errno
 import json
 import platform
 import secrets
@@ -48,9 +49,10 @@ def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
     """
     token = secrets.token_hex(2)
     folder = Path(out or f"outputs/{name}-{datetime.now():%Y%m%d-%H%M%S}-{token}")
-    existed = folder.exists()
-    if existed and (folder.is_file() or any(folder.iterdir())):
-        raise OutputError(f"{folder} is already in use. Give --out a new or empty folder.")
+    existed = folder.exists() or folder.is_symlink()
+    if existed and (held := next(folder.iterdir(), None) if folder.is_dir() else folder):
+        cause = "it is no folder" if held is folder else f"it holds {held.name}"
+        raise OutputError(f"{folder} is already in use: {cause}. Give --out a new or empty folder.")
     # An existing folder may be a mount point or the working directory: fill it, do not replace it.
     draft = (folder if existed else folder.parent) / f".{folder.name}.unfinished-{token}"
     try:
@@ -59,13 +61,27 @@ def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
         raise OutputError(f"Cannot write to {folder}: {error.strerror}. Change --out.") from error
     try:
         yield Output(folder, draft)
-        if existed:
-            for path in list(draft.iterdir()):
-                path.rename(folder / path.name)
-        else:
-            draft.rename(folder)
-    finally:
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
+        raise
+    try:
+        _publish(draft, folder)
+    except OSError as error:
+        raise OutputError(
+            f"Cannot move the results to {folder}: {error.strerror}. They are in {draft}."
+        ) from error
+
+
+def _publish(draft: Path, folder: Path) -> None:
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    paths = list(draft.iterdir())
+    if any((folder / path.name).exists() for path in paths):
+        raise FileExistsError(errno.EEXIST, "other results got there first")
+    for path in paths:
+        path.rename(folder / path.name)
+    draft.rmdir()
 
 
 def versions() -> dict[str, str]:

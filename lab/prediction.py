@@ -10,9 +10,12 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.detector import Detector
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.protocols import row_groups
 from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.tables import write_csv
@@ -39,24 +42,33 @@ def predict(
         options: dict[str, Any] = detector.labelling | {
             k: v for k, v in given.items() if v is not None
         }
-        dataset = read(data, labelled=False, **options)
+        dataset = read(data, labelled=False, drop=detector.dropped, **options)
+        if label is not None and dataset.label is None:
+            raise DataError(
+                f"The data has no {label!r}. Give --label one of: {', '.join(dataset.table)}."
+            )
+        dataset = relabelled(dataset, detector.classes, detector.normal)
         threads = jobs or cpu_count()
         with threadpool_limits(threads):
             start = time.perf_counter()
-            probabilities = detector.probabilities(detector.table(dataset), threads)
+            table = detector.table(dataset)
+            probabilities = detector.probabilities(table, threads)
             seconds = time.perf_counter() - start
         verdicts, notes = _verdicts(detector, dataset, probabilities)
         summary: dict[str, Any] = {"method": detector.method, "rows": len(dataset)}
         if verdicts.truth is not None:
             heads = dataset.head if dataset.head is not None and dataset.head.any() else None
-            summary |= asdict(verdicts.scores(groups=dataset.run))
-            summary["among_heads"] = None if heads is None else asdict(verdicts.scores(heads))
+            groups = row_groups(dataset, dataset.features or tuple(dataset.table))[0]
+            summary |= asdict(verdicts.scores(groups=groups))
+            summary["among_heads"] = (
+                None if heads is None else asdict(verdicts.scores(heads, groups))
+            )
         counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
         summary |= {
             "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
             "features": detector.features,
             "timings": {"predict_seconds": seconds},
-            "notes": [*dataset.notes, *notes],
+            "notes": [*dataset.notes, *detector.gaps(table), *notes],
             "inputs": dataset.checksums,
             "versions": versions(),
         }
@@ -80,4 +92,5 @@ def _verdicts(
             truth = numbered(data.labels, classes)
     probabilities = widened(probabilities, detector.classes, classes)
     rows, predicted = data.table.index.to_numpy(), probabilities.argmax(axis=1)
-    return Verdicts(rows, tuple(classes), detector.normal, predicted, probabilities, truth), notes
+    normal = data.normal if data.normal in detector.classes else detector.normal
+    return Verdicts(rows, tuple(classes), normal, predicted, probabilities, truth), notes

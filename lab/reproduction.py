@@ -57,6 +57,7 @@ def reproduce(
             if claim.format not in usable:
                 continue
             stage = f"{claim.method} on {claim.format}"
+            before = len(outcomes)
             try:
                 for k, settings in enumerate(each_seed):
                     report(stage, k, seeds)
@@ -65,7 +66,7 @@ def reproduce(
                     )
                 report(stage, seeds, seeds)
             except DataError as error:
-                notes.append(f"Skipped {stage}: {error}")
+                notes.append(f"Skipped {'the rest of ' * (len(outcomes) > before)}{stage}: {error}")
         if not outcomes:
             raise DataError(" ".join([f"Nothing under {data} could be run.", *notes]))
         if comparisons and not find_spec("optuna"):
@@ -86,7 +87,9 @@ def reproduce(
             "versions": versions(),
         }
         write_json(output.draft / "summary.json", summary)
-        write_report(reproduction_page(lines, outcomes, notes, effort), output.draft, report)
+        excerpts = [name for name, copy in usable.items() if copy.rows < WHOLE_ROWS[name]]
+        page = reproduction_page(lines, outcomes, notes, effort, excerpts)
+        write_report(page, output.draft, report)
     return Result(output.folder, summary)
 
 
@@ -97,7 +100,8 @@ def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:
         ("dataset", "format", datasets),
     ):
         known = {getattr(claim, field): getattr(claim, field) for claim in claims}
-        if wanted := [choose(kind, name, known) for name in names]:
+        listed = [names] if isinstance(names, str) else names
+        if wanted := [choose(kind, name, known) for name in listed]:
             claims = [claim for claim in claims if getattr(claim, field) in wanted]
     return claims
 

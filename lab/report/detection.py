@@ -60,10 +60,7 @@ def _setup(findings: Findings) -> Section:
         ),
         ("Split", f"{plan.description} ({plan.protocol} protocol)"),
         ("Effort and seed", f"{result.settings.effort}, {result.settings.seed}"),
-        *(
-            (Path(name).name, f"SHA-256 {digest}")
-            for name, digest in (plan.data.checksums | plan.test.checksums).items()
-        ),
+        *((Path(name).name, f"SHA-256 {digest}") for name, digest in findings.inputs.items()),
     ]
     if len(plan.folds) > 1:
         facts.append(("Saved model", "Trained afterwards on all rows, with a search of its own"))

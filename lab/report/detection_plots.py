@@ -36,7 +36,9 @@ def roc_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
         # The straight line between two points is a curve on this axis, so it needs points too.
         between = np.setdiff1d(np.geomspace(1e-5, 1, 200), false_alarms)
         recall = np.sort(np.r_[recall, np.interp(between, false_alarms, recall)])
-        axes.plot(np.sort(np.r_[false_alarms, between]), recall, label=f"{name} (AUC {each.auc:.4f})")
+        axes.plot(
+            np.sort(np.r_[false_alarms, between]), recall, label=f"{name} (AUC {each.auc:.4f})"
+        )
     # Good detectors differ only at rates far below 1%.
     axes.set_xscale("symlog", linthresh=1e-4, linscale=0.4)
     axes.set_xticks([0, 1e-4, 1e-3, 0.01, 0.1, 1], ["0", "0.01%", "0.1%", "1%", "10%", "100%"])

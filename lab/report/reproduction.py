@@ -1,7 +1,7 @@
 """What the report of `reproduce` says."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import mean, stdev
@@ -82,9 +82,15 @@ def tables(lines: Sequence[Line]) -> dict[tuple[str, str], Table]:
 
 
 def reproduction_page(
-    lines: Sequence[Line], outcomes: Sequence[Outcome], notes: Sequence[str], effort: str
+    lines: Sequence[Line],
+    outcomes: Sequence[Outcome],
+    notes: Sequence[str],
+    effort: str,
+    excerpts: Collection[str] = (),
 ) -> Page:
+    """`excerpts` names the datasets found only in part, on which nothing counts as reproduced."""
     own = [line for line in lines if (line.experiment, line.protocol) == (OWN, "paper")]
+    own = [line for line in own if line.dataset not in excerpts]
     near = sum(line.accuracy >= line.published_accuracy - TOLERANCE for line in own)
     sections = [Section("What was left out", notes)] if notes else []
     for (method, dataset), table in tables(lines).items():
@@ -103,7 +109,7 @@ def reproduction_page(
     return Page(
         "The five papers, run again",
         f"At {effort} effort. Figures are means over seeds, with their standard deviations.",
-        [("Reproduced", f"{near} of {len(own)}", "within half a point of accuracy, or better")],
+        [("Reproduced", f"{near} of {len(own)}", "on whole data, within half a point, or better")],
         sections,
     )
 

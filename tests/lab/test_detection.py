@@ -6,9 +6,15 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import f1_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import check_array
 
 from wsnlab import api
+from wsnlab.detect.errors import DataError
 from wsnlab.detect.verdicts import Verdicts
 from wsnlab.report.detection_plots import roc_curves
 
@@ -133,6 +139,7 @@ def test_a_model_with_outside_code_opens_only_when_trusted(planted_file, tmp_pat
         ("model.skops", lambda content: content[:100], "damaged"),
         ("manifest.json", lambda content: content[:100], "damaged"),
         ("manifest.json", lambda content: b"[]", "damaged"),
+        ("manifest.json", lambda content: content.replace(b'"Flood",', b""), "damaged"),
         ("manifest.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "newer"),
     ],
 )
@@ -178,3 +185,32 @@ def test_a_coarse_roc_curve_is_drawn_where_it_lies():
     rates, recall = axes.get_lines()[1].get_data()
     assert np.count_nonzero((rates > 0.01) & (rates < 1)) > 50
     assert recall[rates > 0] == pytest.approx(0.5 + rates[rates > 0] / 2)
+
+
+@pytest.mark.parametrize("method", ["knn", "sma-tree"])
+def test_fewer_rows_than_neighbours_are_enough(tmp_path, no_figures, method):
+    rows = "".join(f"{k * k % 7}.5,{['Normal', 'Flood'][k % 2]}\n" for k in range(4))
+    (tmp_path / "tiny.csv").write_text("a,label\n" + rows + "9.5,Normal\n8.5,Flood\n")
+    result = api.detect(tmp_path / "tiny.csv", method=method, effort="quick", out=tmp_path / "out")
+    assert result.summary["rows"] == 2
+
+
+@pytest.mark.parametrize("option", [f"--seed={2**32}", f"--budget={10**12}"])
+def test_a_huge_number_is_refused_at_once(command, planted_file, tmp_path, option):
+    status, _, errors = command("detect", planted_file, "--method=sma-tree", option, "--out=out")
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert f"{option.split('=')[0]} must be from" in errors
+
+
+def test_an_estimator_that_refuses_the_rows_is_named(planted, tmp_path):
+    planted.assign(u=-planted["u"]).to_csv(tmp_path / "negative.csv", index=False)
+    with pytest.raises(DataError, match="MultinomialNB cannot be fitted"):
+        api.detect(tmp_path / "negative.csv", method=MultinomialNB(), out=tmp_path / "out")
+
+
+def test_a_function_is_not_trusted_for_being_scikit_learns(planted_file, tmp_path, no_figures):
+    own = make_pipeline(FunctionTransformer(check_array), RidgeClassifier())
+    result = api.detect(planted_file, method=own, out=tmp_path / "out")
+    assert any("no probabilities" in note for note in result.summary["notes"])
+    with pytest.raises(ValueError, match="check_array"):
+        api.Detector.load(result.folder)

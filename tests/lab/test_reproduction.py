@@ -52,6 +52,7 @@ def test_a_paper_is_run_under_both_protocols_and_with_its_own_subset(command, da
     assert rows["features"][2] == "service src_bytes hot serror_rate dst_host_srv_serror_rate"
     assert rows["split"][:2].tolist() == ["Random 80:20", "The test file given"]
     assert set(rows["classes"]) == {2}
+    assert "0 of 0" in Path("out/report.html").read_text(encoding="utf-8")  # these are excerpts
 
 
 def test_gswo_meets_its_rivals_at_one_budget_and_missing_data_is_named(data, tmp_path, monkeypatch):

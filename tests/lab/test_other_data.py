@@ -1,0 +1,93 @@
+"""A model meets data that was saved differently from its training data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from wsnlab import api
+from wsnlab.detect import protocols
+from wsnlab.detect.papers import Setup
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr("wsnlab.report.page._save", lambda plot, folder: b"")
+    monkeypatch.chdir(tmp_path)
+
+
+def both_ways(train, test, **options):
+    """The summaries of `detect --test`, and of `predict` with its model."""
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    trained = api.detect("train.csv", test="test.csv", method="tree", jobs=1, **options)
+    return trained.summary, api.predict(trained.folder, "test.csv", jobs=1).summary
+
+
+@pytest.mark.parametrize("names", [{"Flood": "FLOOD", "Sink": "sink."}, {"Normal": "Benign"}])
+def test_the_spelling_of_classes_changes_no_score(planted, names):
+    clean = both_ways(planted[:1000], planted[1000:])[0]
+    for summary in both_ways(planted[:1000], planted[1000:].replace({"label": names})):
+        for score in ("confusion", "macro_f1", "false_alarm_rate", "macro_f1_interval"):
+            assert summary[score] == clean[score]
+
+
+def test_a_kept_text_column_is_known_again_in_capitals(planted):
+    table = planted.assign(kind=planted["label"].map({"Normal": "TCP", "Flood": "UDP"}))
+    table = table[["u", "kind", "label"]].dropna()
+    for summary in both_ways(table[:900], table[900:], keep=["kind"]):
+        assert summary["accuracy"] == 1
+
+
+@pytest.mark.parametrize("absent", [[], ["u"]])
+def test_a_dropped_column_may_be_dirty_or_absent_later(planted, absent):
+    dirty = planted.astype({"u": object})
+    dirty.loc[[3, 1003], "u"] = "broken"
+    for summary in both_ways(dirty[:1000], dirty[1000:].drop(columns=absent), drop=["u"]):
+        assert summary["accuracy"] > 0.98
+
+
+def test_test_rows_that_training_holds_are_counted(planted):
+    table = planted.assign(count=np.arange(1500) % 7)
+    test = table[900:].astype({"count": float})
+    test.loc[1400, "count"] = 0.5
+    notes = both_ways(table[:1000], test)[0]["notes"]
+    assert "100 of the 600 test rows equal a training row in every feature." in notes
+
+
+def test_the_strict_figure_keeps_its_notes_and_checksums_under_paper(planted):
+    planted[:1000].to_csv("train.csv", index=False)
+    planted[1000:].replace({"label": {"Sink": "New"}}).to_csv("test.csv", index=False)
+    paths = iter(["train.csv"])
+    summary = api.detect(paths, test="test.csv", method="tree", protocol="paper").summary
+    assert "Under strict: New has no training row, so it cannot be found." in summary["notes"]
+    assert len(summary["inputs"]) == 2
+
+
+def test_the_paper_protocol_does_not_bring_back_a_dropped_column(planted_file):
+    plan = protocols.paper(api.read(planted_file, drop=["u"]), Setup(columns=("u",)))
+    assert "u" not in plan.data.features
+
+
+def test_predict_takes_the_normal_class_and_refuses_an_unknown_label(planted):
+    planted.assign(label=(planted["label"] != "Normal") * 1).to_csv("n.csv", index=False)
+    folder = api.detect("n.csv", method="tree").folder
+    summary = api.predict(folder, "n.csv", normal=0).summary
+    rows = pd.read_csv(api.predict(folder, "n.csv").folder / "predictions.csv")
+    assert summary["detection_rate"] == pytest.approx(rows["predicted"][rows["label"] == 1].mean())
+    with pytest.raises(ValueError, match="no 'lable'"):
+        api.predict(folder, "n.csv", label="lable")
+    assert (
+        api.Detector.load(api.detect("n.csv", method="tree", normal=np.int64(0)).folder).normal == 0
+    )
+
+
+def test_an_excerpt_of_the_training_file_is_no_test(planted):
+    with pytest.raises(ValueError, match="Every test row is also a training row"):
+        both_ways(planted, planted.sample(200, random_state=0))
+
+
+def test_cells_that_were_filled_in_are_counted(planted):
+    test = planted[1000:].assign(a=np.nan)
+    test.loc[1000:1002, "kind"] = "sctp"
+    for summary in both_ways(planted[:1000], test):
+        assert summary["notes"][-1].endswith("were filled in: a (500), kind (3).")
