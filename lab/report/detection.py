@@ -1,6 +1,7 @@
 """What a detector's report says."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -81,7 +82,12 @@ def _scores(findings: Findings) -> Section:
         figures.append(
             Plot("learning-curve", caption, partial(plots.learning_curve, findings.curve))
         )
-    return scores_section(result.verdicts, scores, columns, [training], figures)
+    section = scores_section(result.verdicts, scores, columns, [training], figures)
+    if (result.plan.protocol, result.method.paper) != ("paper", "bcoa-mlid"):
+        return section
+    mean = percent(scores.mean_class_accuracy)
+    text = f"This paper's accuracy is the mean of the one-against-rest accuracies: here {mean}."
+    return replace(section, text=[text])
 
 
 def scores_section(

@@ -214,3 +214,10 @@ def test_a_function_is_not_trusted_for_being_scikit_learns(planted_file, tmp_pat
     assert any("no probabilities" in note for note in result.summary["notes"])
     with pytest.raises(ValueError, match="check_array"):
         api.Detector.load(result.folder)
+
+
+def test_bcoas_own_accuracy_is_reported_under_its_protocol(planted_file, tmp_path, no_figures):
+    method = api.recipe("bcoa-mlid", selector="none", tuner="none", classifier="naive-bayes")
+    result = api.detect(planted_file, method=method, protocol="paper", out=tmp_path / "out")
+    mean = 1 - 2 * (1 - result.summary["accuracy"]) / 3  # each error wrongs two of three classes
+    assert f"here {mean:.2%}." in (result.folder / "report.html").read_text(encoding="utf-8")
