@@ -90,7 +90,7 @@ def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label]) -> Verdict
             f"it predicts {', '.join(map(str, called[:8]))}, and the data's classes are "
             f"{', '.join(map(str, known))}. Spell them alike."
         )
-    columns = [name for name in table if name.startswith("p_")]
+    columns = [name for name in table if name.startswith(("p_", "p "))]
     believed = list(_named(pd.Series([name[2:] for name in columns]), data, known))
     strange = [name for name in called if name not in known]
     classes = class_order(np.array([*truth, *called, *believed], object), data.normal)
