@@ -45,7 +45,7 @@ def fitted_to(plan: Plan, method: Method, whole: Dataset | None = None) -> Plan:
             table = with_history(whole, names).table
             table = table if len(whole) == len(data) else table.loc[data.table.index]
             features = tuple(dict.fromkeys([*data.features, *names]))
-            data = replace(data, table=table, features=features)
+            data = replace(data, table=table, features=features, history=names)
         if test is not plan.data and not set(names) <= set(made(test)):
             test = with_history(test, names)
     test = data if test is plan.data else test

@@ -69,6 +69,8 @@ def with_history(data: Dataset, names: Sequence[str] | None = None) -> Dataset:
     names = tuple(offered(data) if names is None else names)
     if not names:
         raise DataError("History needs a feature that holds numbers, and this data has none.")
+    if taken := [name for name in names if name in data.table and name not in data.history]:
+        raise DataError(f"History needs the name of your column {taken[0]!r}. Rename that column.")
     run, node, step = _positions(data)
     memory = Memory(names, nodes=node.max() + 1, runs=run.max() + 1)
     if missing := [name for name in memory.needs if name not in data.table]:
@@ -90,18 +92,13 @@ def with_history(data: Dataset, names: Sequence[str] | None = None) -> Dataset:
         data,
         table=pd.concat([data.table.drop(columns=list(names), errors="ignore"), added], axis=1),
         features=tuple(dict.fromkeys([*data.features, *names])),
+        history=tuple(dict.fromkeys([*data.history, *names])),
     )
 
 
 def made(data: Dataset) -> tuple[str, ...]:
     """The history features that `data` has been given already."""
-    return tuple(
-        name
-        for name in data.features
-        if (name in (*CLUSTER, *COUNTS) or name.rpartition(".")[2] in (*SCOPES, IF_HEAD[1:]))
-        and "." in name
-        and all(source in data.table for source in sources([name]))
-    )
+    return tuple(name for name in data.features if name in data.history)
 
 
 def sources(names: Iterable[str]) -> list[str]:

@@ -38,10 +38,11 @@ def predict(
     """
     with output_folder(out, "predict") as output:
         detector = Detector.load(model, trusted)
-        given = {"label": label, "normal": normal}
-        options: dict[str, Any] = detector.labelling | {
-            k: v for k, v in given.items() if v is not None
-        }
+        options = dict(detector.labelling)
+        if label is not None:
+            options["label"] = label
+        if normal is not None:
+            options |= {"normal": normal, "holds_normal": True}
         dataset = read(data, labelled=False, drop=detector.dropped, **options)
         if label is not None and dataset.label is None:
             raise DataError(

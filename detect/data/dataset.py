@@ -31,6 +31,7 @@ class Dataset:
     checksums: dict[str, str] = field(default_factory=dict)  # input file -> SHA-256
     label: str | None = None  # the standard name of the column that the labels came from
     labelling: dict[str, Any] = field(default_factory=dict)  # how to read more labels alike
+    history: tuple[str, ...] = ()  # the columns that were worked out from earlier rounds
 
     def __len__(self) -> int:
         return len(self.table)

@@ -23,6 +23,7 @@ def classes_of(
     binary: bool,
     merge: bool,
     notes: list[str],
+    holds_normal: bool = True,
 ) -> tuple[np.ndarray, Label | None]:
     """Each row's class, and the normal class if it is known. No cell may be missing."""
     codes, values = pd.factorize(column)
@@ -36,7 +37,7 @@ def classes_of(
     if not numbered:
         names += _named(list(values), np.bincount(codes), known, merge, notes)
     if normal is not None:
-        normal = _given_normal(normal, names, known)
+        normal = _given_normal(normal, names, known, holds_normal)
     elif numbered:
         notes.append("The classes are numbers. Say which is normal with --normal.")
     elif NORMAL in known.classes:
@@ -82,13 +83,15 @@ def _class_in(known: Format, label: Label) -> str | None:
     return next(matches, None)
 
 
-def _given_normal(normal: Label, names: list[Label], known: Format) -> Label:
+def _given_normal(normal: Label, names: list[Label], known: Format, held: bool) -> Label:
     text = plain(str(normal))
     for name in names:
         if text in (plain(str(name)), f"{name}.0") or name == TRUTH_VALUES.get(text):
             return name
     if _class_in(known, normal) == NORMAL and isinstance(names[0], str):
         return NORMAL
+    if not held:
+        return int(text) if re.fullmatch(r"-?\d+", text) and isinstance(names[0], int) else normal
     raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
 
 

@@ -33,6 +33,7 @@ def read(
     keep: Iterable[str] = (),
     merge: bool = True,
     labelled: bool = True,
+    holds_normal: bool = True,
 ) -> Dataset:
     """Read files, folders or zip archives of one layout, or the output folder of `simulate`.
 
@@ -41,6 +42,7 @@ def read(
     drop, keep: columns to take out of the features, or to put among them.
     merge: gather the labels of NSL-KDD and CICIDS2017 into their 5 and 7 classes.
     labelled: if False, every row is kept, and `labels` is None unless every row has a usable one.
+    holds_normal: whether `normal` must occur. In training, one that does not is a typing error.
     """
     notes: list[str] = []
     sources = find([paths] if isinstance(paths, str | PathLike) else paths, notes)
@@ -58,7 +60,9 @@ def read(
                 table = pd.DataFrame(kept, index=np.flatnonzero(rows), copy=False)
             given = table[target]
             try:
-                labels, normal = classes_of(given, known, normal, binary, merge, notes)
+                labels, normal = classes_of(
+                    given, known, normal, binary, merge, notes, holds_normal
+                )
             except DataError as error:
                 if labelled:
                     raise DataError(f"{sources[0]}: {error}") from None
@@ -95,7 +99,7 @@ def read(
         excluded={name: excluded[name] for name in table if name in excluded},
         checksums=checksums(sources, notes),
         label=target,
-        labelling=labelling,
+        labelling=labelling | {"holds_normal": False},
     )
     data = placed(data, loaded.file[table.index], notes)
     return replace(data, notes=tuple(dict.fromkeys(notes)))

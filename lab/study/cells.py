@@ -141,6 +141,7 @@ def _known_format(case: Case) -> str:
 def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
+    from wsnlab.detection import read_test
 
     def paths(given: str | list[str] | None) -> Sequence[Path]:
         return [folder / name for name in ([given] if isinstance(given, str) else given or [])]
@@ -154,4 +155,4 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
             raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
         data, test = copy.paths, copy.test
     dataset = read(data, **reading)
-    return dataset, read(test, **dataset.labelling) if test else None
+    return dataset, read_test(list(test), dataset) if test else None

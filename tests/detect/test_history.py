@@ -164,3 +164,18 @@ def test_a_test_file_gets_its_own_history(data):
     detector = result.trainings[0].detector
     expected = detector.probabilities(detector.table(data))[data.run == 4]
     assert np.array_equal(result.verdicts.probabilities[:, : len(detector.classes)], expected)
+
+
+def test_a_users_column_is_never_taken_for_history(tmp_path):
+    rows = {
+        "round": [1, 2, 3],
+        "node": 0,
+        "x1": [1.0, 5, 3],
+        "x1.total": [9.0, 7, 8],
+        "label": list("aba"),
+    }
+    pd.DataFrame(rows).to_csv(tmp_path / "own.csv", index=False)
+    assert with_history(api.read(tmp_path / "own.csv")).history == ("x1.mean", "x1.total.mean")
+    pd.DataFrame(rows | {"x1.mean": [4.0, 2, 6]}).to_csv(tmp_path / "own.csv", index=False)
+    with pytest.raises(DataError, match="Rename that column"):
+        with_history(api.read(tmp_path / "own.csv"))

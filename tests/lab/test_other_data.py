@@ -91,3 +91,21 @@ def test_cells_that_were_filled_in_are_counted(planted):
     test.loc[1000:1002, "kind"] = "sctp"
     for summary in both_ways(planted[:1000], test):
         assert summary["notes"][-1].endswith("were filled in: a (500), kind (3).")
+
+
+@pytest.mark.parametrize("names", [("ok", "bad"), (7, 3)])
+def test_a_test_file_may_hold_attacks_only(planted, tmp_path, names):
+    table = planted.assign(label=[names[label != "Normal"] for label in planted["label"]])
+    attacks = table[1000:][table["label"][1000:] == names[1]]
+    table[:1000].to_csv(tmp_path / "train.csv", index=False)
+    attacks.to_csv(tmp_path / "attacks.csv", index=False)
+    trained = api.detect(
+        tmp_path / "train.csv",
+        test=tmp_path / "attacks.csv",
+        method="tree",
+        normal=str(names[0]),
+        out=tmp_path / "a",
+    )
+    later = api.predict(trained.folder, tmp_path / "attacks.csv", out=tmp_path / "b").summary
+    assert trained.summary["detection_rate"] == later["detection_rate"] > 0.95
+    assert later["false_alarm_rate"] is None
