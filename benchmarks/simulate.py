@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wsnlab import sim
-from wsnlab.simulation import write_simulation
+from wsnlab.simulation import simulate
 
 FOUR = [{"kind": kind, "share": 0.04} for kind in list(sim.ATTACKS)[:4]]
 OPTIONS = {
@@ -54,7 +54,7 @@ def in_memory(scenario: sim.Scenario) -> int:
 
 def to_disk(scenario: sim.Scenario) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        return write_simulation(scenario, Path(folder), jobs=1)["records"]
+        return simulate(scenario, out=folder, jobs=1).summary["records"]
 
 
 def rate(work: Callable[[sim.Scenario], int], scenario: sim.Scenario) -> float:
@@ -78,7 +78,7 @@ def speed(baseline: Path) -> None:
     ):
         nodes = scenario.network.nodes
         slow = max(float(output_of(baseline, nodes, 2000 // nodes)) for _ in range(3))
-        for name, work in (("in memory", in_memory), ("with both files", to_disk)):
+        for name, work in (("in memory", in_memory), ("with all files", to_disk)):
             fast = rate(work, scenario)
             print(f"{case}, {name}: {fast:,.0f}/s, {fast / slow:.1f} x {slow:,.0f}/s")
 

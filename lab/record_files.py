@@ -39,11 +39,11 @@ def parquet_writer(path: Path) -> pyarrow.parquet.ParquetWriter:
         [pa.field(c.name, pa.type_for_alias(c.dtype), nullable=False) for c in COLUMNS],
         metadata={"wsnlab": json.dumps({"format": RECORDS_FORMAT, "columns": declared})},
     )
-    # Dictionaries of measured values, and statistics that nobody filters on, double the time.
+    # Dictionaries of numbers, and statistics that nobody filters on, double the time.
     return pyarrow.parquet.ParquetWriter(
         path,
         schema,
-        use_dictionary=[c.name for c in COLUMNS if c.dtype != "float64"],
+        use_dictionary=["label"],
         write_statistics=["run", "round", "label"],
     )
 
