@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from wsnlab import sim
@@ -52,9 +53,9 @@ def in_memory(scenario: sim.Scenario) -> int:
     return sum(len(block.records["run"]) for run in runs for block in run.blocks)
 
 
-def to_disk(scenario: sim.Scenario) -> int:
+def to_disk(scenario: sim.Scenario, split: bool = True) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        return simulate(scenario, out=folder, jobs=1).summary["records"]
+        return simulate(scenario, out=folder, jobs=1, split=split).summary["records"]
 
 
 def rate(work: Callable[[sim.Scenario], int], scenario: sim.Scenario) -> float:
@@ -78,7 +79,11 @@ def speed(baseline: Path) -> None:
     ):
         nodes = scenario.network.nodes
         slow = max(float(output_of(baseline, nodes, 2000 // nodes)) for _ in range(3))
-        for name, work in (("in memory", in_memory), ("with all files", to_disk)):
+        for name, work in (
+            ("in memory", in_memory),
+            ("with --no-split", partial(to_disk, split=False)),
+            ("with all files", to_disk),
+        ):
             fast = rate(work, scenario)
             print(f"{case}, {name}: {fast:,.0f}/s, {fast / slow:.1f} x {slow:,.0f}/s")
 
