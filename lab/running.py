@@ -43,7 +43,7 @@ def run(
     The summary is that of `detect`, with that of `simulate` under "simulation". If no record is
     an attack's, there is nothing to detect, and the report shows the network alone.
     """
-    loaded = load_scenario(scenario, [*overrides, *([] if seed is None else [f"seed={seed}"])])
+    loaded = load_scenario(scenario, overrides, seed)
     method = recipe(method)
     with output_folder(out, loaded.name) as output, progress_bars(progress) as report:
         settings = Settings(effort, loaded.seed, jobs or cpu_count(), progress=report)

@@ -26,10 +26,6 @@ SUMMARY_FORMAT = 1
 BATCH_ROWS = 100_000
 
 
-class Simulation(Result):
-    """Where the files are, and what summary.json holds."""
-
-
 def simulate(
     scenario: str | Path | sim.Scenario | Mapping[str, Any] = "default",
     *,
@@ -43,7 +39,7 @@ def simulate(
     replay: int | None = None,
     split: bool = True,
     progress: Progress | None = None,
-) -> Simulation:
+) -> Result:
     """Simulate a shipped scenario or a scenario file, and write its records to a new folder.
 
     `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
@@ -71,7 +67,7 @@ def simulate(
         from wsnlab.publishing import publish
 
         publish(loaded, summary, output.draft, formats, split)
-    return Simulation(output.folder, summary)
+    return Result(output.folder, summary)
 
 
 def write_simulation(

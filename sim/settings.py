@@ -32,11 +32,6 @@ class Plugin(Settings):
 
     kind: ClassVar[str]
 
-    @classmethod
-    def description(cls) -> str:
-        """The first line of the class's docstring."""
-        return (cls.__doc__ or "").strip().partition("\n")[0]
-
 
 def suggest(wrong: object, choices: Iterable[str]) -> str:
     """The fix for a misspelt name."""
