@@ -80,7 +80,7 @@ def train(
     """Train on the positions `rows`. No other row of `data` or of `groups` is looked at."""
     if method.normal_only:
         return _train_on_normal(two_classes(data), rows, groups, method, settings)
-    start, effort = time.perf_counter(), choose("effort", settings.effort, EFFORTS)
+    start, effort = time.perf_counter(), EFFORTS[settings.effort]
     labels = data.known_labels[rows]
     classes = class_order(labels, data.normal)
     if len(classes) < 2:
@@ -94,25 +94,11 @@ def train(
     selection = tuning = None
     params: dict[str, Any] = {}
     if method.selector:
-        selector = Selector(
-            kind.build(kind.trial),
-            draft=scout.build(scout.draft),
-            min_features=method.min_features,
-            max_features=method.max_features,
-            log_size=_fitness(method.selector, settings).log_size,
-            **_search_params(method.selector, effort.selection, settings, "Selecting features"),
-        ).fit(X, y, groups)
+        selector = selector_of(method, settings).fit(X, y, groups)
         kept = selector.get_support(indices=True)
         X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
     if method.tuner:
-        tuner = Tuner(
-            kind.build(kind.trial),
-            kind.space,
-            draft=kind.build(kind.draft),
-            trim=kind.trim if effort.tuning.budget else None,
-            refit=False,
-            **_search_params(method.tuner, effort.tuning, settings, "Tuning"),
-        ).fit(X, y, groups)
+        tuner = tuner_of(method, settings).fit(X, y, groups)
         params, tuning = tuner.best_params_, tuner.trace_
 
     settings.progress("Fitting", 0, 1)
@@ -134,6 +120,35 @@ def train(
         fitted_rows=min(limit, len(y)),
         fit_seconds=end - searched,
         seconds=end - start,
+    )
+
+
+def selector_of(method: Method, settings: Settings) -> Selector:
+    """The unfitted selector of a method that has one."""
+    assert method.selector
+    kind, scout = method.classifier, method.scout or method.classifier
+    allowance = EFFORTS[settings.effort].selection
+    return Selector(
+        kind.build(kind.trial),
+        draft=scout.build(scout.draft),
+        min_features=method.min_features,
+        max_features=method.max_features,
+        log_size=_fitness(method.selector, settings).log_size,
+        **_search_params(method.selector, allowance, settings, "Selecting features"),
+    )
+
+
+def tuner_of(method: Method, settings: Settings) -> Tuner:
+    """The unfitted tuner of a method that has one. It finds parameters, and makes no final fit."""
+    assert method.tuner
+    kind, allowance = method.classifier, EFFORTS[settings.effort].tuning
+    return Tuner(
+        kind.build(kind.trial),
+        kind.space,
+        draft=kind.build(kind.draft),
+        trim=kind.trim if allowance.budget else None,
+        refit=False,
+        **_search_params(method.tuner, allowance, settings, "Tuning"),
     )
 
 
