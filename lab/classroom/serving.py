@@ -34,7 +34,7 @@ def play(
     global current
     loaded = load_scenario(scenario, overrides)
     if not find_spec("marimo"):
-        raise PlayError('marimo is not installed. In wsnlab\'s folder, run: pip install ".[play]"')
+        raise PlayError("The playground needs marimo. Run: pip install marimo")
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 import matplotlib as mpl
+import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -27,11 +28,14 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
-    """The first cell of each row names it. Without a header, a table is a list of facts."""
+    """Without a header, a table is a list of facts."""
 
     rows: Sequence[Sequence[object]]
     header: Sequence[str] = ()
-    caption: str = ""
+    names: int = 1  # the cells at the start of each row that name it
+    file: tuple[str, pd.DataFrame] | None = (
+        None  # if it is typeset: a name, and its figures in full
+    )
 
 
 @dataclass(frozen=True)

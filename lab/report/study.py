@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from wsnlab.report import study_details as details
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.report.study_details import Tables, figure, grid, with_interval
-from wsnlab.study.cells import Cell, shown
+from wsnlab.report.study_details import figure, grid, with_interval
+from wsnlab.study.cells import Cell, placed, shown
 from wsnlab.study.file import SCORES
+from wsnlab.study.outcomes import Failure
 from wsnlab.study.results import PLACE, Results
 from wsnlab.study.statistics import ALPHA, Ranking, fewest_cells, intervals
 
@@ -21,27 +21,25 @@ MOST_CURVE_FIGURES = 8  # for one score
 
 
 def study_page(
-    results: Results, rankings: Mapping[str, Ranking | None], failures: Sequence[Mapping[str, Any]]
-) -> tuple[Page, Tables]:
-    """The page, and its tables by file name."""
-    design, tables = results.design, Tables()
-    study, sections = design.study, [_setup(results, failures)]
+    results: Results, rankings: Mapping[str, Ranking | None], failures: Sequence[Failure]
+) -> Page:
+    design, study, sections = results.design, results.design.study, [_setup(results, failures)]
     headlines = [("Jobs", f"{len(design.jobs) - len(failures):,}", f"done, {len(failures)} failed")]
     for score in study.scores:
         board = results.leaderboard(score)
         if len(board):
-            best = board.iloc[0]
-            headlines.append((f"{SCORES[score]}, best mean", figure(best["mean"]), best["method"]))
-            sections.append(_leaderboard(results, score, board, rankings[score], tables))
+            best, mean = board.iloc[0][["method", "mean"]]
+            headlines.append((f"{SCORES[score]}, best mean", figure(mean, score), best))
+            sections.append(_leaderboard(results, score, board, rankings[score]))
         if results.scores[score].notna().any():
-            sections.append(_by_cell(results, score, tables))
+            sections.append(_by_cell(results, score))
     if len(results.scores):
         parts = (details.transfer, details.classes, details.harm, details.features)
-        sections += filter(None, (part(results, tables) for part in parts))
-    return Page(f"Study: {design.name}", study.description, headlines, sections), tables
+        sections += filter(None, (part(results) for part in parts))
+    return Page(f"Study: {design.name}", study.description, headlines, sections)
 
 
-def _setup(results: Results, failures: Sequence[Mapping[str, Any]]) -> Section:
+def _setup(results: Results, failures: Sequence[Failure]) -> Section:
     design, study = results.design, results.design.study
     text = list(design.notes)
     if design.datasets:
@@ -50,10 +48,10 @@ def _setup(results: Results, failures: Sequence[Mapping[str, Any]]) -> Section:
             "split and the seed, and not that of new data."
         )
     where = "in each cell, and tested there"
-    if design.transfers:
+    if study.transfers:
         where = f"in {'; '.join(study.train_on) or 'each cell'}, and tested in every cell"
     facts = [
-        ("Cells", f"{len(design.cells)}, with {study.repeats} repeats of each"),
+        ("Cells and repeats", f"{len(design.cells)}, {study.repeats}"),
         ("Methods", f"{', '.join(method.name for method in design.methods)}: trained {where}"),
         (
             "Split",
@@ -62,38 +60,50 @@ def _setup(results: Results, failures: Sequence[Mapping[str, Any]]) -> Section:
         ("Effort and seed", f"{study.effort}, {study.seed}"),
         ("Intervals", "95%, by Student's t over repeats, cut at 0 and 1"),
     ]
-    failed = [(f"Failed: {each['job']}", each["error"]) for each in failures]
-    return Section("What was run", text, [Table(facts + failed)])
+    for error in dict.fromkeys(failure.error for failure in failures):
+        first, *others = (failure.job for failure in failures if failure.error == error)
+        facts.append((f"Failed: {first}" + f", and {len(others):,} more" * bool(others), error))
+    return Section("What was run", text, [Table(facts)])
 
 
 def _leaderboard(
-    results: Results, score: str, board: pd.DataFrame, ranking: Ranking | None, tables: Tables
+    results: Results, score: str, board: pd.DataFrame, ranking: Ranking | None
 ) -> Section:
-    design = results.design
-    cells = results.complete(score).index.get_level_values("cell").nunique()
-    text = [f"Means over the {cells} of {len(design.cells)} cells in which all have this score."]
-    if left := [each.name for each in design.methods if each.name not in set(board["method"])]:
-        text.append(f"Left out, since they have it in no cell: {', '.join(left)}.")
-    rows, header = [[row["method"], with_interval(row)] for _, row in board.iterrows()], []
+    study, title = results.design.study, f"Leaderboard: {SCORES[score]}"
+    text = results.coverage(score) or ["Means over all cells."]
+    header = ["Method", SCORES[score] + " (95% interval)" * (study.repeats > 1)]
+    rows = [[row["method"], with_interval(row, score)] for _, row in board.iterrows()]
     if ranking:
-        board, header = board.assign(rank=board["method"].map(ranking.ranks)), ["Mean rank"]
+        board, header = (
+            board.assign(rank=board["method"].map(ranking.ranks)),
+            [*header, "Mean rank"],
+        )
         rows = [[*row, f"{ranking.ranks[row[0]]:.2f}"] for row in rows]
-    table = Table(
-        rows, ("Method", SCORES[score] + " (95% interval)" * (results.repeats > 1), *header)
-    )
-    tables[f"leaderboard-{score}"], title = (table, board), f"Leaderboard: {SCORES[score]}"
+    table = Table(rows, header, file=(f"leaderboard-{score}", board))
     if ranking is None:
-        if design.study.train_on:
+        if study.train_on:
             text.append("The cells share trained models, so they are not independent: no tests.")
         elif len(board) > 1:
-            needed = fewest_cells(len(board), design.study.baseline in set(board["method"]))
+            needed = fewest_cells(len(board), study.baseline in set(board["method"]))
             text.append(f"Tests of rank need {needed} cells here, so there are intervals only.")
         return Section(title, text, [table])
 
     if ranking.friedman_p is not None:
         verdict = "differ" if ranking.friedman_p < ALPHA else "cannot be told apart"
         text.append(f"Friedman's test gives p = {ranking.friedman_p:.2g}: the methods {verdict}.")
-    pairs = Table(
+    told = f"from {ranking.baseline}" if ranking.baseline else "apart"
+    diagram = Plot(
+        f"critical-difference-{score}",
+        f"Mean ranks over {ranking.cells} cells. A bar joins methods that cannot be told {told}.",
+        partial(plots.critical_difference, ranking),
+        (7.2, 1.3 + 0.13 * len(board) + 0.08 * len(ranking.groups)),
+    )
+    return Section(title, text, [table, _tests(ranking, score)], [diagram])
+
+
+def _tests(ranking: Ranking, score: str) -> Table:
+    figures = pd.DataFrame(map(asdict, ranking.comparisons)).assign(friedman_p=ranking.friedman_p)
+    return Table(
         [
             (
                 f"{each.first} against {each.second}",
@@ -106,30 +116,16 @@ def _leaderboard(
             for each in ranking.comparisons
         ],
         ("Pair", "Mean difference", "Cells won : lost", "Wilcoxon p", "Holm p", "Differ at 5%"),
+        file=(f"tests-{score}", figures),
     )
-    figures = pd.DataFrame(map(asdict, ranking.comparisons)).assign(friedman_p=ranking.friedman_p)
-    tables[f"tests-{score}"] = pairs, figures
-    baseline = design.study.baseline
-    bars = (
-        f"those that cannot be told from {baseline}"
-        if baseline
-        else "those that cannot be told apart"
-    )
-    diagram = Plot(
-        f"critical-difference-{score}",
-        f"Mean ranks of the methods over {ranking.cells} cells. A bar joins {bars}.",
-        partial(plots.critical_difference, ranking),
-        (7.2, 1.3 + 0.13 * len(board) + 0.08 * len(ranking.groups)),
-    )
-    return Section(title, text, [table, pairs], [diagram])
 
 
-def _by_cell(results: Results, score: str, tables: Tables) -> Section:
+def _by_cell(results: Results, score: str) -> Section:
     design, figures = results.design, list[Plot]()
     means = intervals(results.compared(results.scores), PLACE, score)
     places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
-    table = grid(means, places, "method", means.apply(with_interval, axis=1), "n/a")
-    tables[f"cells-{score}"] = table, means
+    entries = means.apply(with_interval, axis=1, score=score)
+    table = grid(f"cells-{score}", means, places, "method", entries)
     methods, panels = [method.name for method in design.methods], _panels(design.cells)
     sources = means.groupby("trained_on", sort=False) if design.study.train_on else [("", means)]
     for source, part in sources:
@@ -158,5 +154,5 @@ def _panels(cells: Sequence[Cell]) -> list[plots.Panel]:
         parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
         title = ", ".join(filter(None, parts))
         panel = panels.setdefault((title, axis), plots.Panel(title, axis, {}))
-        panel.cells[cell.name] = value if type(value) in (int, float) else shown(value)
+        panel.cells[cell.name] = placed(value)
     return list(panels.values())

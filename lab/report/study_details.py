@@ -1,62 +1,60 @@
 """A study's report on transfer, classes, harm and features."""
 
 import re
-from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Plot, Section, Table
-from wsnlab.study.file import SCORES
-from wsnlab.study.results import HARMS, PLACE, Results
+from wsnlab.study.file import LOWER_IS_BETTER, SCORES
+from wsnlab.study.outcomes import HARMS
+from wsnlab.study.results import PLACE, Results
 from wsnlab.study.statistics import intervals
 
-Tables = dict[str, tuple[Table, pd.DataFrame]]
-"""By file name, each table as it is shown, and the figures behind it."""
-
 DRAWN_HARMS = {"throughput": "throughput", "energy_per_reading": "energy a reading"}
+MOST_FEATURES_DRAWN = 40
 
 
-def figure(value: float) -> str:
-    return "n/a" if pd.isna(value) else f"{value:.3f}"
+def figure(value: float, score: str = "") -> str:
+    """Scores that are near 0 when they are good get a decimal more."""
+    return "n/a" if pd.isna(value) else f"{value:.{4 if score in LOWER_IS_BETTER else 3}f}"
 
 
-def with_interval(row: pd.Series) -> str:
-    spread = "" if pd.isna(row["low"]) else f" ({row['low']:.3f} to {row['high']:.3f})"
-    return figure(row["mean"]) + spread
+def with_interval(row: pd.Series, score: str) -> str:
+    mean, low, high = (figure(row[name], score) for name in ("mean", "low", "high"))
+    return mean if pd.isna(row["low"]) else f"{mean} ({low} to {high})"
 
 
-def grid(
-    long: pd.DataFrame, down: Sequence[str], across: str, text: pd.Series, missing: str
-) -> Table:
+def grid(file: str, long: pd.DataFrame, down: list[str], across: str, text: pd.Series) -> Table:
     """The `text` of each row of `long`, laid out in the order in which names first come."""
-    lines: dict[tuple, dict[str, str]] = {}
-    for place, column, entry in zip(long[list(down)].to_numpy(), long[across], text, strict=True):
-        lines.setdefault(tuple(place), {})[column] = entry
-    columns = list(long[across].unique())
-    rows = [
-        [*place, *(line.get(name, missing) for name in columns)] for place, line in lines.items()
-    ]
-    return Table(rows, [*(name.replace("_", " ").capitalize() for name in down), *columns])
+    wide = long.assign(text=text).pivot_table("text", down, across, "first", "n/a", sort=False)
+    header = [*(name.replace("_", " ").capitalize() for name in down), *wide.columns]
+    names = wide.index.to_frame().to_numpy().tolist()
+    rows = [[*name, *line] for name, line in zip(names, wide.to_numpy(), strict=True)]
+    return Table(rows, header, len(down), (file, long))
 
 
-def transfer(results: Results, tables: Tables) -> Section | None:
+def transfer(results: Results) -> Section | None:
     design, score = results.design, results.design.study.scores[0]
-    if not design.transfers:
+    if not design.study.transfers or results.scores[score].isna().all():
         return None
-    means, figures = intervals(results.scores, PLACE, score), []
-    table = grid(means, ["method", "trained_on"], "cell", means["mean"].map(figure), "n/a")
-    tables["transfer"] = table, means
+    by_method = intervals(results.scores, PLACE, score).groupby("method", sort=False)
+    means, figures = pd.concat([part for _, part in by_method]), []
+    entries = means["mean"].apply(figure, score=score)
+    table = grid("transfer", means, ["method", "trained_on"], "cell", entries)
     sources = pd.Index([cell.name for cell in design.trained], name="Trained in")
     targets = pd.Index([cell.name for cell in design.cells], name="Tested in")
     size = (min(2.6 + 0.55 * len(targets), 16), min(1.6 + 0.4 * len(sources), 14))
-    for k, (method, part) in enumerate(means.groupby("method", sort=False), 1):
+    for k, (method, part) in enumerate(by_method, 1):
         square = part.pivot_table("mean", "trained_on", "cell").reindex(sources, columns=targets)
         square = square.rename(index=_without_tables, columns=_without_tables)
         draw = partial(plots.heat_map, square, min(means["mean"].min(), 0.9))
         figures.append(Plot(f"transfer-{k}", f"{SCORES[score]} of {method}.", draw, size))
-    text = ["A class that the training cell lacks cannot be found, and counts as missed."]
+    text = [
+        f"{SCORES[score]}, with a column for each cell tested in. A class that the training cell "
+        "lacks cannot be found, and counts as missed."
+    ]
     return Section("Transfer", text, [table], figures)
 
 
@@ -65,17 +63,15 @@ def _without_tables(cell: str) -> str:
     return re.sub(r"(?<![^ ])(?:[\w*-]+\.)+(?=\w+=)", "", cell)
 
 
-def classes(results: Results, tables: Tables) -> Section:
+def classes(results: Results) -> Section:
     means = intervals(results.compared(results.classes), [*PLACE, "class"], "f1")
     down = PLACE if results.design.study.train_on else ["cell", "method"]
     text = means["mean"].map(figure).where(means["repeats"] > 0, "absent")
-    table = grid(means, down, "class", text, "absent")
-    tables["classes"] = table, means
     about = "Each class's F1, as a mean over the repeats whose test rows hold the class."
-    return Section("Classes", [about], [table])
+    return Section("Classes", [about], [grid("classes", means, down, "class", text)])
 
 
-def harm(results: Results, tables: Tables) -> Section | None:
+def harm(results: Results) -> Section | None:
     if results.harm.empty:
         return None
     by = ["cell", "attack", "label"]
@@ -93,8 +89,8 @@ def harm(results: Results, tables: Tables) -> Section | None:
         caught_text = ["absent" if absent else figure(value) for value in values]
         rows.append([each["cell"], each["attack"], *changes, *caught_text])
     header = ["Cell", "Attack", "Throughput", "Delivery", "Energy a reading", *methods]
-    table = Table(rows, header)
-    tables["harm"] = table, harms.assign(**{f"recall_{m}": caught[m].to_numpy() for m in methods})
+    in_full = harms.assign(**{f"recall_{name}": caught[name].to_numpy() for name in methods})
+    table = Table(rows, header, 2, ("harm", in_full))
     text = [
         "Harm is the change from the same test runs without that attack. Under each method is its "
         "recall of that attack; for all together, the share of attack rows called any attack."
@@ -118,16 +114,15 @@ def _recalls(results: Results) -> pd.DataFrame:
     return both.pivot_table("recall", ["cell", "class"], "method", sort=False)
 
 
-def features(results: Results, tables: Tables) -> Section | None:
+def features(results: Results) -> Section | None:
     if results.chosen.empty:
         return None
     each = results.stabilities()
     means = each.groupby("method", sort=False)[["features", "stability"]].mean()
     rows = [(method, f"{size:.1f}", figure(index)) for method, size, index in means.itertuples()]
-    table = Table(rows, ("Method", "Features chosen", "Stability"))
-    tables["features"] = table, each
+    table = Table(rows, ("Method", "Features chosen", "Stability"), file=("features", each))
     shares = results.chosen.pivot_table("chosen", "feature", "method", sort=False)
-    shares = shares.loc[shares.mean(axis=1).sort_values(ascending=False, kind="stable").index[:40]]
+    shares = shares.loc[shares.mean(axis=1).nlargest(MOST_FEATURES_DRAWN).index]
     plot = Plot(
         "features",
         "The share of selections, over all cells and repeats, that chose each feature.",

@@ -1,11 +1,8 @@
 """A report's tables as files for a paper: LaTeX as shown, and CSV with the figures behind it."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-import pandas as pd
-
-from wsnlab.report.page import Table
+from wsnlab.report.page import Page, Table
 from wsnlab.tables import write_csv
 
 ESCAPES = str.maketrans(
@@ -23,11 +20,13 @@ ESCAPES = str.maketrans(
 )
 
 
-def write_tables(tables: Mapping[str, tuple[Table, pd.DataFrame]], folder: Path) -> None:
+def write_tables(page: Page, folder: Path) -> None:
     folder.mkdir()
-    for name, (shown, figures) in tables.items():
-        (folder / f"{name}.tex").write_text(latex(shown), encoding="utf-8")
-        write_csv(figures, folder / f"{name}.csv")
+    for table in (table for section in page.sections for table in section.tables):
+        if table.file:
+            name, figures = table.file
+            (folder / f"{name}.tex").write_text(latex(table), encoding="utf-8")
+            write_csv(figures, folder / f"{name}.csv", exact=True)  # a p-value may be 1e-9
 
 
 def latex(table: Table) -> str:
@@ -36,6 +35,6 @@ def latex(table: Table) -> str:
         " & ".join(str(cell).translate(ESCAPES) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
-    columns = "l" + "r" * (len(table.header) - 1)
+    columns = "l" * table.names + "r" * (len(table.header) - table.names)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])

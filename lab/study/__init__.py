@@ -1,5 +1,6 @@
 """Studies: methods against cells of scenarios and datasets, over repeats.
 
 `file` reads a study, `design` turns it into cells and jobs, `workers` runs them, `store` keeps
-what they found, and `results` and `statistics` sum it up. `running.study` does all of that.
+their outcomes, `results` and `statistics` sum those up, and `conclusion` writes the tables and the
+report. `running.study` does all of that.
 """

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,8 +53,12 @@ def make_cells(
         reading: Keys = {"binary": study.binary, "observable": study.observable}
         if case.data is None and case.dataset is None:
             cells += _simulated(study, case, folder, overrides, reading)
+        elif case.scenario or case.set or case.sweep or (case.dataset and (case.data or case.test)):
+            raise StudyError(f"case {case.name}: give one of a scenario's keys, data and dataset.")
+        elif case.dataset not in (None, *FORMATS):
+            fix = suggest(case.dataset, FORMATS)
+            raise StudyError(f"case {case.name}: dataset is unknown. {fix}")
         elif case.dataset and public is None:
-            _known_format(case)
             notes.append(f"The case {case.name} was left out: it needs --data DIR.")
         else:
             reading |= {"label": case.label, "normal": case.normal, "drop": case.drop}
@@ -66,7 +71,24 @@ def make_cells(
             cells.append(Cell(case.name, case.name, checksums=sums, reading=reading))
     if not cells:
         raise StudyError("every case is a public dataset. Give their folder with --data.")
+    if len(cells) == len(datasets) and (study.sweep or overrides):
+        raise StudyError("`sweep` and --set change scenarios, and it has none. Remove them.")
     return cells, datasets
+
+
+def seeds(study_seed: int, cell: Cell, repeat: int) -> tuple[int, int]:
+    """For training and for testing. One is even and one odd, so no two cells' can coincide."""
+    even = int(digest([study_seed, cell.name, repeat]), 16) % 2**30 * 2
+    return even, even + 1
+
+
+def fingerprint(study_seed: int, cell: Cell, repeat: int) -> str:
+    """Of all that decides the rows of a split."""
+    return digest([study_seed, asdict(cell), repeat])[:16]
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
 
 
 def as_toml(value: Any) -> str:
@@ -84,12 +106,18 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else as_toml(value)
 
 
+def placed(value: Any) -> float | str:
+    """A swept value, for a column or an axis: a number stays one."""
+    return value if type(value) in (int, float) else shown(value)
+
+
 def _simulated(
     study: StudyFile, case: Case, folder: Path, overrides: Sequence[str], reading: Keys
 ) -> Iterator[Cell]:
     if case.test or case.label or case.normal is not None or case.drop:
         raise StudyError(f"case {case.name}: test, label, normal and drop need `data`. Add it.")
-    sweep, source = case.sweep | study.sweep | case.sweep, case.scenario or study.scenario
+    sweep = case.sweep | study.sweep | case.sweep  # the case's keys come first, and its values win
+    source = case.scenario or study.scenario
     source = source if source in shipped_scenarios() else str(folder / source)
     layers = [study.set, case.set, dotted(study.quick.get("set", {}))]
     fixed = [_override(key, value, folder) for layer in layers for key, value in layer.items()]
@@ -102,6 +130,7 @@ def _simulated(
         parts = [case.name, *(f"{key}={shown(value)}" for key, value in values.items())]
         name = ", ".join(filter(None, parts)) or Path(source).stem
         changes = [*fixed, *overrides, *(_override(*pair, folder) for pair in values.items())]
+        # Only the last of `runs` and `records` counts: a scenario refuses both at once.
         sizes = [change for change in changes if _key(change) in ("runs", "records")]
         try:
             train = load_scenario(source, [c for c in changes if c not in sizes] + sizes[-1:])
@@ -132,12 +161,6 @@ def _keys(scenario: Scenario) -> Keys:
     return {key: value for key, value in scenario.as_keys().items() if key not in apart}
 
 
-def _known_format(case: Case) -> str:
-    if case.dataset not in FORMATS:
-        raise StudyError(f"case {case.name}: dataset is unknown. {suggest(case.dataset, FORMATS)}")
-    return case.dataset
-
-
 def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
@@ -146,11 +169,9 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
     def paths(given: str | list[str] | None) -> Sequence[Path]:
         return [folder / name for name in ([given] if isinstance(given, str) else given or [])]
 
-    if case.scenario or case.set or case.sweep or (case.dataset and (case.data or case.test)):
-        raise StudyError(f"case {case.name}: give one of a scenario's keys, data and dataset.")
     data, test = paths(case.data), paths(case.test)
     if case.dataset and public:
-        copy = discover(public, []).get(_known_format(case))
+        copy = discover(public, []).get(case.dataset)
         if copy is None:
             raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
         data, test = copy.paths, copy.test

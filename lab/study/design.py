@@ -1,53 +1,28 @@
 """A study, worked out: its cells, its methods and its jobs."""
 
-import hashlib
-import json
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from itertools import product
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from wsnlab.detect.errors import DataError
-from wsnlab.detect.methods import Method, recipe
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.settings import suggest
-from wsnlab.study.cells import Cell, Loaded, as_toml, make_cells
-from wsnlab.study.file import Entry, Keys, StudyError, StudyFile, find_study, read_study
+from wsnlab.study import splits
+from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, shown
+from wsnlab.study.contenders import Contender, contender, entry_for
+from wsnlab.study.file import Keys, StudyError, StudyFile, dotted, find_study, read_study
 
 MOST_JOBS = 100_000
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A method as text, which any worker can build."""
-
-    name: str
-    method: str | None
-    source: str | None  # of the user's own file
-    changes: Keys
-
-    def build(self) -> Method:
-        if self.source is None:
-            return recipe(self.method, **self.changes)
-        module = ModuleType(f"wsnlab_detector_{digest(self.source)[:12]}")
-        sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
-        exec(compile(self.source, f"<{self.name}>", "exec"), vars(module))
-        if not hasattr(module, "detector"):
-            raise DataError("its file must set `detector`, such as detector = MyClassifier().")
-        return recipe(module.detector, **self.changes)
 
 
 @dataclass(frozen=True)
 class Job:
     """Train `method` in `cell` and test it in each of `tests`. With no method, measure harm."""
 
-    key: str  # names its file
     cell: Cell
     repeat: int
     method: Contender | None
@@ -56,6 +31,12 @@ class Job:
     effort: str
     features: tuple[str, ...] | None  # None is all that the cell has
     libraries: dict[str, str]
+    predictions: Path | None = None  # scored in place of training
+
+    @property
+    def key(self) -> str:
+        """Names its file."""
+        return digest([self.cell.name, self.repeat, self.method and self.method.name])[:16]
 
     def __str__(self) -> str:
         what = self.method.name if self.method else "harm"
@@ -69,15 +50,12 @@ class Design:
     cells: list[Cell]
     trained: list[Cell]  # the cells that methods are trained in
     methods: list[Contender]
+    jobs: list[Job]
     datasets: dict[str, Loaded]
     features: tuple[str, ...] | None
     notes: list[str]
 
     @property
-    def transfers(self) -> bool:
-        return self.study.transfer or bool(self.study.train_on)
-
-    @cached_property
     def identity(self) -> Keys:
         """All that the results depend on. A comment or a folder's name is no part of it."""
         changes_no_result = {"description", "scenario", "cases", "set", "sweep", "methods", "quick"}
@@ -88,47 +66,24 @@ class Design:
             "versions": libraries(),
         }
 
-    @cached_property
-    def jobs(self) -> list[Job]:
-        study, repeats = self.study, range(self.study.repeats)
-        everywhere, common = (
-            tuple(self.cells),
-            (study.seed, study.effort, self.features, libraries()),
-        )
-        pairs: list[tuple[Cell, Contender | None]] = [
-            (cell, method) for cell in self.trained for method in self.methods
-        ]
-        pairs += [(c, None) for c in self.cells if study.harm and c.test and c.test["attacks"]]
-        if (count := len(pairs) * study.repeats) > MOST_JOBS:
-            raise StudyError(
-                f"Study {self.name} has {count:,} jobs, and the limit is {MOST_JOBS:,}. "
-                "Lower `repeats`, or sweep less."
-            )
-        return [
-            Job(
-                digest([cell.name, repeat, method and method.name])[:16],
-                cell,
-                repeat,
-                method,
-                everywhere if method and self.transfers else (cell,),
-                *common,
-            )
-            for cell, method in pairs
-            for repeat in repeats
-        ]
-
 
 def design(
-    source: str | Path, given: Keys, overrides: Iterable[str] = (), public: Path | None = None
+    source: str | Path,
+    given: Keys,
+    overrides: Iterable[str] = (),
+    public: Path | None = None,
+    added: Iterable[str | Path] = (),
 ) -> Design:
-    """Read and check a study. `given` replaces keys of the file, and `public` holds datasets."""
+    """Read and check a study.
+
+    `given` replaces keys of the file, `public` holds datasets, and `added` joins its methods.
+    """
     try:
         path = find_study(source)
-        study, notes = read_study(path, given), list[str]()
-        if study.quick:
-            changes = "; ".join(f"{key} = {as_toml(value)}" for key, value in study.quick.items())
-            notes.append(f"At quick effort this study has {changes}.")
-        methods = [_contender(entry, path.parent, study.binary) for entry in study.methods]
+        study = read_study(path, given)
+        methods = [contender(entry, path.parent, study.binary) for entry in study.methods]
+        notes = [_quick_note(study, methods)] if study.quick else []
+        methods += [contender(entry_for(str(name)), Path(), study.binary) for name in added]
         cells, datasets = make_cells(study, path.parent, list(overrides), public, notes)
         for kind, named in (("methods", methods), ("cells", cells)):
             [(name, times)] = Counter(each.name for each in named).most_common(1)
@@ -137,21 +92,12 @@ def design(
         if study.baseline not in (None, *(names := [method.name for method in methods])):
             raise StudyError(f"baseline is none of the methods. {suggest(study.baseline, names)}")
         trained = _trained(study, cells)
-        crossed = datasets and (study.transfer or study.train_on)
+        crossed = datasets and study.transfers
         features = _shared_features(study, cells, datasets, notes) if crossed else None
+        jobs = _jobs(study, cells, trained, methods, features)
     except StudyError as error:
         raise StudyError(f"Study {source}: {error}") from None
-    return Design(slug(path.stem), study, cells, trained, methods, datasets, features, notes)
-
-
-def seeds(study_seed: int, cell: Cell, repeat: int) -> tuple[int, int]:
-    """For training and for testing. One is even and one odd, so no two cells' can coincide."""
-    even = int(digest([study_seed, cell.name, repeat]), 16) % 2**30 * 2
-    return even, even + 1
-
-
-def digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
+    return Design(slug(path.stem), study, cells, trained, methods, jobs, datasets, features, notes)
 
 
 @cache
@@ -164,20 +110,54 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")[:80] or "study"
 
 
-def _contender(entry: Entry, folder: Path, binary: bool) -> Contender:
-    if (entry.method is None) == (entry.file is None):
-        raise StudyError("each of methods needs either `method` or `file`.")
-    changes = entry.model_dump(exclude={"name", "method", "file"}, exclude_none=True)
-    name = entry.name or (entry.file and Path(entry.file).stem)
-    try:
-        source = (folder / entry.file).read_text(encoding="utf-8-sig") if entry.file else None
-        built = Contender(name or "", entry.method, source, changes).build()
-    except Exception as error:  # a user's file can raise anything
-        cause = error if isinstance(error, DataError) else f"{error!r}. Mend it."
-        raise StudyError(f"methods: {entry.file or entry.method}: {cause}") from None
-    if built.normal_only and not binary:  # its two-class scores would be ranked against harder ones
-        raise StudyError(f"methods: {built.name} cannot name an attack. Add binary = true.")
-    return Contender(name or built.name, entry.method, source, changes)
+def _quick_note(study: StudyFile, methods: list[Contender]) -> str:
+    changes = {key: value for key, value in dotted(study.quick).items() if key != "methods"}
+    parts = [f"{key.removeprefix('set.')} = {shown(value)}" for key, value in changes.items()]
+    if "methods" in study.quick:
+        parts.insert(0, f"methods = {', '.join(method.name for method in methods)}")
+    return f"At quick effort this study has {'; '.join(parts)}."
+
+
+def _jobs(
+    study: StudyFile,
+    cells: list[Cell],
+    trained: list[Cell],
+    methods: list[Contender],
+    features: tuple[str, ...] | None,
+) -> list[Job]:
+    attacked = [cell for cell in cells if study.harm and cell.test and cell.test["attacks"]]
+    pairs: list[tuple[Cell, Contender | None]] = [*product(trained, methods)]
+    pairs += [(cell, None) for cell in attacked]
+    if (count := len(pairs) * study.repeats) > MOST_JOBS:
+        fix = "Lower `repeats`, or sweep less."
+        raise StudyError(f"it has {count:,} jobs, and the limit is {MOST_JOBS:,}. {fix}")
+    everywhere, common = tuple(cells), (study.seed, study.effort, features, libraries())
+    jobs = [
+        Job(cell, repeat, method, everywhere if method and study.transfers else (cell,), *common)
+        for cell, method in pairs
+        for repeat in range(study.repeats)
+    ]
+    files = {m.name: splits.predictions_in(Path(m.predictions)) for m in methods if m.predictions}
+    if files and study.transfers:
+        raise StudyError("predictions are for their own cell alone. Remove them, or the transfer.")
+    return [
+        _with_predictions(job, files[job.method.name])
+        if job.method and job.method.predictions
+        else job
+        for job in jobs
+    ]
+
+
+def _with_predictions(job: Job, files: dict[str, Path]) -> Job:
+    path = files.get(fingerprint(job.seed, job.cell, job.repeat))
+    if path is None:
+        raise StudyError(
+            f"{job}: no such split was exported. Give the --effort, --repeats, --seed and --set "
+            "that --export had, or export again."
+        )
+    if not path.is_file():
+        raise StudyError(f"{job}: there is no {path}. Write the predictions for test.csv there.")
+    return replace(job, predictions=path)
 
 
 def _trained(study: StudyFile, cells: list[Cell]) -> list[Cell]:

@@ -1,16 +1,18 @@
 """A study's splits as files, for a detector that runs elsewhere."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import Progress
+from wsnlab.study.cells import fingerprint
 from wsnlab.study.design import Design, slug
 from wsnlab.study.sides import TEST, TRAIN, Side, side
+from wsnlab.study.splits import FORMAT, SPLITS, Split
 from wsnlab.tables import write_csv
 
-FORMAT = 1
 PLACES = ("run", "round", "node")
 
 
@@ -31,23 +33,21 @@ def export_splits(design: Design, out: str | Path | None, progress: Progress) ->
                 for file, each in (("train.csv", train), ("test.csv", test)):
                     write_csv(_labelled(each, offered), folder / file, exact=True)
                 _labelled(test, list(test.data.table)).to_parquet(folder / "truth.parquet")
-                splits.append(
-                    {
-                        "cell": cell.name,
-                        "repeat": repeat,
-                        "folder": name,
-                        "features": features,
-                        "label": train.data.label,
-                        "train_seed": train.seed,
-                        "test_seed": test.seed,
-                        "train_rows": len(train.rows),
-                        "test_rows": len(test.rows),
-                    }
+                split = Split(
+                    cell.name,
+                    repeat,
+                    name,
+                    features,
+                    train.data.label,
+                    *(train.seed, test.seed),
+                    *(len(train.rows), len(test.rows)),
+                    fingerprint(study.seed, cell, repeat),
                 )
+                splits.append(asdict(split))
                 progress("Exporting", len(splits), len(design.cells) * study.repeats)
         summary = {"format": FORMAT, "study": design.name, "seed": study.seed, "splits": splits}
         summary |= {"notes": design.notes, "versions": versions()}
-        write_json(output.draft / "splits.json", summary)
+        write_json(output.draft / SPLITS, summary)
     return Result(output.folder, summary)
 
 

@@ -1,5 +1,6 @@
 """A study file: its keys, and how it is read."""
 
+import re
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -34,11 +35,15 @@ class StudyError(ValueError):
 
 
 class Entry(Settings):
-    """One of `methods`: a method, or the `detector` that `file` defines, with any part changed."""
+    """One of `methods`: a method, or the `detector` that `file` defines, with any part changed.
+
+    Or `predictions`: exported splits, in which a detector that ran elsewhere has left its own.
+    """
 
     name: Name | None = None
     method: str | None = None
     file: str | None = None
+    predictions: str | None = None
     selector: str | None = None
     tuner: str | None = None
     classifier: str | None = None
@@ -93,12 +98,20 @@ class StudyFile(_Changes):
     baseline: str | None = None
     quick: Keys = Field(default_factory=dict)
 
+    @property
+    def transfers(self) -> bool:
+        """Whether each model is tested in every cell."""
+        return self.transfer or bool(self.train_on)
+
     @field_validator("methods", mode="before")
     @classmethod
     def _as_tables(cls, methods: Any) -> Any:
-        if not isinstance(methods, list):
+        def table(name: str) -> Keys:
+            return {"file" if name.endswith(".py") else "method": name}
+
+        if not isinstance(methods := cls._as_list(methods), list):
             return methods
-        return [{"method": each} if isinstance(each, str) else each for each in methods]
+        return [table(each) if isinstance(each, str) else each for each in methods]
 
     @field_validator("train_on", "scores", mode="before")
     @classmethod
@@ -123,19 +136,23 @@ def find_study(name: str | Path) -> Path:
 def read_study(path: Path, given: Keys) -> StudyFile:
     """The file's keys, under its `[quick]` table at quick effort, under the `given` ones.
 
-    `quick` is left empty unless it was applied.
+    `quick` is left empty unless it was applied. A user's own detectors stay, unless it has some.
     """
     try:
         keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise StudyError(f"it is not valid TOML in UTF-8: {error}.") from None
-    if keys.get("format", 1) != 1:
+    if isinstance(keys.get("format"), int) and keys["format"] > 1:
         raise StudyError(f"format {keys['format']} needs a later wsnlab. Upgrade it.")
     plain = _check(keys | given, "")
     quick = _check(keys | plain.quick | given, "quick.")  # a fault there shows at any effort
     if plain.effort != "quick":
         return plain.model_copy(update={"quick": {}})
-    return quick.model_copy(update={"set": plain.set})  # quick.set is a layer of its own
+    own = [each for each in plain.methods if each.file or each.predictions]
+    if any(each.file or each.predictions for each in quick.methods):
+        own = []
+    # quick.set is a layer of its own
+    return quick.model_copy(update={"set": plain.set, "methods": (*quick.methods, *own)})
 
 
 def dotted(table: Keys, prefix: str = "") -> Keys:
@@ -167,5 +184,6 @@ def _check(keys: Keys, where: str) -> StudyFile:
         raise StudyError(f"{key} is missing. Add it.")
     if error["type"] == "too_short":
         raise StudyError(f"{key} is empty. Give it at least one value.")
-    rule = error["msg"].replace("Input ", "").replace("tuple", "list")
+    rule = re.sub(r"^\w+ should", "should", error["msg"]).replace("valid tuple", "list")
+    rule = re.sub(r"a valid dictionary.*", "a table", rule)
     raise StudyError(f"{key} {rule}, not {error['input']!r:.60}.")

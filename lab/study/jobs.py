@@ -1,87 +1,113 @@
-"""What one job does. Its outcome is plain JSON, which is stored as it is."""
+"""What one job does."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from statistics import fmean
 
-import numpy as np
+import pandas as pd
 import pyarrow
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.evaluation import Evaluation, evaluate
+from wsnlab.detect.alignment import relabelled
+from wsnlab.detect.data.labels import Label
+from wsnlab.detect.evaluation import evaluate
+from wsnlab.detect.methods import Method
 from wsnlab.detect.protocols import Plan
+from wsnlab.detect.scores import Scores
 from wsnlab.detect.training import Settings, Training
+from wsnlab.detect.verdicts import Verdicts
+from wsnlab.predictions_file import read_predictions
 from wsnlab.scoring import effective_rows
 from wsnlab.sim import measure_harm, stream_runs
 from wsnlab.study.cells import Loaded
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
+from wsnlab.study.outcomes import HARMS, Harmed, MeanHarm, Outcome, Tested, Trained
 from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side
 
 HARM_RUNS = 10  # for each attack, since a run is played again without each of its attacks
 
 
-def perform(job: Job, datasets: Mapping[str, Loaded]) -> dict[str, Any]:
+def perform(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
     """Do a job on one thread."""
     if odd := [f"{name} {v}" for name, v in job.libraries.items() if libraries()[name] != v]:
         raise StudyError(f"The worker's libraries differ. Install {', '.join(odd)} there.")
     pyarrow.set_cpu_count(1)
     with threadpool_limits(1):
-        return _train_and_test(job, datasets) if job.method else {"harm": _harm(job)}
+        if job.method is None:
+            return _harm(job)
+        if job.predictions:
+            return _score(job, job.predictions, datasets)
+        return _train_and_test(job, job.method.build(), datasets)
 
 
-def _train_and_test(job: Job, datasets: Mapping[str, Loaded]) -> dict[str, Any]:
-    assert job.method is not None
-    method, common = job.method.build(), (job.seed, job.repeat, datasets, job.features)
+def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) -> Trained:
+    common = (job.seed, job.repeat, datasets, job.features)
     train = side(job.cell, TRAIN, *common)
+    classes = pd.unique(train.data.known_labels).tolist()
     trainings: tuple[Training, ...] = ()
     tests = {}
     for cell in job.tests:
         test = side(cell, TEST, *common)
+        alike = relabelled(test.data, classes, train.data.normal)  # another file's "benign"
         folds = ((train.rows, test.rows),)
-        plan = Plan("strict", cell.name, train.data, train.groups, test.data, test.groups, folds)
+        plan = Plan("strict", cell.name, train.data, train.groups, alike, test.groups, folds)
         result = evaluate(plan, method, Settings(job.effort, train.seed), trainings)
-        trainings, tests[cell.name] = result.trainings, _scored(result, test)
+        trainings, learned = result.trainings, result.trainings[0].detector.classes
+        tests[cell.name] = _tested(
+            result.verdicts, result.scores, result.head_scores, test, learned
+        )
     [training] = trainings
-    return {
-        "train_seed": train.seed,
-        "train_rows": training.rows,
-        "offered": result.plan.data.features,
-        "features": training.detector.features,
-        "selection_fitness": training.selection and min(training.selection.costs),
-        "params": training.params,
-        "tests": tests,
-    }
+    return Trained(
+        train_seed=train.seed,
+        train_rows=training.rows,
+        offered=list(result.plan.data.features),
+        features=training.detector.features,
+        selection_fitness=min(training.selection.costs) if training.selection else None,
+        params=training.params,
+        tests=tests,
+    )
 
 
-def _scored(result: Evaluation, test: Side) -> dict[str, Any]:
+def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Trained:
+    """Of a detector that ran elsewhere, on the rows that were exported as test.csv."""
+    train, test = (side(job.cell, k, job.seed, job.repeat, datasets, None) for k in (TRAIN, TEST))
+    data = test.data.take(test.rows)
+    data = replace(data, table=data.table.reset_index(drop=True))
+    verdicts = read_predictions(predictions, data, partial=False).verdicts
+    if len(verdicts.rows) < len(data):
+        raise StudyError(f"{predictions} leaves rows out. Predict every row of test.csv.")
+    groups, heads = test.groups[test.rows], data.head
+    of_heads = verdicts.scores(heads, groups) if heads is not None and heads.any() else None
+    learned = set(train.data.known_labels[train.rows])
+    tested = _tested(verdicts, verdicts.scores(groups=groups), of_heads, test, learned)
+    offered = list(data.features)
+    return Trained(train.seed, len(train.rows), offered, [], None, {}, {job.cell.name: tested})
+
+
+def _tested(
+    verdicts: Verdicts, scores: Scores, heads: Scores | None, test: Side, learned: Collection[Label]
+) -> Tested:
     effective = effective_rows(test.data)
-    verdicts = replace(result.verdicts, probabilities=None)  # areas are most of a score's cost
-    scores = {
-        "all": result.scores,
-        "heads": result.head_scores,
-        "effective": None if effective is None else verdicts.scores(effective[test.rows]),
-    }
-    normal = result.verdicts.normal
-    return {
-        "test_seed": test.seed,
-        "normal": None if normal is None else str(normal),
-        "unseen": [
-            str(name)
-            for name in result.verdicts.classes
-            if name not in result.trainings[0].detector.classes
-        ],
-        **{name: each and asdict(each) for name, each in scores.items()},
-    }
+    verdicts = replace(verdicts, probabilities=None)  # areas are most of a score's cost
+    return Tested(
+        test_seed=test.seed,
+        normal=None if verdicts.normal is None else str(verdicts.normal),
+        unseen=[str(name) for name in verdicts.classes if name not in learned],
+        all=scores,
+        heads=heads,
+        effective=None if effective is None else verdicts.scores(effective[test.rows]),
+    )
 
 
-def _harm(job: Job) -> list[dict[str, Any]]:
+def _harm(job: Job) -> Harmed:
     """For each kind of attack, its mean harm over the first test runs that have it."""
-    with scenario_of(job.cell, TEST, job.seed, job.repeat) as (scenario, _):
+    with scenario_of(job.cell, TEST, job.seed, job.repeat) as scenario:
         most = HARM_RUNS * (len(scenario.attacks) if scenario.attacks_per_run == "one" else 1)
         runs = min(scenario.runs, most)
-        if scenario.records:
+        if scenario.records:  # how many runs they take is known only by playing them
             runs = sum(bool(list(run.blocks)) for run in islice(stream_runs(scenario), most))
         harms = [harm for run in range(runs) for harm in measure_harm(scenario, run)]
     labels = {attack.kind: attack.label for attack in scenario.attacks}
@@ -89,13 +115,7 @@ def _harm(job: Job) -> list[dict[str, Any]]:
     def mean(kind: str, name: str) -> float | None:
         values = [getattr(harm, name) for harm in harms if harm.attack == kind]
         known = [value for value in values if value is not None]
-        return float(np.mean(known)) if known else None
+        return fmean(known) if known else None
 
-    return [
-        {"attack": kind, "label": labels.get(kind)}
-        | {
-            name: mean(kind, name)
-            for name in ("throughput", "delivery_ratio", "energy_per_reading")
-        }
-        for kind in dict.fromkeys(harm.attack for harm in harms)
-    ]
+    kinds = dict.fromkeys(harm.attack for harm in harms)
+    return Harmed([MeanHarm(k, labels.get(k), *(mean(k, name) for name in HARMS)) for k in kinds])

@@ -1,21 +1,23 @@
 """The outcomes of a study's jobs, as tables. A score that does not exist is NaN."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wsnlab.sim.layout import HECTARE
-from wsnlab.study.cells import Cell, shown
-from wsnlab.study.design import Design, Job
+from wsnlab.detect.scores import Scores
+from wsnlab.field import bounds
+from wsnlab.sim.layout import HECTARE, Layout
+from wsnlab.study.cells import Cell, placed
+from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
+from wsnlab.study.outcomes import HARMS, Harmed, Outcome, Tested, Trained
 from wsnlab.study.statistics import Ranking, intervals, rank, stability
 
 PLACE = ["cell", "trained_on", "method"]
 CLASS_COLUMNS = ("support", "precision", "recall", "f1", "auc")
-HARMS = ("throughput", "delivery_ratio", "energy_per_reading")
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,27 @@ class Results:
         """A column for each method, and a row for each repeat of each cell that all finished."""
         rows = self.compared(self.scores)
         wide = rows.pivot_table(score, ["cell", "trained_on", "repeat"], "method", sort=False)
-        wide = wide.dropna()
-        return wide[wide.groupby(["cell", "trained_on"]).transform("size") == self.repeats]
-
-    @property
-    def repeats(self) -> int:
-        return self.design.study.repeats
+        wide, repeats = wide.dropna(), self.design.study.repeats
+        return wide[wide.groupby(["cell", "trained_on"]).transform("size") == repeats]
 
     def leaderboard(self, score: str) -> pd.DataFrame:
         """Each method's mean over cells, with an interval over repeats, the best first."""
         means = self.complete(score).groupby("repeat").mean()
         board = intervals(means.melt(var_name="method", value_name=score), ["method"], score)
         return board.sort_values("mean", ascending=score in LOWER_IS_BETTER, kind="stable")
+
+    def coverage(self, score: str) -> list[str]:
+        """What the leaderboard leaves out, if anything."""
+        complete, design, notes = self.complete(score), self.design, []
+        cells = complete.index.get_level_values("cell").nunique()
+        if cells and cells < len(design.cells):
+            notes.append(
+                f"{score} is a mean over the {cells} of {len(design.cells)} cells "
+                "in which every method has it in every repeat."
+            )
+        if cells and (left := [each.name for each in design.methods if each.name not in complete]):
+            notes.append(f"Left out, since they have {score} in no cell: {', '.join(left)}.")
+        return notes
 
     def ranking(self, score: str) -> Ranking | None:
         """Over cells, whose repeats are averaged. Cells that share a model are not independent."""
@@ -65,28 +76,30 @@ class Results:
         return table.astype({"features": float, "stability": float})
 
 
-def collect(design: Design, outcomes: Mapping[str, Mapping[str, Any]]) -> Results:
+def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
     """Gather the finished jobs, by key, in the design's order whatever order they ended in."""
     done = [(job, outcomes[job.key]) for job in design.jobs if job.key in outcomes]
-    tests = [test for _, outcome in done for test in outcome.get("tests", {}).values()]
-    names = list(dict.fromkeys(name for test in tests for name in test["all"]["classes"]))
+    tests = [test for _, each in done if isinstance(each, Trained) for test in each.tests.values()]
+    names = list(dict.fromkeys(name for test in tests for name in test.all.classes))
     swept = list(dict.fromkeys(key for cell in design.cells for key in cell.values))
+    cells = {cell.name: _described(cell, swept) for cell in design.cells}
     scores, classes, harm, chosen = [], [], [], []
     for job, outcome in done:
         here = {"cell": job.cell.name, "repeat": job.repeat}
-        if job.method is None:
-            harm += [here | each for each in outcome["harm"]]
+        if isinstance(outcome, Harmed):
+            harm += [here | asdict(each) for each in outcome.harm]
             continue
-        for cell in job.tests:
-            test, place = outcome["tests"][cell.name], _place(job, cell)
-            scores.append(place | _described(cell, swept) | _scores(outcome, test, names))
-            classes += [place | _of_class(test, name) for name in names]
-        if outcome["selection_fitness"] is not None:
+        method = job.method and job.method.name
+        for cell, test in outcome.tests.items():
+            place = dict(zip(PLACE, (cell, job.cell.name, method), strict=True), repeat=job.repeat)
+            scores.append(place | cells[cell] | _scores(outcome, test, names))
+            classes += [place | _of_class(test.all, name) for name in names]
+        if outcome.selection_fitness is not None:
             chosen += [
-                here | {"method": job.method.name, "feature": f, "chosen": f in outcome["features"]}
-                for f in dict.fromkeys([*outcome["offered"], *outcome["features"]])
+                here | {"method": method, "feature": name, "chosen": name in outcome.features}
+                for name in outcome.offered
             ]
-    timings = [(str(job), outcome["seconds"]) for job, outcome in done]
+    timings = [(str(job), outcome.seconds) for job, outcome in done]
     return Results(
         design,
         _table(scores, [*PLACE, "repeat"], [*SCORES, *(f"f1_{name}" for name in names)]),
@@ -102,51 +115,51 @@ def _table(rows: list[dict[str, Any]], keys: list[str], numbers: list[str]) -> p
     return table.astype(dict.fromkeys(numbers, float))
 
 
-def _place(job: Job, cell: Cell) -> dict[str, Any]:
-    method = job.method and job.method.name
-    return {"cell": cell.name, "trained_on": job.cell.name, "method": method, "repeat": job.repeat}
-
-
 def _described(cell: Cell, swept: list[str]) -> dict[str, Any]:
-    network = cell.train and cell.train["network"]
-    density = network["nodes"] / np.prod(network["field"]) * HECTARE if network else np.nan
-    values = {k: v if type(v) in (int, float) else shown(v) for k, v in cell.values.items()}
-    named = {"case": cell.case} if cell.case else {}
-    return named | {key: values.get(key) for key in swept} | {"nodes_per_hectare": density}
+    density = np.nan
+    if cell.train:
+        layout = Layout(**cell.train["network"])
+        ground = bounds(layout)
+        density = layout.nodes * HECTARE / (ground.width * ground.height)
+    values = {key: placed(cell.values[key]) if key in cell.values else None for key in swept}
+    return ({"case": cell.case} if cell.case else {}) | values | {"nodes_per_hectare": density}
 
 
-def _scores(
-    outcome: Mapping[str, Any], test: Mapping[str, Any], names: list[str]
-) -> dict[str, Any]:
-    def held(scores: Mapping[str, Any] | None) -> dict[str, float]:
-        each = scores["classes"] if scores else {}
-        return {name: of_class["f1"] for name, of_class in each.items() if of_class["support"]}
+def _scores(outcome: Trained, test: Tested, names: list[str]) -> dict[str, Any]:
+    def f1s(scores: Scores) -> dict[str, float]:
+        """Of the classes that the rows hold."""
+        return {name: each.f1 or 0 for name, each in scores.classes.items() if each.support}
 
-    def figure(rows: str, name: str) -> float | None:
+    def macro(scores: Scores | None, name: str = "macro_f1") -> Any:
         """A mean over the normal class alone would pass for a perfect detector's."""
-        only_normal = name.startswith("macro") and held(test[rows]).keys() <= {test["normal"]}
-        return None if only_normal else test[rows].get(name)
+        return getattr(scores, name) if scores and f1s(scores).keys() - {test.normal} else None
 
-    attacks = [f1 for name, f1 in held(test["all"]).items() if name != test["normal"]]
-    low, high = (figure("all", "macro_f1") and test["all"]["macro_f1_interval"]) or (np.nan, np.nan)
-    return {name: figure("all", name) for name in SCORES} | {
+    scores, held = test.all, f1s(test.all)
+    attacks = [f1 for name, f1 in held.items() if name != test.normal]
+    low, high = macro(scores, "macro_f1_interval") or (np.nan, np.nan)
+    return {
+        "macro_f1": macro(scores),
+        "effective_macro_f1": macro(test.effective),
+        "heads_macro_f1": macro(test.heads),
+        "attack_f1": np.mean(attacks) if attacks and test.normal is not None else None,
+        "accuracy": scores.accuracy,
+        **{name: macro(scores, name) for name in ("macro_precision", "macro_recall", "macro_auc")},
+        "detection_rate": scores.detection_rate,
+        "false_alarm_rate": scores.false_alarm_rate,
+        "selection_fitness": outcome.selection_fitness,
         "macro_f1_low": low,
         "macro_f1_high": high,
-        "effective_macro_f1": figure("effective", "macro_f1"),
-        "heads_macro_f1": figure("heads", "macro_f1"),
-        "attack_f1": np.mean(attacks) if attacks and test["normal"] is not None else None,
-        "selection_fitness": outcome["selection_fitness"],
-        **{f"f1_{name}": held(test["all"]).get(name) for name in names},
-        "absent": " ".join(name for name in names if name not in held(test["all"])),
-        "not_in_training": " ".join(test["unseen"]),
-        "train_seed": outcome["train_seed"],
-        "test_seed": test["test_seed"],
-        "train_rows": outcome["train_rows"],
-        "test_rows": test["all"]["rows"],
-        "features": " ".join(outcome["features"]),
+        **{f"f1_{name}": held.get(name) for name in names},
+        "absent": " ".join(name for name in names if name not in held),
+        "not_in_training": " ".join(test.unseen),
+        "train_seed": outcome.train_seed,
+        "test_seed": test.test_seed,
+        "train_rows": outcome.train_rows,
+        "test_rows": scores.rows,
+        "features": " ".join(outcome.features),
     }
 
 
-def _of_class(test: Mapping[str, Any], name: str) -> dict[str, Any]:
-    scores = test["all"]["classes"].get(name, {"support": 0})
-    return {"class": name} | {column: scores.get(column) for column in CLASS_COLUMNS}
+def _of_class(scores: Scores, name: str) -> dict[str, Any]:
+    found = vars(scores.classes[name]) if name in scores.classes else {"support": 0}
+    return {"class": name} | {column: found.get(column) for column in CLASS_COLUMNS}

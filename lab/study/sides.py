@@ -9,12 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.reader import read
 from wsnlab.detect.protocols import strict
 from wsnlab.sim import Scenario, load_scenario
-from wsnlab.simulation import write_simulation
-from wsnlab.study.cells import Cell, Loaded
-from wsnlab.study.design import seeds
+from wsnlab.simulated import simulated
+from wsnlab.study.cells import Cell, Loaded, seeds
 
 TRAIN, TEST = 0, 1
 
@@ -42,23 +40,20 @@ def side(
         plan = strict(replace(data, features=features or data.features), test, seed=seed)
         data, groups = ((plan.data, plan.groups), (plan.test, plan.test_groups))[which]
         return Side(data, groups, plan.folds[0][which], seed)
-    with scenario_of(cell, which, study_seed, repeat) as (scenario, folder):
-        write_simulation(scenario, folder, jobs=1, formats=["parquet"])
-        data = read(folder / "records.parquet", **cell.reading)
-    data = replace(data, features=features or data.features, checksums={})
+    with scenario_of(cell, which, study_seed, repeat) as scenario:
+        data = simulated(scenario, **cell.reading)
+    data = replace(data, features=features or data.features)
     # The rows of a lone run must not be one group, or a search would have nothing to validate on.
     rows, run = np.arange(len(data)), data.run
     return Side(data, rows if run is None or not np.ptp(run) else run, rows, scenario.seed)
 
 
 @contextmanager
-def scenario_of(
-    cell: Cell, which: int, study_seed: int, repeat: int
-) -> Iterator[tuple[Scenario, Path]]:
-    """The scenario of one side, and a scratch folder that holds its plug-ins."""
+def scenario_of(cell: Cell, which: int, study_seed: int, repeat: int) -> Iterator[Scenario]:
+    """The scenario of one side. Its plug-ins are in scratch files until the block ends."""
     with TemporaryDirectory(prefix="wsnlab-") as scratch:
         plugins = [Path(scratch, f"plugin_{k}.py") for k in range(len(cell.plugins))]
         for path, text in zip(plugins, cell.plugins, strict=True):
             path.write_text(text, encoding="utf-8")
         own = {"seed": seeds(study_seed, cell, repeat)[which], "plugins": list(map(str, plugins))}
-        yield load_scenario(((cell.train, cell.test)[which] or {}) | own), Path(scratch)
+        yield load_scenario(((cell.train, cell.test)[which] or {}) | own)

@@ -26,6 +26,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Ranking:
     cells: int
+    baseline: str | None  # None: every pair was tested
     ranks: dict[str, float]  # mean ranks, the best first
     friedman_p: float | None  # None for two methods, where Wilcoxon's test is all there is
     comparisons: list[Comparison]
@@ -93,7 +94,7 @@ def rank(
     else:
         groups = [[name for name in names if frozenset((name, baseline)) not in apart]]
     groups = [group for group in groups if len(group) > 1]
-    return Ranking(cells, ranks.to_dict(), friedman_p, comparisons, groups)
+    return Ranking(cells, baseline, ranks.to_dict(), friedman_p, comparisons, groups)
 
 
 def stability(chosen: np.ndarray) -> float | None:

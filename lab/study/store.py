@@ -5,84 +5,111 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from wsnlab.output import OutputError
-from wsnlab.study.design import Design, Job, digest
+from wsnlab.study.cells import digest
+from wsnlab.study.design import Design, Job
+from wsnlab.study.outcomes import Outcome
 
 FORMAT = 1
 MANIFEST, SUMMARY, UNFINISHED = "study.json", "summary.json", ".unfinished-"
+RESULTS = ("results.csv", "classes.csv", "harm.csv", "timings.csv", "report.html", "tables")
+
+T = TypeVar("T")
+_OUTCOME: TypeAdapter[Outcome] = TypeAdapter(Outcome)
+_TABLE = TypeAdapter(dict[str, Any])
+
+
+@contextmanager
+def open_store(design: Design, out: str | Path | None) -> Iterator["Store"]:
+    """Open a new folder, or the one that this very study began."""
+    identity = design.identity
+    fingerprint = digest(identity)
+    folder = Path(out or f"outputs/{design.name}-{fingerprint[:10]}")
+    store, existed, begun = Store(folder), folder.exists(), any(folder.glob("[!.]*"))
+    if begun or folder.is_file():
+        _refuse_another(folder, identity)
+    try:
+        (folder / "jobs").mkdir(parents=True, exist_ok=True)
+        store.write(MANIFEST, {"format": FORMAT, "fingerprint": fingerprint} | identity)
+        yield store
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write to {folder}: {error.strerror or error}. "
+            "Mend that, and the same command goes on from its finished jobs; or change --out."
+        ) from error
+    finally:
+        with suppress(OSError):
+            for path in folder.glob(f"{UNFINISHED}*"):  # with what a killed run left
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if not begun and not (folder / SUMMARY).exists():
+                (folder / "jobs").rmdir()  # fails, and so keeps the rest, if a job has finished
+                (folder / MANIFEST).unlink(missing_ok=True)
+                if not existed:
+                    folder.rmdir()
 
 
 class Store:
-    def __init__(self, design: Design, out: str | Path | None) -> None:
-        """Open a new folder, or the one that this very study began."""
-        fingerprint = digest(design.identity)
-        self.folder = Path(out or f"outputs/{design.name}-{fingerprint[:10]}")
-        manifest = self.folder / MANIFEST
-        if self.folder.is_file() or any(self.folder.glob("[!.]*")):
-            self._refuse_another(_load(manifest), design, fingerprint)
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._write(manifest, {"format": FORMAT, "fingerprint": fingerprint} | design.identity)
-            (self.folder / "jobs").mkdir(exist_ok=True)
-        except OSError as error:
-            raise OutputError(f"Cannot write to {self.folder}: {error}. Change --out.") from error
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
-    def outcome(self, job: Job) -> dict[str, Any] | None:
-        return _load(self.folder / "jobs" / f"{job.key}.json")
+    def outcome(self, job: Job) -> Outcome | None:
+        return _load(self.folder / f"jobs/{job.key}.json", _OUTCOME)
 
-    def keep(self, job: Job, outcome: dict[str, Any]) -> None:
-        self._write(self.folder / "jobs" / f"{job.key}.json", {"job": str(job)} | outcome)
+    def keep(self, job: Job, outcome: Outcome) -> None:
+        self.write(f"jobs/{job.key}.json", {"job": str(job)} | asdict(outcome))
 
     def summary(self) -> dict[str, Any] | None:
-        return _load(self.folder / SUMMARY)
+        """That of a study which ended with no failure, and still has all its results."""
+        summary = _load(self.folder / SUMMARY, _TABLE) or {}
+        whole = all((self.folder / name).exists() for name in RESULTS)
+        return summary if whole and summary.get("failures") == [] else None
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A folder whose files replace the study's tables and report, the summary last."""
         draft = self._scratch()
         draft.mkdir()
-        try:
-            yield draft
-            (self.folder / SUMMARY).unlink(missing_ok=True)
-            for path in sorted(draft.iterdir(), key=lambda path: path.name == SUMMARY):
-                shutil.rmtree(self.folder / path.name, ignore_errors=True)
-                path.replace(self.folder / path.name)
-        finally:
-            for path in self.folder.glob(f"{UNFINISHED}*"):  # with what a killed run left
-                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        yield draft
+        (self.folder / SUMMARY).unlink(missing_ok=True)
+        for path in sorted(draft.iterdir(), key=lambda path: path.name == SUMMARY):
+            shutil.rmtree(self.folder / path.name, ignore_errors=True)
+            path.replace(self.folder / path.name)
 
-    def _scratch(self) -> Path:
-        return self.folder / (UNFINISHED + secrets.token_hex(4))
-
-    def _write(self, path: Path, content: dict[str, Any]) -> None:
+    def write(self, name: str, content: dict[str, Any]) -> None:
         scratch = self._scratch()
         with scratch.open("w", encoding="utf-8") as file:
             json.dump(content, file, default=str)
             file.flush()
             os.fsync(file.fileno())
-        scratch.replace(path)
+        scratch.replace(self.folder / name)
 
-    def _refuse_another(self, old: dict[str, Any] | None, design: Design, fingerprint: str) -> None:
-        if old is None or "fingerprint" not in old:
-            raise OutputError(f"{self.folder} is already in use. Give --out a new or empty folder.")
-        if old["fingerprint"] != fingerprint:
-            parts = [
-                key for key, new in design.identity.items() if digest(old.get(key)) != digest(new)
-            ]
-            raise OutputError(
-                f"{self.folder} holds a study with other {' and '.join(parts) or 'contents'}. "
-                "Give --out a new folder, or undo the change to resume that one."
-            )
+    def _scratch(self) -> Path:
+        return self.folder / (UNFINISHED + secrets.token_hex(4))
 
 
-def _load(path: Path) -> dict[str, Any] | None:
+def _refuse_another(folder: Path, identity: dict[str, Any]) -> None:
+    old = _load(folder / MANIFEST, _TABLE) or {}
+    if "fingerprint" not in old:
+        damaged = f": its {MANIFEST} is damaged" * (folder / MANIFEST).exists()
+        raise OutputError(f"{folder} is already in use{damaged}. Give --out a new or empty folder.")
+    if old["fingerprint"] != digest(identity):
+        parts = [key for key, new in identity.items() if digest(old.get(key)) != digest(new)]
+        raise OutputError(
+            f"{folder} holds a study with other {' and '.join(parts) or 'contents'}. "
+            "Give --out a new folder, or undo the change to resume that one."
+        )
+
+
+def _load(path: Path, kind: TypeAdapter[T]) -> T | None:
     """None if the file is missing or damaged, so that its work is done again."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
+        return kind.validate_json(path.read_bytes())
     except (OSError, ValueError):
         return None
-    return content if isinstance(content, dict) else None

@@ -9,51 +9,62 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
 from wsnlab.study.cells import Loaded
+from wsnlab.study.contenders import described
 from wsnlab.study.design import Job
 from wsnlab.study.file import StudyError
+from wsnlab.study.outcomes import Failure, Outcome
 
-Outcome = dict[str, Any]
-Finished = Generator[tuple[Job, Outcome], None, None]
+Finished = Generator[tuple[Job, Outcome | Failure], None, None]
 T = TypeVar("T")
 
-THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
+ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1"} | {
+    f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
+}
 CONNECT_SECONDS = 10
 
 
-def attempt(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
-    """A job's outcome. That of a failed job has `error`."""
+def attempt(job: Job, datasets: Mapping[str, Loaded]) -> Outcome | Failure:
     try:
         from wsnlab.study.jobs import perform  # only workers need to load the classifiers
 
         start = time.perf_counter()
-        return perform(job, datasets) | {"seconds": time.perf_counter() - start}
+        return replace(perform(job, datasets), seconds=time.perf_counter() - start)
     except (Exception, SystemExit) as error:
-        return _failure(error) | {"traceback": traceback.format_exc()}
+        return _failure(job, error)
+
+
+def run(
+    jobs: Sequence[Job], datasets: Mapping[str, Loaded], cores: int | None, scheduler: str | None
+) -> Finished:
+    """Yield jobs as they finish. Those that read a user's predictions stay on this machine."""
+    if sent := [job for job in jobs if scheduler and not job.predictions]:
+        yield from on_dask(sent, datasets, str(scheduler))
+    kept = [job for job in jobs if not scheduler or job.predictions]
+    yield from locally(kept, datasets, max(1, min(cores or cpu_count(), cpu_count())))
 
 
 def locally(jobs: Sequence[Job], datasets: Mapping[str, Loaded], count: int) -> Finished:
     """Run jobs in `count` processes of one thread each, and yield them as they finish."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
     waiting = deque(jobs)
     lifeline, held = Pipe(duplex=False)
-    limits = {f"{name}_NUM_THREADS": "1" for name in THREAD_LIMITS} | {
-        "VECLIB_MAXIMUM_THREADS": "1"
-    }
     # A process that dies breaks its whole pool, so each has a pool to itself.
     idle: list[Any] = []
-    busy: dict[Future[Outcome], tuple[Job, Any]] = {}
+    busy: dict[Future[Outcome | Failure], tuple[Job, Any]] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < count:
                 job = waiting.popleft()
                 pool = idle.pop() if idle else None
                 pool = pool or ProcessPoolExecutor(
-                    1, initializer=_follow_parent, initargs=(lifeline,), env=limits
+                    1, initializer=_follow_parent, initargs=(lifeline,), env=ONE_THREAD
                 )
                 busy[pool.submit(attempt, job, _needed(job, datasets))] = job, pool
             # Windows delivers Ctrl-C only between waits.
@@ -61,7 +72,7 @@ def locally(jobs: Sequence[Job], datasets: Mapping[str, Loaded], count: int) -> 
                 job, pool = busy.pop(future)
                 if error := future.exception():
                     pool.shutdown(kill_workers=True)
-                    yield job, _failure(error)
+                    yield job, _failure(job, error)
                 else:
                     idle.append(pool)
                     yield job, future.result()
@@ -77,9 +88,7 @@ def on_dask(jobs: Sequence[Job], datasets: Mapping[str, Loaded], address: str) -
     try:
         from distributed import Client, as_completed
     except ModuleNotFoundError as error:
-        raise StudyError(
-            '--scheduler needs Dask. In wsnlab\'s folder, run: pip install ".[cluster]"'
-        ) from error
+        raise StudyError('--scheduler needs Dask. Run: pip install "dask[distributed]"') from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -92,11 +101,12 @@ def on_dask(jobs: Sequence[Job], datasets: Mapping[str, Loaded], address: str) -
         sent = {name: client.submit(_same, data, pure=False) for name, data in datasets.items()}
         futures = {client.submit(attempt, job, _needed(job, sent), pure=False): job for job in jobs}
         for future in as_completed(futures, loop=client.loop):
+            job = futures.pop(future)
             try:
                 outcome = future.result()
             except Exception as error:
-                outcome = _failure(error)
-            yield futures.pop(future), outcome
+                outcome = _failure(job, error)
+            yield job, outcome
 
 
 def _needed(job: Job, datasets: Mapping[str, T]) -> dict[str, T]:
@@ -108,10 +118,8 @@ def _same(data: T) -> T:
     return data
 
 
-def _failure(error: BaseException) -> Outcome:
-    ours = type(error).__module__.startswith("wsnlab.")
-    text = " ".join(str(error).split())[:500]
-    return {"error": text if ours else f"{type(error).__name__}: {text}"}
+def _failure(job: Job, error: BaseException) -> Failure:
+    return Failure(str(job), described(error), "".join(traceback.format_exception(error)))
 
 
 def _follow_parent(lifeline: Any) -> None:

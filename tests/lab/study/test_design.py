@@ -5,7 +5,8 @@ import pytest
 
 from wsnlab.catalogue import catalogue, copy
 from wsnlab.sim import ATTACKS
-from wsnlab.study.design import design, seeds
+from wsnlab.study.cells import seeds
+from wsnlab.study.design import design
 from wsnlab.study.file import SCORES, StudyError, StudyFile
 
 TREE = 'methods = ["tree"]\n'
@@ -65,6 +66,9 @@ def test_a_public_dataset_is_left_out_visibly_without_its_folder():
         ('methods = ["trea"]', "", "no method called 'trea'"),
         ('methods = ["tree", "tree"]', "", "two methods are called tree"),
         ('methods = [{ file = "none.py" }]', "", "none.py: FileNotFoundError"),
+        ('methods = "none.py"', "", "none.py: FileNotFoundError"),
+        ('methods = [{ predictions = "." }]', "", "no sound splits.json"),
+        ("methods = [3]", "", "methods.0 should be a table, not 3"),
         ('methods = ["normal-only", "tree"]', "", "binary = true"),
         (TREE + "repeat = 2", "", "Did you mean 'repeats'"),
         (TREE + "repeats = 0", "", "repeats should be greater"),
@@ -86,7 +90,32 @@ def test_a_public_dataset_is_left_out_visibly_without_its_folder():
 )
 def test_a_faulty_study_is_refused_before_any_work(write, keys, tables, message):
     with pytest.raises(StudyError, match=message):
-        _ = design(write(keys, tables), {}).jobs
+        design(write(keys, tables), {})
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("\nimport no_such_library", r"No module named 'no_such_library' .*line 2"),
+        ("import sys\nsys.exit(0)", "SystemExit"),
+        ("detector = (", "SyntaxError"),
+        ("model = 1", "must set `detector`"),
+    ],
+)
+def test_a_detectors_file_that_fails_is_refused_with_its_line(write, tmp_path, source, message):
+    (tmp_path / "mine.py").write_text(source)
+    with pytest.raises(StudyError, match=message):
+        design(write(), {}, added=[tmp_path / "mine.py"])
+
+
+def test_quick_effort_keeps_a_users_own_detector(tmp_path, capsys):
+    source = "from sklearn.svm import SVC\ndetector = SVC()\nprint('loaded')"
+    (tmp_path / "mine.py").write_text(source)
+    path = copy("density", tmp_path)
+    path.write_text(path.read_text().replace('["catboost",', '["mine.py", "catboost",'))
+    quick = design(path, {"effort": "quick"}, added=["knn"])
+    assert [each.name for each in quick.methods] == ["gswo-tree", "forest", "tree", "mine", "knn"]
+    assert capsys.readouterr().out == ""  # it would spoil --json
 
 
 def test_set_cannot_hide_a_sweep():

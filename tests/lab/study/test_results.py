@@ -1,3 +1,4 @@
+import errno
 import json
 
 import pandas as pd
@@ -10,6 +11,7 @@ from wsnlab.output import OutputError
 from wsnlab.sim import load_scenario, simulate_runs
 from wsnlab.simulation import simulate
 from wsnlab.study.design import design
+from wsnlab.study.file import StudyError
 from wsnlab.study.running import study
 
 ONCE = 'methods = ["tree"]\nrepeats = 1\n'
@@ -42,6 +44,15 @@ def test_exported_splits_give_an_outside_detector_the_studys_own_score(
     assert (inside["method"], inside["macro_f1"]) == ("mine", pytest.approx(expected, abs=1e-6))
     status, output, _ = command("score", "said.csv", folder / "test.csv", "--json")
     assert json.loads(output)["macro_f1"] == pytest.approx(expected)
+
+    with pytest.raises(StudyError, match=r"there is no .*predictions\.csv"):
+        study(path, methods="splits")
+    test[["predicted"]].to_csv(folder / "predictions.csv", index=False)
+    both = results(path, "both", methods="splits").set_index("method")
+    same = both.drop(columns=["macro_auc", "features"])
+    pd.testing.assert_series_equal(same.loc["splits"], same.loc["mine"], check_names=False)
+    with pytest.raises(StudyError, match="no such split was exported"):
+        study(path, methods="splits", seed=2)
 
     real = test[
         (test["label"] == "Normal") | (pd.read_parquet(folder / "truth.parquet").effective > 0)
@@ -77,6 +88,27 @@ def test_transfer_to_and_from_a_file_uses_the_features_that_both_have(write, res
     assert found.loc[("file", "file"), ["train_rows", "test_rows"]].sum() == 5 * 8 * 30
     assert "Flooding" in found.loc[("ours", "file"), "not_in_training"]
     assert found.loc[("ours", "file"), "f1_Flooding"] == 0
+
+
+def test_a_transfer_reads_another_files_spelling_of_the_classes(results, planted, tmp_path):
+    planted[:750].to_csv(tmp_path / "a.csv", index=False)
+    other = planted[750:].replace({"label": {"Normal": "benign", "Sink": "SINK"}})
+    other.to_csv(tmp_path / "b.csv", index=False)
+    cases = "".join(f"[[cases]]\nname = '{name}'\ndata = '{name}.csv'\n" for name in "ab")
+    (tmp_path / "files.toml").write_text(f"{ONCE}train_on = 'a'\n{cases}")
+    found = results(tmp_path / "files.toml").set_index("cell").loc["b"]
+    assert found["macro_f1"] > 0.95
+    assert found["false_alarm_rate"] < 0.05
+
+
+def test_a_cell_is_described_by_its_exact_values_and_its_real_density(write, results):
+    ring = [[x, y] for x in (-50, 0, 50) for y in (-50, -25, 0, 25, 50)]  # 15 on a hectare
+    case = f"""
+        [[cases]]\nname = "ring"
+        set.network = {{ positions = {ring}, base_station = [0, 80], nodes = 15 }}
+        sweep.radio.free_space = [1e-11]"""
+    [row] = results(write(ONCE + "harm = false", case)).to_dict("records")
+    assert (row["radio.free_space"], row["nodes_per_hectare"]) == (1e-11, 15)
 
 
 def test_an_absent_class_has_no_score(write, results, tmp_path):
@@ -143,11 +175,32 @@ def test_a_changed_study_is_never_mixed_with_old_results(
         study(write(keys), out=tmp_path)
 
 
-def test_a_damaged_job_is_done_again(write, results, ran, tmp_path):
-    before = results(path := write(ONCE + "harm = false", NODES))
-    next((tmp_path / "out/jobs").iterdir()).write_text('{"job": ')
+def test_what_is_damaged_or_lost_is_made_again(write, results, ran, tmp_path):
+    before, out = results(path := write(ONCE + "harm = false", NODES)), tmp_path / "out"
+    for job, text in zip((out / "jobs").iterdir(), ('{"job": ', '{"job": "a"}'), strict=True):
+        job.write_text(text)
     pd.testing.assert_frame_equal(results(path), before)
-    assert len(ran) == 3
+    (out / "results.csv").unlink()
+    pd.testing.assert_frame_equal(results(path), before)
+    assert len(ran) == 4
+    (out / "study.json").write_text("{")
+    with pytest.raises(OutputError, match="json is damaged"):
+        results(path)
+
+
+def test_a_full_disk_leaves_no_folder_that_holds_nothing(write, ran, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("wsnlab.study.store.Store.keep", full)
+    with pytest.raises(OutputError, match="No space left"):
+        study(write(ONCE), out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_too_many_repeats_are_not_exported(write):
+    with pytest.raises(StudyError, match="the limit is"):
+        study(write(), repeats=10**9, export=True)
 
 
 def test_the_report_has_every_part_and_keeps_names_as_text(write, ran, tmp_path):

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 from wsnlab.study import workers
-from wsnlab.study.design import design, seeds
+from wsnlab.study.cells import seeds
+from wsnlab.study.design import design
 from wsnlab.study.file import StudyError
 from wsnlab.study.running import study
 
@@ -119,8 +120,8 @@ detector = Fatal()
     )
     jobs = design(write('methods = [{ file = "fatal.py" }]\nrepeats = 2\nharm = false'), {}).jobs
     (_, first), (_, second) = workers.locally(jobs, {}, 1)
-    assert "TerminatedWorkerError" in first["error"]
-    assert "error" not in second
+    assert "TerminatedWorkerError" in first.error
+    assert second.tests
 
 
 def test_dask_gives_the_same_results_without_our_files_though_a_worker_is_killed(

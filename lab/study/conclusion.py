@@ -1,0 +1,62 @@
+"""What a study writes once its jobs have ended: the tables, the report and the summary."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from wsnlab.output import versions, write_json
+from wsnlab.progress import Progress
+from wsnlab.report.page import write_report
+from wsnlab.report.study import study_page
+from wsnlab.report.typeset import write_tables
+from wsnlab.study.design import Design
+from wsnlab.study.outcomes import Failure, Outcome
+from wsnlab.study.results import collect
+from wsnlab.study.store import FORMAT, SUMMARY
+from wsnlab.tables import write_csv
+
+
+def conclude(
+    design: Design,
+    outcomes: Mapping[str, Outcome],
+    failures: Sequence[Failure],
+    folder: Path,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Write into `folder`, and return the summary. `outcomes` is by job's key."""
+    results, study = collect(design, outcomes), design.study
+    rankings = {score: results.ranking(score) for score in study.scores}
+    boards = {score: results.leaderboard(score).astype(object) for score in study.scores}
+    summary = {
+        "format": FORMAT,
+        "study": design.name,
+        "effort": study.effort,
+        "seed": study.seed,
+        "repeats": study.repeats,
+        "cells": [cell.name for cell in design.cells],
+        "methods": [method.name for method in design.methods],
+        "jobs": len(design.jobs),
+        "failures": [asdict(failure) for failure in failures],
+        "leaderboard": {
+            score: board.where(board.notna(), None).to_dict("records")
+            for score, board in boards.items()
+        },
+        "rankings": {score: found and asdict(found) for score, found in rankings.items()},
+        "notes": design.notes + [note for each in study.scores for note in results.coverage(each)],
+        "inputs": {
+            name: digest
+            for parts in design.datasets.values()
+            for part in filter(None, parts)
+            for name, digest in part.checksums.items()
+        },
+        "versions": versions(),
+    }
+    write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11
+    for name in ("classes", "harm", "timings"):
+        write_csv(getattr(results, name), folder / f"{name}.csv")
+    page = study_page(results, rankings, failures)
+    write_tables(page, folder / "tables")
+    write_report(page, folder, progress)
+    write_json(folder / SUMMARY, summary)
+    return summary
