@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -42,21 +43,8 @@ class Column:
         return cls(name, column.categories, column.fill, scale)
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        is_text = isinstance(values.dtype, pd.CategoricalDtype)
-        if self.categories is not None:
-            values = values.astype("category")
-            # A file in which this column happens to hold only digits was read as numbers.
-            names = [name.lower() if is_text else f"{name:.15g}" for name in values.cat.categories]
-            ranks = np.append(pd.Index(self.categories).get_indexer(names), -1)[values.cat.codes]
-            numbers = np.where(ranks < 0, len(self.categories), ranks).astype(float)
-        elif is_text and values.notna().any():
-            raise DataError(
-                f"Column {self.name!r} held numbers in training, but holds text here, such as "
-                f"{values.dropna().iloc[0]!r}. Correct those cells."
-            )
-        else:
-            numbers = values.to_numpy(float, na_value=np.nan)
-            numbers = np.where(np.isfinite(numbers), numbers, self.fill).clip(-LARGEST, LARGEST)
+        """Finite numbers. They may be the table's own array, which must not be changed."""
+        numbers = self._numbers(values) if self.categories is None else self._ranks(values)
         if self.scale is not None:
             numbers = (_signed_log(numbers) - self.scale[0]) / self.scale[1]
         return numbers
@@ -65,25 +53,60 @@ class Column:
         """How many of the values are empty, or a category that training did not hold."""
         if self.categories is None:
             return int(values.isna().sum())
-        ranks = Column(self.name, self.categories).encode(values)
-        return int(np.count_nonzero(ranks == len(self.categories)))
+        return int(np.count_nonzero(self._ranks(values) == len(self.categories)))
+
+    @cached_property
+    def _rank_of(self) -> dict[str, int]:
+        return {name: rank for rank, name in enumerate(self.categories or ())}
+
+    def _ranks(self, values: pd.Series) -> np.ndarray:
+        cells = values.array
+        cells = cells if isinstance(cells, pd.Categorical) else pd.Categorical(cells)
+        last = len(self._rank_of)
+        # A file in which this column happens to hold only digits was read as numbers.
+        ranks = [
+            self._rank_of.get(name.lower() if isinstance(name, str) else f"{name:.15g}", last)
+            for name in cells.categories.tolist()
+        ]
+        return np.array([*ranks, last])[cells.codes]  # an empty cell's code is -1
+
+    def _numbers(self, values: pd.Series) -> np.ndarray:
+        # Most columns need no mending, and to look costs a fraction of what mending does.
+        numbers = values.values
+        if not isinstance(numbers, np.ndarray) or numbers.dtype.kind not in "biuf":
+            numbers = self._parsed(values)
+        if numbers.dtype.kind != "f" or np.abs(numbers).max(initial=0).item() <= LARGEST:
+            return numbers
+        numbers = numbers.astype(float)
+        return np.where(np.isfinite(numbers), numbers, self.fill).clip(-LARGEST, LARGEST)
+
+    def _parsed(self, values: pd.Series) -> np.ndarray:
+        numbers = pd.to_numeric(values.astype(object), errors="coerce")
+        if (text := values[numbers.isna() & values.notna()]).size:
+            raise DataError(
+                f"Column {self.name!r} held numbers in training, but holds text here, such as "
+                f"{text.iloc[0]!r}. Correct those cells."
+            )
+        return numbers.to_numpy(float, na_value=np.nan)
 
 
 def encode(
-    table: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray | slice = slice(None)
+    table: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray | None = None
 ) -> np.ndarray:
-    """The matrix of `columns` at the positions `rows`, built without copying the table."""
+    """The matrix of `columns`, or of their positions `rows`, built without copying the table."""
     if missing := [column.name for column in columns if column.name not in table]:
         raise DataError(
             f"The model needs columns that this data lacks: {', '.join(missing)}. "
             "Add them, or train a model on data like this."
         )
-    matrix = np.empty((len(table.index[rows]), len(columns)), np.float32, order="F")
+    matrix = np.empty((len(table if rows is None else rows), len(columns)), np.float32, order="F")
     for k, column in enumerate(columns):
-        matrix[:, k] = column.encode(table[column.name].iloc[rows])
+        values = table[column.name]
+        matrix[:, k] = column.encode(values if rows is None else values.iloc[rows])
     return matrix
 
 
 def _signed_log(numbers: np.ndarray) -> np.ndarray:
     """Counts of packets and bytes span many orders of magnitude, which distances cannot bear."""
+    numbers = numbers.astype(float, copy=False)
     return np.sign(numbers) * np.log1p(np.abs(numbers))

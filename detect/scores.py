@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score, roc_auc_score
+
+from wsnlab.detect.errors import DataError
 
 RESAMPLES = 1000
 FEWEST_GROUPS = 5  # with fewer, a resampled interval is too narrow to be honest
@@ -79,6 +80,8 @@ def score(
     groups: np.ndarray | None = None,
 ) -> Scores:
     """Score class numbers that index `classes`. Rows of one group are resampled together."""
+    if probabilities is not None and np.isnan(probabilities).any():
+        raise DataError("The classifier gave probabilities that are not numbers. Use another.")
     matrix = confusion(truth, predicted, len(classes))
     hits, support, called = np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0)
     others = len(truth) - support
@@ -87,8 +90,7 @@ def score(
     for k, name in enumerate(classes):
         auc = area = None
         if probabilities is not None and support[k] and others[k]:
-            auc = float(roc_auc_score(truth == k, probabilities[:, k]))
-            area = float(average_precision_score(truth == k, probabilities[:, k]))
+            auc, area = _areas(probabilities[:, k], truth == k)
         each[name] = ClassScores(
             support=int(support[k]),
             precision=_ratio(hits[k], called[k]) if support[k] else None,
@@ -121,6 +123,18 @@ def score(
     )
 
 
+def _areas(belief: np.ndarray, is_class: np.ndarray) -> tuple[float, float]:
+    """The area under the ROC curve, in which a tie counts half, and the average precision.
+
+    They equal scikit-learn's, whose import alone would double the time that `predict` takes.
+    """
+    own, others = np.sort(belief[is_class]), np.sort(belief[~is_class])
+    below, up_to = np.searchsorted(others, own, "left"), np.searchsorted(others, own, "right")
+    hits = len(own) - np.searchsorted(own, own)  # with each row's belief as the threshold
+    precision = hits / (hits + len(others) - below)
+    return float(np.mean(below + up_to) / (2 * len(others))), float(precision.mean())
+
+
 def _ratio(part: int, whole: int) -> float | None:
     return float(part / whole) if whole else None
 
@@ -139,9 +153,11 @@ def _interval(
     total, count = groups.max() + 1, max(truth.max(), predicted.max()) + 1
     if total < FEWEST_GROUPS:
         return None
-    cells = (groups * count + truth) * count + predicted
-    matrices = np.bincount(cells, minlength=total * count**2).reshape(total, -1)
-    draws = rng.multinomial(total, np.full(total, 1 / total), RESAMPLES).astype(float) @ matrices
-    values = [macro_f1(draw.reshape(count, count)) for draw in draws]
+    draws = rng.multinomial(total, np.full(total, 1 / total), RESAMPLES).astype(float)
+    hits, support, called = (
+        draws @ np.bincount(groups * count + of, weights, total * count).reshape(total, count)
+        for of, weights in ((truth, truth == predicted), (truth, None), (predicted, None))
+    )
+    values = np.nanmean(2 * hits / np.where(support > 0, support + called, np.nan), axis=1)
     low, high = np.quantile(values, [0.025, 0.975])
     return float(low), float(high)

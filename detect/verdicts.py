@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.formats import ATTACK
-from wsnlab.detect.detector import Label
+from wsnlab.detect.data.labels import Label
 from wsnlab.detect.scores import Scores, score
 
 
@@ -37,11 +37,11 @@ class Verdicts:
 
     def table(self) -> pd.DataFrame:
         """`row`, `label` where it is known, `predicted`, and `p_<class>` for each class."""
-        names = np.array(self.classes, object)
-        columns = {"row": self.rows}
+        names = pd.Index(self.classes, dtype=object)
+        columns: dict[str, np.ndarray | pd.Categorical] = {"row": self.rows}
         if self.truth is not None:
-            columns["label"] = names[self.truth]
-        columns["predicted"] = names[self.predicted]
+            columns["label"] = pd.Categorical.from_codes(self.truth, names)
+        columns["predicted"] = pd.Categorical.from_codes(self.predicted, names)
         if self.probabilities is not None:
             columns |= {f"p_{name}": self.probabilities[:, k] for k, name in enumerate(names)}
         return pd.DataFrame(columns)

@@ -37,3 +37,16 @@ def test_scaling_standardises_the_signed_logarithm():
 def test_text_in_a_column_of_numbers_is_refused():
     with pytest.raises(DataError, match="'f' held numbers"):
         encoded([1.0], pd.Categorical(["high"]))
+
+
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_text_is_encoded_alike_however_pandas_holds_it(dtype):
+    later = pd.Series(["TCP", "udp", "gre", None], dtype=dtype)
+    assert encoded(pd.Categorical(["udp", "tcp", "udp"]), later) == [1, 0, 2, 2]
+    with pytest.raises(DataError, match="such as 'high'"):
+        encoded([1.0], pd.Series(["2", "high"], dtype=dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Int64", "double[pyarrow]", object])
+def test_numbers_are_encoded_alike_however_pandas_holds_them(dtype):
+    assert encoded([1.0, 2.0, 9.0], pd.Series([7, None], dtype=dtype)) == [7, 2]

@@ -56,3 +56,12 @@ def test_the_interval_is_resampled_by_group():
     margin = 1.96 * (0.9 * 0.1 / 2000) ** 0.5
     assert interval(np.arange(2000)) == pytest.approx((0.9 - margin, 0.9 + margin), abs=0.003)
     assert interval(np.arange(2000) // 1000) is None
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 6)), max_size=40))
+def test_the_areas_agree_with_scikit_learn_where_beliefs_tie(rows):
+    truth, sixths = np.array([(0, 3), (1, 3), *rows]).T
+    both = np.column_stack([6 - sixths, sixths]) / 6
+    found = score(truth, truth, ["a", "b"], probabilities=both).classes["b"]
+    assert found.auc == pytest.approx(metrics.roc_auc_score(truth, sixths))
+    assert found.average_precision == pytest.approx(metrics.average_precision_score(truth, sixths))
