@@ -8,11 +8,11 @@ import pandas as pd
 from wsnlab.detect.alignment import dropped, relabelled, repeated_rows
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.limits import checked
 from wsnlab.detect.papers import Setup
 from wsnlab.detect.splits import deal, identical_rows, related_runs
 
 TEST_SHARE = 0.2
-MOST_FOLDS = 100
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,7 @@ def row_groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, st
 def _parts(
     data: Dataset, groups: np.ndarray, unit: str, folds: int, share: float, seed: int
 ) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
-    if not 1 <= folds <= MOST_FOLDS:
-        raise DataError(f"--folds must be from 1 to {MOST_FOLDS}, not {folds}.")
+    checked("--folds", folds)
     shares = [1.0] * folds if folds > 1 else [1 - share, share]
     part = deal(data.known_labels, groups, shares, seed) if len(data) else groups
     if len(np.unique(part)) < len(shares):

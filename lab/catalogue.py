@@ -1,6 +1,7 @@
 """`list` and `copy`: what comes with wsnlab."""
 
 import inspect
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +10,7 @@ from wsnlab.classroom.course import as_notebook, shipped_lessons, title
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.methods import METHODS
 from wsnlab.detect.optimisers import OPTIMISERS
-from wsnlab.output import OutputError
+from wsnlab.output import OutputError, full_disk_in
 from wsnlab.sim import ATTACKS, PROTOCOLS, ScenarioError, shipped_scenarios
 from wsnlab.study.file import shipped_studies
 
@@ -42,11 +43,17 @@ def copy(name: str, folder: str | Path = ".") -> Path:
     copies = {target: shipped[name].read_text(encoding="utf-8")}
     if target.suffix == ".py":
         copies[target.with_suffix(".ipynb")] = as_notebook(copies[target])
-    if taken := [path for path in copies if path.exists()]:
+    if taken := [path for path in copies if os.path.lexists(path)]:
         raise OutputError(f"{taken[0]} exists. Move it, or copy to another folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    for path, text in copies.items():
-        path.write_text(text, encoding="utf-8")
+    try:
+        with full_disk_in(target.parent):
+            for path, text in copies.items():
+                path.write_text(text, encoding="utf-8")
+    except BaseException:
+        for path in copies:
+            path.unlink(missing_ok=True)
+        raise
     return target
 
 

@@ -1,20 +1,21 @@
 """`detect`: train and test a method on a dataset, and write the model, scores and report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from wsnlab.detect import diagnostics, protocols
 from wsnlab.detect.alignment import dropped
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import Paths, listed
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.evaluation import evaluate, fitted_to
+from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.papers import setup_for
 from wsnlab.detect.protocols import Plan
@@ -25,8 +26,6 @@ from wsnlab.progress import progress_bars
 from wsnlab.report.detection import detection_page
 from wsnlab.report.page import write_report
 from wsnlab.tables import write_csv
-
-Paths = str | Path | Iterable[str | Path]
 
 
 def detect(
@@ -51,7 +50,7 @@ def detect(
     """
     method = recipe(method)
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
-        settings = Settings(effort, seed, jobs or cpu_count(), progress=report)
+        settings = Settings(effort, seed, cores(jobs), progress=report)
         report("Reading", 0, 1)
         strict, paper = plans(data, test, method, protocol, folds, seed, reading)
         report("Reading", 1, 1)
@@ -77,7 +76,7 @@ def plans(
 ) -> tuple[Plan, Plan | None]:
     """Read the data, and plan the strict protocol, and the paper's if that is asked for."""
     as_published = choose("protocol", protocol, {"strict": False, "paper": True})
-    paths, test_paths = _listed(paths), _listed(test_paths or ())
+    paths, test_paths = listed(paths), listed(test_paths)
     binary = reading.get("binary")
     reading = {**reading, "binary": bool(binary)}
     data = read(paths, **reading)
@@ -94,7 +93,7 @@ def plans(
     return strict, fitted_to(protocols.paper(data, setup, folds, seed), method, whole=data)
 
 
-def read_test(paths: list[str | Path], data: Dataset) -> Dataset:
+def read_test(paths: Paths, data: Dataset) -> Dataset:
     """Test files, read as `data` was."""
     if unwanted := dropped(data):
         with suppress(DataError):  # they need not have the columns that were dropped
@@ -124,7 +123,3 @@ def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)
     return summary
-
-
-def _listed(paths: Paths) -> list[str | Path]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.diagnostics import CurvePoint, Estimate
 from wsnlab.detect.evaluation import Evaluation
 from wsnlab.detect.training import Training
@@ -30,7 +31,7 @@ class Findings:
         """The checksum of each file that a figure came from."""
         plan = self.evaluation.plan
         beside = self.strict.plan.test.checksums if self.strict else {}
-        return plan.data.checksums | plan.test.checksums | beside
+        return without_folders(plan.data.checksums | plan.test.checksums | beside)
 
     def summary(self) -> dict[str, Any]:
         result, plan = self.evaluation, self.evaluation.plan

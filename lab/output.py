@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import platform
 import secrets
 import shutil
@@ -9,11 +10,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 LIBRARIES = ("wsnlab", "numpy", "pandas", "scipy", "simpy", "scikit-learn", "catboost")
+DEFAULT_PARENT = Path("outputs")
+# How a disk says that it takes no more. No file can be read with one of these as the result.
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+
+_version = cache(version)
 
 
 class OutputError(ValueError):
@@ -41,26 +48,40 @@ class Result:
         return result_html(self.folder, self.summary)
 
 
+def check_folder(out: str | Path | None) -> None:
+    """Refuse a folder that is in use, or that cannot be written to. This makes nothing."""
+    folder = Path(out or DEFAULT_PARENT)
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not os.path.isdir(nearest):  # noqa: PTH112 (Path.is_dir can raise)
+        raise OutputError(f"Cannot write to {folder}: {nearest} is no folder. Change --out.")
+    if not os.access(nearest, os.R_OK * (nearest == folder) | os.W_OK | os.X_OK):
+        raise OutputError(f"Cannot write to {folder}: {nearest} is read-only. Change --out.")
+    if out and nearest == folder and (held := next(folder.iterdir(), None)):
+        raise OutputError(
+            f"{folder} is already in use: it holds {held.name}. Give --out a new or empty folder."
+        )
+
+
 @contextmanager
 def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
     """Open `out`, or a new folder under outputs/ whose name starts with `name`.
 
     Enter this before the work starts, so that a folder that cannot be used is refused at once.
     """
+    check_folder(out)
     token = secrets.token_hex(2)
-    folder = Path(out or f"outputs/{name}-{datetime.now():%Y%m%d-%H%M%S}-{token}")
-    existed = folder.exists() or folder.is_symlink()
-    if existed and (held := next(folder.iterdir(), None) if folder.is_dir() else folder):
-        cause = "it is no folder" if held is folder else f"it holds {held.name}"
-        raise OutputError(f"{folder} is already in use: {cause}. Give --out a new or empty folder.")
-    # An existing folder may be a mount point or the working directory: fill it, do not replace it.
-    draft = (folder if existed else folder.parent) / f".{folder.name}.unfinished-{token}"
+    folder = Path(out or DEFAULT_PARENT / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{token}")
     try:
+        # One that exists may be a mount point or the working directory: fill it, do not replace it.
+        draft = (
+            folder if folder.exists() else folder.parent
+        ) / f".{folder.name}.unfinished-{token}"
         draft.mkdir(parents=True)
     except OSError as error:
         raise OutputError(f"Cannot write to {folder}: {error.strerror}. Change --out.") from error
     try:
-        yield Output(folder, draft)
+        with full_disk_in(folder):
+            yield Output(folder, draft)
     except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
         raise
@@ -69,6 +90,20 @@ def output_folder(out: str | Path | None, name: str) -> Iterator[Output]:
     except OSError as error:
         raise OutputError(
             f"Cannot move the results to {folder}: {error.strerror}. They are in {draft}."
+        ) from error
+
+
+@contextmanager
+def full_disk_in(folder: Path) -> Iterator[None]:
+    """Name `folder` if its disk fills up, which most writers report with no name."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in FULL:
+            raise
+        cause = os.strerror(error.errno)
+        raise OutputError(
+            f"Cannot write to {folder}: {cause}. Make room there, or use another folder."
         ) from error
 
 
@@ -86,7 +121,7 @@ def _publish(draft: Path, folder: Path) -> None:
 
 def versions() -> dict[str, str]:
     """The versions that a result depends on."""
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version()} | {name: _version(name) for name in LIBRARIES}
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.limits import cores
 from wsnlab.detect.protocols import row_groups
 from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
 from wsnlab.output import Result, output_folder, versions, write_json
@@ -23,7 +24,7 @@ from wsnlab.tables import write_csv
 
 def predict(
     model: str | Path,
-    data: str | Path | Iterable[str | Path],
+    data: Paths,
     *,
     label: str | None = None,
     normal: str | int | None = None,
@@ -49,7 +50,7 @@ def predict(
                 f"The data has no {label!r}. Give --label one of: {', '.join(dataset.table)}."
             )
         dataset = relabelled(dataset, detector.classes, detector.normal)
-        threads = jobs or cpu_count()
+        threads = cores(jobs)
         with threadpool_limits(threads):
             start = time.perf_counter()
             table = detector.table(dataset)
@@ -70,7 +71,7 @@ def predict(
             "features": detector.features,
             "timings": {"predict_seconds": seconds},
             "notes": [*dataset.notes, *detector.gaps(table), *notes],
-            "inputs": dataset.checksums,
+            "inputs": without_folders(dataset.checksums),
             "versions": versions(),
         }
         write_csv(verdicts.table(), output.draft / "predictions.csv")

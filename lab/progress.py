@@ -3,10 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bars
-
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, the steps done and the steps in all."""
 
@@ -14,14 +10,20 @@ Progress = Callable[[str, int, int], None]
 @contextmanager
 def progress_bars(shown: bool = True) -> Iterator[Progress]:
     """Yield a function that keeps one bar for each stage that it is told of."""
-    stages: dict[str, TaskID] = {}
-    bars = Bars(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
+    if not shown:
+        yield lambda stage, done, total: None
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    stages: dict[str, progress.TaskID] = {}
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
         console=Console(stderr=True),
-        disable=not shown,
     )
 
     def report(stage: str, done: int, total: int) -> None:
@@ -32,6 +34,9 @@ def progress_bars(shown: bool = True) -> Iterator[Progress]:
 
     try:
         yield report
-    finally:
-        if stages and shown:
-            bars.stop()
+    except BaseException:
+        bars.live.transient = True  # so that the error stands alone
+        bars.live.stop()
+        raise
+    if stages:
+        bars.stop()

@@ -1,15 +1,14 @@
 """`run`: simulate a scenario, detect its attacks, report on both, and replay a run."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
 
 from wsnlab.detect.data.reader import read
+from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.protocols import strict
 from wsnlab.detect.training import Settings
@@ -46,15 +45,13 @@ def run(
     loaded = load_scenario(scenario, overrides, seed)
     method = recipe(method)
     with output_folder(out, loaded.name) as output, progress_bars(progress) as report:
-        settings = Settings(effort, loaded.seed, jobs or cpu_count(), progress=report)
+        settings = Settings(effort, loaded.seed, cores(jobs), progress=report)
         simulated = write_simulation(loaded, output.draft, jobs=jobs, progress=report)
         page = Page("", "The records hold one class, so there is nothing to detect.", [], [])
         summary: dict[str, Any] = {}
         findings = None
         if sum(count > 0 for count in simulated["classes"].values()) > 1:
-            data = read(output.draft, observable=observable)
-            checksums = {Path(name).name: digest for name, digest in data.checksums.items()}
-            plan = strict(replace(data, checksums=checksums), seed=loaded.seed)
+            plan = strict(read(output.draft, observable=observable), seed=loaded.seed)
             findings = investigate(plan, method, settings)
             summary, page = write_findings(findings, output.draft), detection_page(findings)
         delivered = ("Delivered", percent(delivery_ratio(simulated)), "of the readings sent")

@@ -1,6 +1,5 @@
 """`score`: judge the predictions of a detector that ran elsewhere."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.protocols import row_groups
 from wsnlab.output import Result, output_folder, versions, write_json
@@ -19,7 +19,7 @@ from wsnlab.report.page import Page, Section, Table, write_report
 
 def score(
     predictions: str | Path,
-    data: str | Path | Iterable[str | Path],
+    data: Paths,
     *,
     partial: bool = False,
     out: str | Path | None = None,
@@ -44,7 +44,7 @@ def score(
         absent = [name for name, each in scores.classes.items() if not each.support]
         notes = [*dataset.notes, *given.notes]
         notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
-        inputs = given.checksums | dataset.checksums
+        inputs = without_folders(given.checksums | dataset.checksums)
         summary = asdict(scores) | {
             "among_heads": heads and asdict(heads),
             "effective": effective and asdict(effective),
@@ -54,7 +54,7 @@ def score(
             "versions": versions(),
         }
         write_json(output.draft / "metrics.json", summary)
-        files = Table([(Path(name).name, f"SHA-256 {digest}") for name, digest in inputs.items()])
+        files = Table([(name, f"SHA-256 {digest}") for name, digest in inputs.items()])
         lines = {"Test rows": scores, "Among cluster heads": heads, "Effective rows": effective}
         page = Page(
             f"Scores of {Path(predictions).name}",

@@ -30,7 +30,7 @@ def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
         try:
             data = read(path, labelled=False)
         except DataError as error:
-            notes.append(f"Not read: {error}")
+            notes.append(f"Not read: {error}".replace(str(path), str(path.relative_to(folder))))
             continue
         place, file = (data.format, path.parent), Copy((path,), len(data), data.checksums)
         if data.labels is not None and "kddtest" in path.name.lower():

@@ -2,15 +2,21 @@
 
 import hashlib
 import lzma
+import os
 import zipfile
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
-
-import pyarrow as pa
+from typing import TYPE_CHECKING
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Paths = str | Path | Iterable[str | Path]
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 TABLES = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".pq")
@@ -22,13 +28,22 @@ class Source:
     """One table: a file, or a member of a zip archive."""
 
     path: Path
+    short_name: str
     member: str | None = None
 
     def __str__(self) -> str:
+        """For an error, which only the user sees."""
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
-    def open(self) -> pa.NativeFile:
+    @property
+    def name(self) -> str:
+        """For a note, which is published with the results."""
+        return f"{self.short_name}:{self.member}" if self.member else self.short_name
+
+    def open(self) -> "pa.NativeFile":
         """Its bytes, uncompressed."""
+        import pyarrow as pa  # only now, so that a wrong path is refused at once
+
         if self.member:
             with zipfile.ZipFile(self.path) as archive:
                 return pa.BufferReader(archive.read(self.member))
@@ -37,10 +52,14 @@ class Source:
         return pa.input_stream(str(self.path))
 
 
-def find(paths: Iterable[str | Path], notes: list[str]) -> list[Source]:
+def listed(paths: Paths | None) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths or ()))
+
+
+def find(paths: Paths, notes: list[str]) -> list[Source]:
     """The tables at these paths, each once, with a folder's in the order of their names."""
     files: dict[Path, Path] = {}
-    for path in map(Path, paths):
+    for path in listed(paths):
         if not path.exists():
             raise DataError(f"{path} does not exist. Give a data file or a folder of them.")
         found = _in_folder(path, notes) if path.is_dir() else [path]
@@ -49,13 +68,20 @@ def find(paths: Iterable[str | Path], notes: list[str]) -> list[Source]:
         files |= {file.resolve(): file for file in found}
     if not files:
         raise DataError("No data was given. Name a data file or a folder of them.")
-    return [source for file in files.values() for source in _in_file(file)]
+    names = _short_names(files.values())
+    return [source for file, name in names.items() for source in _in_file(file, name)]
+
+
+def without_folders(sums: Mapping[str, str]) -> dict[str, str]:
+    """Checksums as a result gives them: by names that do not tell where the files were kept."""
+    files = {Path(path): digest for path, digest in sums.items()}
+    return {name: files[path] for path, name in _short_names(files).items()}
 
 
 def checksums(sources: list[Source], notes: list[str]) -> dict[str, str]:
     """Each file's SHA-256, with a note on any that is, or is named as, a published file."""
     sums = {}
-    whole = [Source(path) for path in dict.fromkeys(source.path for source in sources)]
+    whole = list(dict.fromkeys(Source(source.path, source.short_name) for source in sources))
     for source in whole:
         with source.path.open("rb") as file:
             sums[str(source)] = hashlib.file_digest(file, "sha256").hexdigest()
@@ -63,14 +89,24 @@ def checksums(sources: list[Source], notes: list[str]) -> dict[str, str]:
         name = _uncompressed(PurePath(source.member or source.path)).name
         same = [key for key, sum_ in PUBLISHED.items() if sum_ == f"sha256:{sums.get(str(source))}"]
         if same or (name in PUBLISHED and _has_checksum(source, PUBLISHED[name])):
-            notes.append(f"{source} has the checksum of the published {(*same, name)[0]}.")
+            notes.append(f"{source.name} has the checksum of the published {(*same, name)[0]}.")
         elif name in PUBLISHED:
-            notes.append(f"{source} is not the published {name}: its checksum differs.")
+            notes.append(f"{source.name} is not the published {name}: its checksum differs.")
     return sums
 
 
 def is_data_file(path: Path) -> bool:
     return path.is_file() and (_is_table(path) or path.suffix.lower() == ".zip")
+
+
+def _short_names(paths: Collection[Path]) -> dict[Path, str]:
+    """Each file's name, with only as many of its folders as tell it from the others."""
+    names: dict[Path, str] = {}
+    for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
+        tails = {path: PurePath(*path.parts[-depth:]).as_posix() for path in paths}
+        counts = Counter(tails.values())
+        names = {path: tail for path, tail in tails.items() if counts[tail] == 1} | names
+    return {path: names[path] for path in paths}
 
 
 def _has_checksum(source: Source, expected: str) -> bool:
@@ -102,7 +138,7 @@ def _in_folder(folder: Path, notes: list[str]) -> list[Path]:
     if not files:
         return [file for entry in inner for file in _in_folder(entry, notes)]
     if left := [entry.name for entry in entries if entry not in files]:
-        notes.append(f"Not read in {folder}: {', '.join(left)}.")
+        notes.append(f"Not read in {folder.resolve().name}: {', '.join(left)}.")
     return files
 
 
@@ -115,11 +151,11 @@ def _simulated(files: Iterable[PurePath]) -> PurePath | None:
     return next((named[name] for name in preferred if name in named), None)
 
 
-def _in_file(file: Path) -> list[Source]:
+def _in_file(file: Path, short_name: str) -> list[Source]:
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise DataError(f"{file} is a workbook. Save its sheet as CSV UTF-8.")
     if file.suffix.lower() != ".zip":
-        return [Source(file)]
+        return [Source(file, short_name)]
     try:
         with zipfile.ZipFile(file) as archive:
             names = [PurePosixPath(name) for name in sorted(archive.namelist())]
@@ -130,4 +166,4 @@ def _in_file(file: Path) -> list[Source]:
     if not members:
         raise DataError(f"{file} holds no data file ({', '.join(TABLES)}).")
     records = _simulated(members)
-    return [Source(file, str(member)) for member in ([records] if records else members)]
+    return [Source(file, short_name, str(member)) for member in ([records] if records else members)]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.files import without_folders
 
 RARE_ROWS = 10
 STRONG = 0.95  # balanced accuracy, from one column
@@ -61,7 +62,7 @@ def inspect(data: Dataset) -> Inspection:
         excluded=data.excluded,
         findings=tuple(findings),
         notes=data.notes,
-        checksums=data.checksums,
+        checksums=without_folders(data.checksums),
     )
 
 
@@ -128,18 +129,19 @@ def _strong_columns(data: Dataset, classes: np.ndarray) -> Iterator[Finding]:
     tasks = {"tells the classes apart": classes}
     if data.normal is not None and classes.max() > 1:
         tasks["tells attacks from normal rows"] = np.asarray(data.labels != data.normal, int)
-    reported = set()
+    left = list(data.features)
     for task, target in tasks.items():
-        halves = _halves(target)
-        for name in data.features if halves else ():
-            score = _score_alone(data.table[name], target, *halves)
-            if score >= STRONG and name not in reported:
-                reported.add(name)
-                message = (
-                    f"{name} alone {task}, with {score:.1%} balanced accuracy. "
-                    "If a detector could not know it in time, --drop it."
-                )
-                yield Finding("strong", message, (name,))
+        if not (halves := _halves(target)):
+            continue
+        scores = {name: _score_alone(data.table[name], target, *halves) for name in left}
+        if strong := tuple(name for name in left if scores[name] >= STRONG):
+            left = [name for name in left if name not in strong]
+            advice = "If a detector could not know one in time, --drop it."
+            if "is_ch" in strong:
+                advice = "Nearly every attacker is a head, so look at the scores among heads."
+            listed = ", ".join(f"{name} ({scores[name]:.1%})" for name in strong)
+            message = f"One column alone {task}, with this balanced accuracy: {listed}. {advice}"
+            yield Finding("strong", message, strong)
 
 
 def _halves(target: np.ndarray) -> list[np.ndarray]:

@@ -33,7 +33,7 @@ class Loaded:
 
     def where(self, row: int) -> str:
         file = self.file[row]
-        return f"{self.sources[file]}, data row {row - np.searchsorted(self.file, file) + 1:,}"
+        return f"{self.sources[file].name}, data row {row - np.searchsorted(self.file, file) + 1:,}"
 
 
 def load(sources: list[Source], notes: list[str]) -> Loaded:
@@ -72,7 +72,9 @@ def load(sources: list[Source], notes: list[str]) -> Loaded:
     if infinite:
         notes.append(f"{infinite:,} infinite values were read as missing.")
     if len(sources) > 1:
-        parts_read = [f"{source} ({size:,})" for source, size in zip(sources, sizes, strict=True)]
+        parts_read = [
+            f"{source.name} ({size:,})" for source, size in zip(sources, sizes, strict=True)
+        ]
         notes.append(f"The rows are those of {', '.join(parts_read)}, in that order.")
     file = np.repeat(np.arange(len(sources)), sizes)
     return Loaded(pd.DataFrame(table, copy=False), known, headings, sources, file)

@@ -99,9 +99,11 @@ def _text(source: Source, layout: Layout, notes: list[str]) -> Sheet:
                 _refuse_swallowed_rows(part, layout, where)
             column.append(part)
     if skipped:
-        notes.append(f"{source}: skipped {skipped:,} rows that are empty or repeat the header.")
+        notes.append(
+            f"{source.name}: skipped {skipped:,} rows that are empty or repeat the header."
+        )
     if layout.decimal_comma:
-        notes.append(f"{source}: commas in numbers were read as decimal points.")
+        notes.append(f"{source.name}: commas in numbers were read as decimal points.")
     return Sheet(layout.header, columns)
 
 
@@ -211,7 +213,9 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
         (row for row in full if 2 * sum(bool(cell.strip()) for cell in row[2]) > used), full[0]
     )
     if any(line.strip(" \r\n\t,;|") for line in lines[:start]):
-        notes.append(f"{source}: skipped the text above line {start + 1}, where the table starts.")
+        notes.append(
+            f"{source.name}: skipped the text above line {start + 1}, where the table starts."
+        )
     decimal_comma = separator != "," and any(
         re.match(COMMA_NUMBER, cell) and not re.match(THOUSANDS, cell)
         for _, _, cells in full
@@ -222,7 +226,7 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
         # A true row repeats zeros. A line that does not is a header that pandas made up.
         skip = end if len(set(first)) == width else start
         if skip == end:
-            notes.append(f"{source}: line {end} was taken as a header, not as a row.")
+            notes.append(f"{source.name}: line {end} was taken as a header, not as a row.")
         return Layout(names, skip, separator, decimal_comma=decimal_comma)
     counted = len(numbers) > 1 and numbers == [str(n) for n in range(len(numbers))]
     if 2 * len(numbers) >= used and not counted:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.files import checksums, find
+from wsnlab.detect.data.files import Paths, checksums, find
 from wsnlab.detect.data.formats import RECORDS
 from wsnlab.detect.data.labels import classes_of
 from wsnlab.detect.data.loading import Loaded, load, refuse_repeated_files
@@ -23,7 +21,7 @@ MOST_UNLABELLED = 0.2  # past this share of rows, an empty label probably means 
 
 
 def read(
-    paths: str | Path | Iterable[str | Path],
+    paths: Paths,
     *,
     label: str | None = None,
     normal: str | int | None = None,
@@ -45,7 +43,7 @@ def read(
     holds_normal: whether `normal` must occur. In training, one that does not is a typing error.
     """
     notes: list[str] = []
-    sources = find([paths] if isinstance(paths, str | PathLike) else paths, notes)
+    sources = find(paths, notes)
     loaded = load(sources, notes)
     known, table = loaded.format, loaded.table
 

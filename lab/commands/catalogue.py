@@ -11,7 +11,7 @@ NAME_WIDTH = 22
 
 
 def list_all(as_json: AsJson = False) -> None:
-    """Show what can be named: scenarios, studies, lessons, attacks, methods, datasets and more."""
+    """Show what can be named. That is scenarios, studies, attacks, methods, datasets and more."""
     from wsnlab.catalogue import catalogue
 
     kinds, lines = catalogue(), []
@@ -23,8 +23,8 @@ def list_all(as_json: AsJson = False) -> None:
 
 
 def copy(
-    name: Annotated[str, typer.Argument(help="See wsnlab list.")],
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+    name: Annotated[str, typer.Argument(metavar="NAME", help="See wsnlab list.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
 ) -> None:
     """Copy a shipped scenario, study or lesson, to edit. A lesson comes as a notebook too."""
     from wsnlab import catalogue

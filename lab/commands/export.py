@@ -1,23 +1,25 @@
 """`wsnlab export`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from wsnlab.commands.options import AsJson, Out, finish
+from wsnlab.commands.options import AsJson, Model, finish, taking
 
 
+@taking("out")
 def export(
-    model: Annotated[Path, typer.Argument(help="The model folder that detect wrote.")],
-    name: Annotated[str, typer.Option(help="Of the file, and the start of its names.")] = "wsnlab",
-    out: Out = None,
+    model: Model,
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="Of the file, and the start of its names.")
+    ] = "wsnlab",
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Write a CatBoost or tree model as one C99 file for a mote, and give its size."""
+    """Write a CatBoost or tree model as C for a mote. It is one C99 file."""
     from wsnlab import exporting
 
-    result = exporting.export(model, name=name, out=out)
+    result = exporting.export(model, name=name, **options)
     summary = result.summary
     size = f"At most {summary['most_bytes']:,} bytes on a Cortex-M0"
     if summary["measured_bytes"] is not None:

@@ -1,62 +1,20 @@
-"""`wsnlab inspect`, and the options of every command that reads a dataset."""
+"""`wsnlab inspect`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from wsnlab.commands.options import AsJson, finish
+from wsnlab.commands.options import READING, AsJson, Data, finish, taking
 
 if TYPE_CHECKING:
     from wsnlab.detect.data.inspection import Inspection
 
-Data = Annotated[
-    list[Path], typer.Argument(help="Files, folders of files, or the output folder of simulate.")
-]
-Label = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column with the classes.")]
-Normal = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that is no attack.")]
-Binary = Annotated[bool, typer.Option("--binary", help="Two classes: Normal and Attack.")]
-Observable = Annotated[
-    bool, typer.Option("--observable", help="Only the features that others can see.")
-]
-Drop = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")
-]
-Keep = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="Make an excluded column a feature. Repeatable."),
-]
-Merge = Annotated[
-    bool, typer.Option(help="Gather the labels of NSL-KDD and CICIDS2017 into 5 and 7 classes.")
-]
 
-
-def inspect(
-    data: Data,
-    label: Label = None,
-    normal: Normal = None,
-    binary: Binary = False,
-    observable: Observable = False,
-    drop: Drop = None,
-    keep: Keep = None,
-    merge: Merge = True,
-    as_json: AsJson = False,
-) -> None:
+@taking(f"binary {READING}")
+def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
     """Show what a dataset holds, and what in it would leak."""
     from wsnlab.detect.data import inspection
     from wsnlab.detect.data.reader import read
 
-    dataset = read(
-        data,
-        label=label,
-        normal=normal,
-        binary=binary,
-        observable=observable,
-        drop=drop or (),
-        keep=keep or (),
-        merge=merge,
-    )
-    found = inspection.inspect(dataset)
+    found = inspection.inspect(read(data, **options))
     finish(found.to_json(), _text(found), as_json)
 
 

@@ -1,22 +1,146 @@
-"""The options that several commands share, and how a command ends."""
+"""The options that several commands share, and how a command ends.
+
+What can be judged from an option alone is refused here, before any heavy library loads.
+"""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
+from typer import Argument, Option
 
-Out = Annotated[
-    Path | None, typer.Option(help="A new or empty folder. Default: a new one under outputs/.")
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.limits import checked
+
+Command = Callable[..., None]
+
+
+def in_range(option: typer.CallbackParam, value: int | None) -> int | None:
+    return None if value is None else checked(option.opts[0], value)
+
+
+def has_data(paths: list[Path] | None) -> list[Path] | None:
+    from wsnlab.detect.data.files import find
+
+    if paths:
+        find(paths, [])
+    return paths
+
+
+def is_folder(folder: Path | None) -> Path | None:
+    if folder and not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
+    return folder
+
+
+def is_model(folder: Path | None) -> Path | None:
+    from wsnlab.detect.storage import read_manifest
+
+    if folder:
+        read_manifest(folder)
+    return folder
+
+
+def is_free(out: Path | None) -> Path | None:
+    from wsnlab.output import check_folder
+
+    check_folder(out)
+    return out
+
+
+Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A shipped name, or a TOML file.")]
+Data = Annotated[
+    list[Path],
+    Argument(
+        metavar="DATA",
+        callback=has_data,
+        help="Files, folders of files, or the output folder of simulate.",
+    ),
 ]
-Seed = Annotated[int | None, typer.Option(min=0, help="Fixes every random choice.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key: network.nodes=400."),
+Model = Annotated[
+    Path, Argument(metavar="MODEL", callback=is_model, help="The model folder that detect wrote.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
+MethodName = Annotated[
+    str, Option(metavar="NAME", help="See wsnlab list. Or a Python file that sets `detector`.")
+]
+Effort = Annotated[
+    Literal["quick", "normal", "full"],
+    Option(help="full has the papers' populations and iterations."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
+
+
+def _shared(kind: Any, help: str, *names: str, default: Any = None, **details: Any) -> Parameter:
+    annotation = Annotated[kind, Option(*names, help=help, **details)]
+    return Parameter("shared", Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+# Each has the name of the keyword that the functions in wsnlab.api take.
+SHARED = {
+    "test": _shared(
+        list[Path] | None, "Test on this. Repeatable.", metavar="DATA", callback=has_data
+    ),
+    "folds": _shared(
+        int, "Pool the predictions of this many.", default=1, metavar="K", callback=in_range
+    ),
+    "label": _shared(str | None, "The column with the classes.", metavar="COLUMN"),
+    "normal": _shared(str | None, "The class that is no attack.", metavar="CLASS"),
+    "binary": _shared(bool, "Two classes: Normal and Attack.", "--binary", default=False),
+    "observable": _shared(
+        bool, "Only the features that others can see.", "--observable", default=False
+    ),
+    "drop": _shared(list[str] | None, "Leave a column out. Repeatable.", metavar="COLUMN"),
+    "keep": _shared(
+        list[str] | None, "Make an excluded column a feature. Repeatable.", metavar="COLUMN"
+    ),
+    "merge": _shared(
+        bool, "Gather the labels of NSL-KDD and CICIDS2017 into 5 and 7 classes.", default=True
+    ),
+    "trusted": _shared(
+        list[str] | None,
+        "A class of your own that the model may contain.",
+        "--trust",
+        metavar="CLASS",
+    ),
+    "overrides": _shared(
+        list[str] | None, "Change a scenario key: network.nodes=400.", "--set", metavar="KEY=VALUE"
+    ),
+    "seed": _shared(
+        int | None,
+        "Fixes every random choice. Default: the scenario's or the study's, else 0.",
+        metavar="N",
+        callback=in_range,
+    ),
+    "jobs": _shared(int | None, "Cores to use. Default: all.", metavar="N", callback=in_range),
+    "out": _shared(
+        Path | None,
+        "A new or empty folder. Default: a new one under outputs/.",
+        metavar="DIR",
+        callback=is_free,
+    ),
+}
+READING = "label normal observable drop keep merge"
+
+
+def taking(names: str) -> Callable[[Command], Command]:
+    """Add these options of `SHARED` to a command. Its `**options` gets those that have a value."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        shared = {name: SHARED[name].replace(name=name) for name in names.split()}
+
+        @wraps(command)
+        def call(**given: Any) -> None:
+            command(**{k: v for k, v in given.items() if v is not None or k not in shared})
+
+        call.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+        return call
+
+    return decorate
 
 
 def finish(summary: Mapping[str, Any], text: str, as_json: bool) -> None:

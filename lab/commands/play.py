@@ -1,21 +1,20 @@
 """`wsnlab play`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from wsnlab.commands.options import Overrides
+from wsnlab.commands.options import Scenario, taking
 
 
+@taking("overrides")
 def play(
-    scenario: Annotated[
-        str, typer.Argument(help="A shipped scenario's name, or a TOML file.")
-    ] = "default",
-    overrides: Overrides = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 is any that is free.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    scenario: Scenario = "default",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 is any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    **options: Any,
 ) -> None:
-    """Open a local page on which to change a network and its attacks, and watch the result."""
+    """Change a network and its attacks on a local page, and watch."""
     from wsnlab.classroom import serving
 
-    serving.play(scenario, overrides=overrides or (), port=port, browser=browser)
+    serving.play(scenario, port=port, browser=browser, **options)

@@ -1,33 +1,35 @@
 """`wsnlab reproduce`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
-from wsnlab.commands.detect import Effort
-from wsnlab.commands.options import AsJson, Jobs, Out, Seed, finish
+from wsnlab.commands.options import AsJson, Effort, finish, in_range, is_folder, taking
 
 
+@taking("seed jobs out")
 def reproduce(
-    data: Annotated[Path, typer.Option(metavar="DIR", help="The folder of your public datasets.")],
+    data: Annotated[
+        Path, Option(metavar="DIR", callback=is_folder, help="The folder of your public datasets.")
+    ],
     methods: Annotated[
-        list[str] | None, typer.Argument(metavar="[METHOD]...", help="Default: all six.")
+        list[str] | None, Argument(metavar="METHOD", help="Default: all six.")
     ] = None,
     dataset: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this dataset. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Only this dataset. Repeatable.")
     ] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="Repeats of each method.")] = 3,
+    seeds: Annotated[
+        int, Option(metavar="N", callback=in_range, help="Repeats of each method.")
+    ] = 3,
     comparisons: Annotated[
-        bool, typer.Option(help="Also run GSWO's ablation, and its rival selectors and tuners.")
+        bool, Option(help="Also run GSWO's ablation, and its rival selectors and tuners.")
     ] = True,
     effort: Effort = "normal",
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    out: Out = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Set each paper's published figure beside ours, under its protocol and under strict."""
+    """Set each paper's figure beside ours. Ours is given under its protocol and under strict."""
     from wsnlab import reproduction
     from wsnlab.report.reproduction import Line, tables
 
@@ -38,10 +40,8 @@ def reproduce(
         seeds=seeds,
         comparisons=comparisons,
         effort=effort,
-        seed=seed or 0,
-        jobs=jobs,
-        out=out,
         progress=True,
+        **options,
     )
     text = []
     for key, table in tables([Line(**line) for line in result.summary["results"]]).items():

@@ -1,44 +1,30 @@
 """`wsnlab run`."""
 
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from wsnlab.commands.detect import Effort, MethodName, detection_text
-from wsnlab.commands.inspect import Observable
-from wsnlab.commands.options import AsJson, Jobs, Out, Overrides, Seed, finish
+from wsnlab.commands.detect import detection_text
+from wsnlab.commands.options import AsJson, Effort, MethodName, Scenario, finish, taking
 from wsnlab.commands.simulate import describe
 
 
+@taking("overrides observable seed jobs out")
 def run(
-    scenario: Annotated[
-        str, typer.Argument(help="A shipped scenario's name, or a TOML file.")
-    ] = "default",
+    scenario: Scenario = "default",
     method: MethodName = "gswo-catboost",
-    overrides: Overrides = None,
-    observable: Observable = False,
     effort: Effort = "quick",
-    seed: Seed = None,
-    jobs: Jobs = None,
-    out: Out = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Simulate, detect the attacks, and write a report and a replay. Needs no download."""
+    """Simulate, detect, and write a report and a replay. Needs no download."""
     from wsnlab.sim import load_scenario
 
-    loaded = load_scenario(scenario, overrides or ())  # refused before the heavy imports
+    loaded = load_scenario(scenario, options.pop("overrides", ()))
+    from wsnlab.own_method import method_from
+
+    chosen = method_from(method)
     from wsnlab import running
 
-    result = running.run(
-        loaded,
-        method=method,
-        observable=observable,
-        effort=effort,
-        seed=seed,
-        jobs=jobs,
-        out=out,
-        progress=True,
-    )
+    result = running.run(loaded, method=chosen, effort=effort, progress=True, **options)
     lines = [describe(result.summary["simulation"])]
     if "macro_f1" in result.summary:
         lines.append(detection_text(result.summary))

@@ -1,64 +1,60 @@
-"""wsnlab simulate"""
+"""`wsnlab simulate`."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from wsnlab.commands.detect import Trust
-from wsnlab.commands.options import AsJson, Jobs, Out, Overrides, Seed, finish
+from wsnlab.commands.options import AsJson, Scenario, finish, is_model, taking
 
 
+@taking("trusted overrides seed jobs out")
 def simulate(
-    scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, or a TOML file.")],
-    out: Out = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    overrides: Overrides = None,
+    scenario: Scenario,
     formats: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--format",
+            metavar="NAMES",
             help="Record files to write: parquet, wsn-ds, csv, arff. Default: parquet,wsn-ds.",
         ),
     ] = None,
     harm: Annotated[
-        bool, typer.Option("--harm", help="Repeat each run without each attack, and compare.")
+        bool, Option("--harm", help="Repeat each run without each attack, and compare.")
     ] = False,
     trace: Annotated[
-        int | None,
-        typer.Option(metavar="ROUND", help="Also write this round's packets and topology."),
+        int | None, Option(metavar="ROUND", help="Also write this round's packets and topology.")
     ] = None,
     trace_run: Annotated[
-        int | None, typer.Option(metavar="RUN", min=0, help="Trace this run, not run 0.")
+        int | None, Option(metavar="RUN", min=0, help="Trace this run, not run 0.")
     ] = None,
     replay: Annotated[
-        bool, typer.Option("--replay", help="Also write replay.html, and a copy for students.")
+        bool, Option("--replay", help="Also write replay.html, and a copy for students.")
     ] = False,
     replay_run: Annotated[
-        int | None, typer.Option(metavar="RUN", min=0, help="Replay this run, not run 0.")
+        int | None, Option(metavar="RUN", min=0, help="Replay this run, not run 0.")
     ] = None,
-    split: Annotated[
-        bool, typer.Option(help="Also write training and test sets, split by run.")
-    ] = True,
+    split: Annotated[bool, Option(help="Also write training and test sets, split by run.")] = True,
     defend: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="Shun the nodes that this model flags.")
+        Path | None,
+        Option(metavar="MODEL", callback=is_model, help="Shun the nodes that this model flags."),
     ] = None,
     flags: Annotated[
-        int | None, typer.Option(min=1, help="The flags that get a node shunned. Default: 1.")
+        int | None,
+        Option(metavar="N", min=1, help="The flags that get a node shunned. Default: 1."),
     ] = None,
     shun_rounds: Annotated[
-        int | None, typer.Option(min=1, help="For how long, at first. Default: 20.")
+        int | None, Option(metavar="N", min=1, help="For how long, at first. Default: 20.")
     ] = None,
-    trust: Trust = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Simulate a network under attack, and write its labelled records."""
+    """Simulate a network under attack, and write labelled records."""
     from wsnlab.sim import ScenarioError, load_scenario
 
-    loaded = load_scenario(scenario, overrides or (), seed)  # a refusal need not wait for the rest
-    if defend is None and (flags or shun_rounds or trust):
+    loaded = load_scenario(scenario, options.pop("overrides", ()), options.pop("seed", None))
+    if defend is None and (flags or shun_rounds or "trusted" in options):
         raise ScenarioError("--flags, --shun-rounds and --trust set a defence. Add --defend MODEL.")
     if trace is None and trace_run is not None:
         raise ScenarioError("--trace-run needs a round. Add --trace ROUND.")
@@ -68,41 +64,24 @@ def simulate(
     from wsnlab import simulation
     from wsnlab.progress import progress_bars
 
-    names = formats or simulation.DEFAULT_FORMATS
-    replayed = (replay_run or 0) if replay else replay_run
-    if defend:
-        from wsnlab import defending
-        from wsnlab.report.defence import defence_text
-
-        with progress_bars() as progress:
-            result = defending.defend(
-                loaded,
-                defend,
-                flags=flags,
-                shun_rounds=shun_rounds,
-                trusted=trust or (),
-                out=out,
-                jobs=jobs,
-                formats=names,
-                replay=replayed,
-                progress=progress,
-            )
-        text = f"{defence_text(result.summary['defence'])}\nReport: {result.folder / 'report.html'}"
-        return finish(result.summary, text, as_json)
-
+    options["formats"] = simulation.checked_formats(formats or simulation.DEFAULT_FORMATS)
+    options["replay"] = (replay_run or 0) if replay else replay_run
     with progress_bars() as progress:
-        done = simulation.simulate(
-            loaded,
-            out=out,
-            jobs=jobs,
-            formats=names,
-            harm=harm,
-            trace=None if trace is None else (trace_run or 0, trace),
-            replay=replayed,
-            split=split,
-            progress=progress,
-        )
-    finish(done.summary, f"{describe(done.summary)}\nWritten to {done.folder}", as_json)
+        if defend:
+            from wsnlab import defending
+            from wsnlab.report.defence import defence_text
+
+            done = defending.defend(
+                loaded, defend, flags=flags, shun_rounds=shun_rounds, progress=progress, **options
+            )
+            text = f"{defence_text(done.summary['defence'])}\nReport: {done.folder / 'report.html'}"
+        else:
+            traced = None if trace is None else (trace_run or 0, trace)
+            done = simulation.simulate(
+                loaded, harm=harm, trace=traced, split=split, progress=progress, **options
+            )
+            text = f"{describe(done.summary)}\nWritten to {done.folder}"
+    finish(done.summary, text, as_json)
 
 
 def describe(summary: Mapping[str, Any]) -> str:

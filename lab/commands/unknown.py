@@ -1,60 +1,34 @@
 """`wsnlab unknown`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from wsnlab.commands.detect import Effort
-from wsnlab.commands.inspect import Data, Drop, Keep, Label, Merge, Normal, Observable
-from wsnlab.commands.options import AsJson, Jobs, Out, Seed, finish
+from wsnlab.commands.options import READING, AsJson, Data, Effort, finish, taking
 
 
+@taking(f"test folds {READING} seed jobs out")
 def unknown(
     data: Data,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="Trained without each attack in turn; or none.")
+        str, Option(metavar="NAME", help="Trained without each attack in turn; or none.")
     ] = "catboost",
     false_alarms: Annotated[
-        float, typer.Option(help="The share of normal rows that normal-only may flag.")
+        float, Option(metavar="SHARE", help="The share of normal rows that normal-only may flag.")
     ] = 0.01,
-    test: Annotated[
-        list[Path] | None, typer.Option(metavar="DATA", help="Test on this. Repeatable.")
-    ] = None,
-    folds: Annotated[int, typer.Option(min=1, help="Pool the predictions of this many.")] = 1,
-    label: Label = None,
-    normal: Normal = None,
-    observable: Observable = False,
-    drop: Drop = None,
-    keep: Keep = None,
-    merge: Merge = True,
     effort: Effort = "quick",
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    out: Out = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Measure how well attacks are caught by detectors that never saw them."""
+    """Test detectors on attacks that they never saw."""
+    from wsnlab.own_method import method_from
+
+    chosen = None if method.lower() == "none" else method_from(method)
     from wsnlab import unknown as study
     from wsnlab.report.style import percent
 
     result = study.unknown(
-        data,
-        method=None if method.lower() == "none" else method,
-        false_alarms=false_alarms,
-        test=test,
-        folds=folds,
-        effort=effort,
-        seed=seed or 0,
-        jobs=jobs,
-        out=out,
-        progress=True,
-        label=label,
-        normal=normal,
-        observable=observable,
-        drop=drop or (),
-        keep=keep or (),
-        merge=merge,
+        data, method=chosen, false_alarms=false_alarms, effort=effort, progress=True, **options
     )
     lines = [*result.summary["notes"], f"{'':<40}{'caught':>10}{'false alarms':>14}"]
     for catch in result.summary["detectors"]:
