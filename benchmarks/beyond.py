@@ -4,8 +4,8 @@ python benchmarks/beyond.py history|paper|mote WSN-DS.csv
 python benchmarks/beyond.py on-off|defence|attacks
 """
 
+import argparse
 import json
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -126,4 +126,15 @@ def fresh() -> Path:
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1].replace("-", "_")](*sys.argv[2:])
+    on_real = {"history": history, "paper": paper, "mote": mote}
+    on_simulated = {"on-off": on_off, "defence": defence, "attacks": attacks}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("figures", choices=on_real | on_simulated)
+    parser.add_argument("real", nargs="?", metavar="WSN-DS.csv")
+    given = parser.parse_args()
+    if given.figures in on_simulated:
+        on_simulated[given.figures]()
+    elif given.real:
+        on_real[given.figures](given.real)
+    else:
+        parser.error(f"{given.figures} needs the path of WSN-DS.csv")

@@ -4,8 +4,6 @@ Usage: python benchmarks/validate.py WSN-DS.csv [--only lifetimes|attacks|realit
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from real_halves import read_halves
 from scipy.stats import ks_2samp
 from sklearn.metrics import classification_report, f1_score
 
-from wsnlab import sim
+from wsnlab import api, sim
 
 BLUE, ORANGE = "#0072B2", "#D55E00"
 # Rounds to the first and the last death: Heinzelman, Chandrakasan and Balakrishnan, 2000.
@@ -96,20 +94,15 @@ def attacks(real: Path, images: Path) -> None:
     figure.savefig(images / "attacks.png", dpi=90)
 
 
-def wsnlab(*arguments: object) -> None:
-    command = [sys.executable, "-c", "from wsnlab.commands import main; main()"]
-    subprocess.run([*command, *map(str, arguments)], check=True, capture_output=True)
-
-
 def reality(real: Path, images: Path) -> None:
     truth = read_halves(real)
     parts = {"seen": truth["seen"], "unseen": ~truth["seen"], "whole": truth["run"] >= 0}
     for seed in range(1, 6):
         with tempfile.TemporaryDirectory() as name:
             ours, model, scored = (Path(name, part) for part in ("ours", "model", "scored"))
-            wsnlab("simulate", "wsn-ds", "--seed", seed, "--out", ours)
-            wsnlab("detect", ours / "wsn-ds.csv", "--method", "catboost", "--out", model)
-            wsnlab("predict", model / "model", real, "--out", scored)
+            api.simulate("wsn-ds", seed=seed, split=False, out=ours)
+            api.detect(ours / "wsn-ds.csv", method="catboost", out=model)
+            api.predict(model, real, out=scored)
             predicted = pd.read_csv(scored / "predictions.csv")["predicted"]
             for part, rows in parts.items():
                 score = f1_score(truth["label"][rows], predicted[rows], average="macro")

@@ -1,0 +1,50 @@
+"""Whole commands: how soon they answer, and what they cost at the largest sizes."""
+
+from timing.bench import Bench, heading, row, seconds, verdict
+from timing.features import cells
+from timing.measuring import command
+
+MOST_START_S, LEAST_SPEED_UP = 0.5, 1.7
+QUICK = {  # and the exit status
+    "--help": 0,
+    "detect --help": 0,
+    "list": 0,
+    "simulate default --set network.nodse=5": 2,
+    "run default --set network.nodes=1000000000": 2,
+}
+HUGE = "--set network.nodes=100000 --set network.initial_energy=1e9 --no-split --jobs 1"
+LIMITS = {  # and the input
+    f"simulate runs.toml --set records=1000000 {HUGE}": "runs.toml",
+    f"simulate runs.toml --set records=10000000 --set rounds=100 {HUGE}": "runs.toml",
+    "detect cicids": "cicids",
+}
+PUBLIC = {
+    "detect WSN-DS.csv": "WSN-DS.csv",
+    **{
+        f"detect WSN-DS.csv --method {method}": "WSN-DS.csv"
+        for method in ("fa-ml", "ws-awre", "sma-svm", "sma-tree")
+    },
+    "detect KDDTrain+.txt --method bcoa-mlid": "KDDTrain+.txt",
+}
+
+
+def start_up(bench: Bench) -> None:
+    heading("Start-up", "Command", "Wall s", "CPU s", "MiB", f"Under {MOST_START_S} s")
+    for line, status in QUICK.items():
+        costs = [command(line, bench.folder(), status) for _ in range(5)]
+        middle = sorted(costs, key=lambda cost: cost.wall_s)[2]
+        row(f"`wsnlab {line}`", *cells(middle), verdict(middle.wall_s < MOST_START_S))
+
+
+def whole(title: str, lines: dict[str, str], bench: Bench) -> None:
+    heading(title, "Command", "Wall s", "CPU s", "MiB")
+    for line, needed in lines.items():
+        row(f"`wsnlab {line}`", *cells(command(line, bench.folder([needed]))))
+
+
+def workers(bench: Bench) -> None:
+    heading("A study's workers", "Study", "Wall s on one", "On two", "Ratio", "Target")
+    folder = bench.folder(["workers.toml"])
+    one, two = (command(f"study workers.toml --jobs {jobs}", folder).wall_s for jobs in (1, 2))
+    met = f"{LEAST_SPEED_UP}: {verdict(one / two >= LEAST_SPEED_UP)}"
+    row("8 jobs of `catboost`", seconds(one), seconds(two), f"{one / two:.2f}", met)

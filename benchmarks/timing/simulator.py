@@ -1,0 +1,92 @@
+"""The simulator against the baseline, and each of its options against plain LEACH."""
+
+import json
+from pathlib import Path
+from statistics import median
+
+import tomli_w
+
+from timing.bench import Bench, heading, row, verdict
+from timing.measuring import call, command, python
+
+FOUR = [
+    {"kind": kind, "share": 0.04} for kind in ("blackhole", "grayhole", "flooding", "scheduling")
+]
+TROUBLE = ["network.initial_energy=8", "channel.loss=0.02", "faults.failing_radios=0.03"]
+NETWORKS = (  # name, nodes, runs, overrides, and the target as a multiple of the baseline
+    ("100 runs of 100 nodes", 100, 100, [], 30),
+    ("The same with loss, faults and deaths", 100, 100, TROUBLE, 30),
+    ("12 runs of 1,000 nodes", 1000, 12, [], 60),
+)
+# One short run first, so that imports do not count.
+SETUP = """
+from wsnlab.api import simulate
+from wsnlab.sim import load_scenario, simulate_runs, stream_runs
+scenario = load_scenario('network.toml', [*{overrides}, 'runs=2', 'rounds=2'])
+{expression}
+scenario = load_scenario('network.toml', {overrides})
+"""
+STREAM = "sum(len(block.records['run']) for run in stream_runs(scenario) for block in run.blocks)"
+WAYS = {
+    "In memory, `stream_runs`": STREAM,
+    "As DataFrames, `simulate_runs`": "sum(len(run.records) for run in simulate_runs(scenario))",
+    "To files, `split=False`": "simulate(scenario, jobs=1, split=False).summary['records']",
+    "To all default files": "simulate(scenario, jobs=1).summary['records']",
+}
+OTHER_OPTIONS = (
+    "protocol.multi_hop=true",
+    "channel.loss=0.1",
+    "channel.shadowing_db=6",
+    "channel.range=40",
+    "faults.failing_radios=0.1",
+    "faults.dying_heads=0.1",
+)
+MOST_COST = 3
+
+
+def against_baseline(bench: Bench) -> None:
+    columns = ("Network", "Records go", "A CPU second", "Baseline", "Ratio", "Target")
+    heading("The simulator against the baseline", *columns)
+    for name, nodes, runs, overrides, target in NETWORKS:
+        folder = network(bench, nodes, runs)
+        script = [str(bench.baseline), str(nodes), str(max(20, 7200 // nodes))]
+        slow = median(float(python(script, folder).output) for _ in range(3))
+        rates = {way: rate(expression, overrides, folder) for way, expression in WAYS.items()}
+        whole = command(" --set ".join(["simulate network.toml --json", *overrides]), folder)
+        rates["The whole command"] = json.loads(whole.output)["records"] / whole.cpu_s
+        for way, fast in rates.items():
+            met = verdict(fast / slow >= target)
+            row(name, way, f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}", f"{target}: {met}")
+            name = ""
+
+
+def options(bench: Bench) -> None:
+    sizes = {"50 runs of 100 nodes": (100, 50), "5 runs of 1,000": (1000, 5)}
+    heading("Each option against plain LEACH", "Option", *sizes, f"At most {MOST_COST}")
+    known = json.loads(command("list --json", bench.folder()).output)
+    cases = {kind: f'attacks=[{{kind="{kind}", share=0.1}}]' for kind in known["attacks"]}
+    cases |= {kind: f"protocol={kind}" for kind in known["protocols"] if kind != "leach"}
+    cases |= {override: override for override in OTHER_OPTIONS}
+
+    def rates(*overrides: str) -> list[float]:
+        keys = ["attacks=[]", *overrides]
+        return [rate(STREAM, keys, network(bench, *size)) for size in sizes.values()]
+
+    plain = list(map(median, zip(*(rates() for _ in range(3)), strict=True)))
+    for name, override in cases.items():
+        costs = [base / own for base, own in zip(plain, rates(override), strict=True)]
+        row(f"`{name}`", *(f"{cost:.2f}" for cost in costs), verdict(max(costs) <= MOST_COST))
+
+
+def network(bench: Bench, nodes: int, runs: int) -> Path:
+    """A folder with network.toml: 100 nodes a hectare, whose batteries outlast the run."""
+    keys = {"seed": 907, "runs": runs, "rounds": 72, "attacks": FOUR}
+    keys["network"] = {"nodes": nodes, "density": 100, "initial_energy": 1e6}
+    (bench.folder() / "network.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
+    return bench.folder()
+
+
+def rate(expression: str, overrides: list[str], folder: Path) -> float:
+    """Records per CPU second, of an expression that gives their number."""
+    cost = call(SETUP.format(overrides=overrides, expression=expression), expression, folder)
+    return int(cost.output) / cost.cpu_s
