@@ -152,6 +152,8 @@ def recipe(
         method = Method(type(method).__name__, "Your estimator", _classifier(method))
     changes = []
     if classifier is not None:
+        if method.normal_only:
+            raise DataError("normal-only takes no --classifier: the others learn from attack rows.")
         changes.append(classifier if isinstance(classifier, str) else "your classifier")
         method = replace(method, classifier=_classifier(classifier), scout=None, paper_params={})
     if history and not method.history:
@@ -173,6 +175,8 @@ def recipe(
     if max_features is not None:
         if steps["selector"] is None:
             raise DataError("--max-features needs a selector. Add, for example, --selector gswo.")
+        if max_features < 1:
+            raise DataError(f"--max-features must be 1 or more, not {max_features}.")
         changes.append(f"at most {max_features} features")
         fewest = min(method.min_features, max_features)
         method = replace(method, min_features=fewest, max_features=max_features)
@@ -215,6 +219,7 @@ def _with_size(method: Method, max_bytes: int) -> Method:
 def _step(step: Step | None, optimiser: str) -> Step | None:
     if choose("optimiser", optimiser, {**OPTIMISERS, "none": None}) is None:
         return None
+    OPTIMISERS[optimiser].check_installed()
     return replace(step, optimiser=optimiser) if step else Step(optimiser)
 
 

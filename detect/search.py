@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 from threadpoolctl import threadpool_limits
@@ -25,8 +25,7 @@ from wsnlab.detect.fitting import Estimator, prepared, takes_weights
 from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
 from wsnlab.detect.sampling import by_hardness, uniform
 from wsnlab.detect.scores import METRICS
-from wsnlab.detect.splits import deal, identical_rows
-from wsnlab.detect.validation import Validation
+from wsnlab.detect.validation import Validation, sides
 
 Candidate = tuple[Any, ...]
 
@@ -101,9 +100,8 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         optimiser = kind(
             dimensions, self.budget, population=self.population, binary=binary, seed=seed
         )
-        if groups is None or len(np.unique(groups)) < 2:
-            groups = identical_rows(X)
-        side = deal(y, np.asarray(groups), (1, 1), seed)
+        check_consistent_length(y, groups)
+        side = sides(X, y, groups, seed)
         hard, plain = by_hardness(X, y, seed, self._threads), uniform(y, seed)
 
         def cost_on(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from wsnlab.detect.errors import DataError
+
 
 @dataclass(frozen=True)
 class Range:
@@ -13,6 +15,12 @@ class Range:
     bits: int = 8  # when the search is quantised
     costly: bool = False  # higher is slower, which counts as the model's size
 
+    def __post_init__(self) -> None:
+        if not self.low < self.high or (self.log and self.low <= 0) or self.bits < 1:
+            raise DataError(
+                f"{self} needs low below high, at least one bit and, with log, low above 0."
+            )
+
     def at(self, share: float) -> float:
         """The value `share` of the way from `low` to `high`."""
         if self.log:
@@ -22,6 +30,8 @@ class Range:
         whole = isinstance(self.low, int) and isinstance(self.high, int)
         return round(value) if whole else float(f"{value:.6g}")
 
-    def size(self, value: float) -> float:
-        """`value` scaled to [0, 1], if the range holds it."""
-        return (value - self.low) / (self.high - self.low)
+    def size(self, value: float | None) -> float:
+        """`value` scaled to [0, 1]. None, or a 0 or -1 below the range, means no limit."""
+        if value is None or (value <= 0 and value < self.low):
+            return 1.0
+        return min(max((value - self.low) / (self.high - self.low), 0.0), 1.0)

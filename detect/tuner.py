@@ -107,10 +107,6 @@ class Tuner(ClassifierMixin, Search):
     ) -> tuple[float, float]:
         estimator = clone(estimator).set_params(**dict(candidate))
         params = estimator.get_params()
-        sizes = [
-            span.size(params.get(name) or span.high)  # a parameter that is not set has no limit
-            for name, span in self.space.items()
-            if span.costly
-        ]
+        sizes = [span.size(params.get(name)) for name, span in self.space.items() if span.costly]
         error = validation.error(estimator, np.arange(self.n_features_in_))
         return error, float(np.mean(sizes)) if sizes else 0.0

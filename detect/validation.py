@@ -1,6 +1,7 @@
 """The error of a candidate, estimated from the training rows alone."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -8,6 +9,23 @@ from sklearn.base import clone
 from wsnlab.detect.fitting import Estimator, fit
 from wsnlab.detect.sampling import Sample
 from wsnlab.detect.scores import METRICS, confusion
+from wsnlab.detect.splits import deal, identical_rows
+
+
+def sides(X: np.ndarray, y: np.ndarray, groups: Any, seed: int) -> np.ndarray:
+    """The fold of each row, 0 or 1. Groups, or else identical rows, stay together.
+
+    A class on one side only is never both learned and tested, so a search would drop the features
+    that it needs. Such a class is dealt by its rows, whatever their groups.
+    """
+    if groups is None:
+        return deal(y, identical_rows(X), (1, 1), seed)
+    groups = np.unique(groups, return_inverse=True)[1]
+    side = deal(y, groups, (1, 1), seed)
+    one_sided = ~np.isin(y, np.intersect1d(y[side == 0], y[side == 1]))
+    if not one_sided.any():
+        return side
+    return deal(y, np.where(one_sided, -1 - identical_rows(X), groups), (1, 1), seed)
 
 
 @dataclass(frozen=True)

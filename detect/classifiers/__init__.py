@@ -39,8 +39,7 @@ class Classifier:
             return getattr(import_module(module), name)(**params)
         except ModuleNotFoundError as error:
             raise DataError(
-                f"{error.name} is not installed. In wsnlab's folder, run: "
-                'pip install ".[baselines]"'
+                f"{error.name} is not installed. Run: pip install {error.name}"
             ) from error
 
 

@@ -71,6 +71,10 @@ class Optimiser(ABC):
     def search(self) -> Batches:
         """Yield batches inside the unit cube, for at least the whole budget."""
 
+    @classmethod  # noqa: B027
+    def check_installed(cls) -> None:
+        """Refuse now if a library is missing, and not when an earlier search is done."""
+
     @classmethod
     def per_iteration(cls, population: int) -> int:
         """The evaluations that one iteration costs."""

@@ -1,5 +1,7 @@
 """Optuna's tree-structured Parzen estimator, through its own ask and tell."""
 
+from importlib.util import find_spec
+
 import numpy as np
 
 from wsnlab.detect.errors import DataError
@@ -11,13 +13,15 @@ RANDOM_TRIALS = 10  # Optuna's default
 class Optuna(Optimiser):
     """Optuna's TPE: each candidate is drawn where good trials were denser than poor ones."""
 
+    @classmethod
+    def check_installed(cls) -> None:
+        if not find_spec("optuna"):
+            raise DataError("optuna is not installed. Run: pip install optuna")
+
     def search(self) -> Batches:
-        try:
-            import optuna
-        except ImportError as error:
-            raise DataError(
-                "the optuna optimiser needs the baselines extra: pip install 'wsnlab[baselines]'"
-            ) from error
+        self.check_installed()
+        import optuna
+
         count = min(self.population, RANDOM_TRIALS)
         sampler = optuna.samplers.TPESampler(
             n_startup_trials=count, seed=int(self.rng.integers(2**32))

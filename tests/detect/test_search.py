@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from wsnlab.detect.classifiers import CLASSIFIERS
+from wsnlab.detect.errors import DataError
 from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
 from wsnlab.detect.selector import Selector
 from wsnlab.detect.space import Range
@@ -97,6 +98,30 @@ def test_validation_never_tests_on_a_group_that_it_trained_on():
     selector = Selector(TREE, budget=1, size_weight=0, random_state=0)
     assert selector.fit(X, y).trace_.cost < 0.05
     assert selector.fit(X, y, groups).trace_.cost > 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_feature_of_an_attack_in_one_run_only_is_kept(seed):
+    rng = np.random.default_rng(seed)
+    runs, X = np.repeat(np.arange(4), 200), rng.random((800, 5))
+    attacks = (runs == 0) & (rng.random(800) < 0.15)
+    X[attacks, 1] += 2
+    selector = Selector(DecisionTreeClassifier(min_samples_leaf=5), budget=60, random_state=seed)
+    selector.fit(X, np.where(attacks, 2, X[:, 0] > 0.5), runs)
+    assert selector.support_[:2].all()
+
+
+@pytest.mark.parametrize(
+    ("value", "size"), [(0, 0), (2, 0.25), (8, 1), (5000, 1), (None, 1), (-1, 1)]
+)
+def test_a_size_is_from_0_to_1_and_no_limit_is_the_largest(value, size):
+    assert Range(0, 8).size(value) == size
+
+
+@pytest.mark.parametrize("bounds", [(3, 3), (5, 2), (0.0, 1.0, True), (1, 2, False, 0)])
+def test_a_range_that_cannot_be_searched_is_refused(bounds):
+    with pytest.raises(DataError, match="low below high"):
+        Range(*bounds)
 
 
 class Anything(ClassifierMixin, BaseEstimator):

@@ -157,9 +157,9 @@ def test_optuna_is_quiet_and_leaves_its_logging_as_it_was(caplog, monkeypatch):
     assert optuna.logging.get_verbosity() == optuna.logging.INFO
 
 
-def test_a_missing_optuna_names_the_extra(monkeypatch):
+def test_a_missing_optuna_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(DataError, match=r"wsnlab\[baselines\]"):
+    with pytest.raises(DataError, match="pip install optuna"):
         run("optuna", bowl, 2, 5)
 
 
