@@ -15,9 +15,9 @@ from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.history import with_history
-from wsnlab.detect.limits import cores
 from wsnlab.detect.storage import MANIFEST, UntrustedError, model_folder  # noqa: F401
 
+ALL_CORES = -1
 FEW_ROWS = 5000  # up to here, starting threads costs more than they save
 
 
@@ -95,4 +95,4 @@ class Detector:
     def _question(self, table: pd.DataFrame, threads: int | None) -> tuple[np.ndarray, int]:
         if any(name not in table for name in self.history):
             raise DataError("This model uses history. Give it detector.table(read(...)).")
-        return encode(table, self.columns), threads or (cores(None) if len(table) > FEW_ROWS else 1)
+        return encode(table, self.columns), threads or (ALL_CORES if len(table) > FEW_ROWS else 1)

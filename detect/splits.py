@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 ATTEMPTS = 20
 
@@ -23,6 +22,10 @@ def related_runs(run: np.ndarray, content: np.ndarray) -> np.ndarray:
     shared = (counts @ (counts > 0).T).tocoo()
     shared.data = shared.data > np.bincount(run)[shared.row] / 2
     shared.eliminate_zeros()
+    if np.array_equal(shared.row, shared.col):  # as is usual, and saves a slow import
+        return run
+    from scipy.sparse.csgraph import connected_components
+
     return connected_components(shared, directed=False)[1][run]
 
 

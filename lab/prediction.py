@@ -50,7 +50,7 @@ def predict(
                 f"The data has no {label!r}. Give --label one of: {', '.join(dataset.table)}."
             )
         dataset = relabelled(dataset, detector.classes, detector.normal)
-        threads = cores(jobs)
+        threads = None if jobs is None else cores(jobs)
         with threadpool_limits(threads):
             start = time.perf_counter()
             table = detector.table(dataset)

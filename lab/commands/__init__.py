@@ -1,5 +1,7 @@
 """The command line. Each command imports its work when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated, NoReturn
@@ -52,6 +54,7 @@ def _wsnlab(
 
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
+    atexit.register(gc.freeze)  # Python would spend up to 0.3 s on freeing what libraries hold
     # A job that a scheduler ends leaves as little behind as one that Ctrl-C ends.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

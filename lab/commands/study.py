@@ -14,6 +14,15 @@ from wsnlab.commands.options import AsJson, finish, is_folder, taking
 @taking("overrides seed jobs")
 def study(
     name: Annotated[str, Argument(metavar="STUDY", help="A shipped name, or a TOML file.")],
+    methods: Annotated[
+        list[str] | None,
+        Option(
+            "--method",
+            metavar="NAME|FILE.py|SPLITS",
+            help="Add a method, your detector's file, or exported splits that hold your "
+            "predictions. Repeatable.",
+        ),
+    ] = None,
     effort: Annotated[
         Literal["quick", "normal", "full"] | None,
         Option(help="Default: the study's own. quick also applies its [quick] table."),
@@ -47,6 +56,7 @@ def study(
     try:
         result = running.study(
             name,
+            methods=methods or (),
             effort=effort,
             repeats=repeats,
             data=data,
