@@ -1,5 +1,6 @@
-"""A run's attacks: where the attackers are, when they are active, and calling their hooks."""
+"""The attacks: where the attackers are, when they are active, and calling their hooks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 import simpy
 
 from wsnlab.sim.attacks.base import HOOKS, Attack, Attackers
+from wsnlab.sim.dice import Dice
 from wsnlab.sim.network import Network
 from wsnlab.sim.scenario import Scenario
 from wsnlab.sim.settings import ScenarioError
@@ -24,26 +26,31 @@ class Campaign:
 
 
 class Adversary:
-    """Places a run's attackers. Those of the kinds in `without` are placed, but stay honest."""
+    """Places the attackers. Those of the kinds in `without` are placed, but stay honest."""
 
     def __init__(self, network: Network, without: Collection[str] = ()) -> None:
-        scenario = network.scenario
+        scenario, attacks = network.scenario, network.scenario.attacks
         self.campaigns: list[Campaign] = []
         self.code = np.zeros(network.size, int)  # each node's attack, or 0
         self._hooks: dict[str, list[tuple[Callable[[Round, Attackers], None], Campaign]]] = {}
         free = np.ones(network.size, bool)
-        attacks = scenario.attacks_in(network.run)
+        places: dict[int, list[int]] = defaultdict(list)  # of the runs that have each attack
+        for place, run in enumerate(network.runs):
+            for index in scenario.attacks_in(run):
+                places[index].append(place)
         # Those with the least choice choose first.
-        for index in sorted(attacks, key=lambda i: (not attacks[i].nodes, not attacks[i].region)):
-            attack, rng = attacks[index], network.stream("attack", index)
-            nodes = _recruit(attack, network, free, rng)
+        for index in sorted(places, key=lambda i: (not attacks[i].nodes, not attacks[i].region, i)):
+            attack, dice = attacks[index], network.dice("attack", index)
+            nodes = np.concatenate(
+                [_recruit(attack, network, p, free, dice) for p in places[index]]
+            )
             free[nodes] = False
             if attack.kind in without or not len(nodes):
                 continue
             self.code[nodes] = code = scenario.labels.index(attack.label)
             if attack.energy is not None:
                 network.energy[nodes] = attack.energy
-            self.campaigns.append(Campaign(attack, Attackers(nodes, rng, network.size), code))
+            self.campaigns.append(Campaign(attack, Attackers(nodes, dice), code))
         for name in HOOKS:
             self._hooks[name] = [
                 (getattr(campaign.attack, name), campaign)
@@ -79,21 +86,23 @@ def check_regions(scenario: Scenario) -> None:
     """Place every run's attackers, so that a region with too few nodes shows before any round."""
     if any(attack.region for attack in scenario.attacks):
         for run in range(scenario.fewest_runs):
-            Adversary(Network(scenario, run))
+            Adversary(Network(scenario, range(run, run + 1)))
 
 
 def _recruit(
-    attack: Attack, network: Network, free: np.ndarray, rng: np.random.Generator
+    attack: Attack, network: Network, place: int, free: np.ndarray, dice: Dice
 ) -> np.ndarray:
+    """The attackers of the run at this place."""
+    part = network.part(place)
     if attack.nodes is not None:
-        return np.array(attack.nodes, int)
-    inside = np.ones(network.size, bool)
+        return part.start + np.array(attack.nodes, int)
+    inside = np.ones(network.run_size, bool)
     if attack.region:
         left, bottom, right, top = attack.region
-        x, y = network.x, network.y
+        x, y = network.x[part], network.y[part]
         inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-    order = rng.permutation(network.size)
-    candidates = order[(inside & free)[order]]
+    order = dice.generators[place].permutation(network.run_size)
+    candidates = order[(inside & free[part])[order]]
     wanted = attack.wanted(int(np.count_nonzero(inside)))
     if attack.count is None and len(candidates) >= attack.team:
         # Shares that sum to 1 can round to more nodes than there are.
@@ -102,9 +111,9 @@ def _recruit(
         fix = "Widen its region" if attack.region else "Add nodes"
         raise ScenarioError(
             f"The {attack.kind} attack needs {wanted} node{'s' * (wanted > 1)}, but run "
-            f"{network.run} has {len(candidates)} for it. {fix}, or ask for fewer attackers."
+            f"{network.runs[place]} has {len(candidates)} for it. {fix}, or ask for fewer attackers."
         )
-    return candidates[:wanted]
+    return part.start + candidates[:wanted]
 
 
 def _keep_windows(

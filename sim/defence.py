@@ -47,7 +47,9 @@ class Guard:
     def judge(self, round: Round) -> None:
         """Ask for the suspects of a round that has ended."""
         network = round.network
-        records = record(network, np.zeros(network.size, bool), round.number, [round.tally]).records
+        records = record(
+            network, 0, np.zeros(network.size, bool), round.number, [round.tally]
+        ).records
         flagged = np.unique(self.suspects({name: records[name] for name in KNOWN})).astype(int)
         self.flagged.append(flagged)
         self._flags[flagged] += 1

@@ -1,7 +1,9 @@
-"""One run. SimPy keeps the clock; each event acts on all nodes at once."""
+"""The rounds of a run. SimPy keeps the clock; each event acts on all nodes at once."""
 
 import math
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
 
 import numpy as np
 import simpy
@@ -21,18 +23,29 @@ TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
 BLOCK_ROWS = 8_000
 
 
+@dataclass(frozen=True)
+class RunStream:
+    """One run. Read its blocks to the end before asking for the next run."""
+
+    nodes: Table
+    blocks: Iterable[Block]
+
+
 class Engine:
-    """Run number `run` of a scenario. Attacks of the kinds in `without` are left out."""
+    """Run number `run` of a scenario. Attacks of the kinds in `without` are left out.
+
+    A range of runs is played side by side, for speed. That needs no guard and no plug-ins.
+    """
 
     def __init__(
         self,
         scenario: Scenario,
-        run: int = 0,
+        run: int | range = 0,
         without: Collection[str] = (),
         guard: Guard | None = None,
     ) -> None:
         self.scenario, self.guard = scenario, guard
-        self.network = Network(scenario, run)
+        self.network = Network(scenario, run if isinstance(run, range) else range(run, run + 1))
         self.adversary = Adversary(self.network, without)
         self.breakdowns = Breakdowns(self.network)
         self.initial_energy = self.network.energy.copy()
@@ -44,9 +57,9 @@ class Engine:
         self._process = self.clock.process(self._live())
 
     def _live(self) -> Generator[simpy.Event, None, None]:
-        scenario, hook = self.scenario, self.adversary.act
+        scenario, network, hook = self.scenario, self.network, self.adversary.act
         for number in range(1, scenario.rounds + 1):
-            round = Round(self.network, number)
+            round = Round(network, number)
             if self.guard:
                 self.guard.announce(round)
                 # Only an honest node obeys a verdict against itself.
@@ -66,8 +79,10 @@ class Engine:
                 self.guard.judge(round)
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
-            if np.count_nonzero(self.network.energy) < scenario.min_alive:
+            ended = (network.per_run(network.energy) > 0).sum(axis=1) < scenario.min_alive
+            if ended.all():
                 return
+            network.per_run(network.energy)[ended] = 0
 
     def rounds(self) -> Iterator[Round]:
         """Each round as it ends. The next does not begin until it is asked for."""
@@ -78,26 +93,34 @@ class Engine:
         if isinstance(failure := self._process.value, BaseException):
             raise failure
 
-    def blocks(self, rows: int = BLOCK_ROWS) -> Iterator[Block]:
-        """The records, in whole rounds and about so many rows at a time."""
-        tallies: list[Tally] = []
-        first, compromised = 1, self.adversary.code > 0
-        for round in self.rounds():
-            tallies.append(round.tally)
-            if len(tallies) * self.network.size >= rows:
-                yield record(self.network, compromised, first, tallies)
-                first, tallies = round.number + 1, []
-        if tallies:
-            yield record(self.network, compromised, first, tallies)
+    def runs(self) -> Iterator[RunStream]:
+        """Each run. One alone is played as its blocks are read; several are played first."""
+        tallies: Iterable[Tally] = (round.tally for round in self.rounds())
+        if len(self.network.runs) > 1:
+            tallies = list(tallies)
+        for place in range(len(self.network.runs)):
+            yield RunStream(self.nodes(place), self._blocks(place, tallies))
 
-    def nodes(self) -> Table:
-        """A row for each node. `attack` holds places in the scenario's labels."""
-        network = self.network
+    def blocks(self) -> Iterator[Block]:
+        """The records of the first run, some whole rounds at a time."""
+        return iter(next(self.runs()).blocks)
+
+    def _blocks(self, place: int, tallies: Iterable[Tally]) -> Iterator[Block]:
+        network, first, compromised = self.network, 1, self.adversary.code > 0
+        part = network.part(place)
+        lived = takewhile(lambda tally: np.count_nonzero(tally.energy_before[part]), tallies)
+        while some := list(islice(lived, math.ceil(BLOCK_ROWS / network.run_size))):
+            yield record(network, place, compromised, first, some)
+            first += len(some)
+
+    def nodes(self, place: int = 0) -> Table:
+        """A row for each node of a run. `attack` holds places in the scenario's labels."""
+        network, part = self.network, self.network.part(place)
         return {
-            "run": np.full(network.size, network.run),
-            "node": network.nodes,
-            "x": network.x,
-            "y": network.y,
-            "initial_energy": self.initial_energy,
-            "attack": self.adversary.code,
+            "run": np.full(network.run_size, network.runs[place]),
+            "node": network.number[part],
+            "x": network.x[part],
+            "y": network.y[part],
+            "initial_energy": self.initial_energy[part],
+            "attack": self.adversary.code[part],
         }

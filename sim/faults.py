@@ -28,24 +28,25 @@ class Faults(Settings):
 
 
 class Breakdowns:
-    """One run's faults."""
+    """The faults under way."""
 
     def __init__(self, network: Network) -> None:
         self.faults = network.scenario.faults
-        self.rng = network.stream("faults")
-        count = round(self.faults.failing_radios * network.size)
-        self.failing = self.rng.permutation(network.size)[:count]
+        self.dice, order = network.dice("faults"), network.nodes.copy()
+        self.dice.shuffle(order)
+        count = round(self.faults.failing_radios * network.run_size)
+        self.failing = network.per_run(order)[:, :count].ravel()
 
     def strike(self, round: Round) -> None:
         """Act once the heads are known. As much is drawn whoever they are, to keep runs alike."""
         faults, failing = self.faults, self.failing
         if len(failing):
             round.transmits[failing] = 1 - faults.radio_loss
-            repeats = self.rng.poisson(faults.radio_repeats, len(failing))
+            repeats = self.dice.draw(failing, lambda rng, n: rng.poisson(faults.radio_repeats, n))
             round.adverts[failing] += repeats * round.is_head[failing]
             round.tally.faulty[failing] = 1
         if faults.dying_heads:
-            luck = self.rng.random(round.network.size) / faults.dying_heads
+            luck = self.dice.draw(round.network.nodes) / faults.dying_heads
             dying = np.flatnonzero(round.is_head & (luck < 1))
             round.uptime[dying] = luck[dying]
             round.tally.faulty[dying] = 1

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from wsnlab.sim.dice import Dice, by_run
+
 MOST_PAIRS = 60_000  # a matrix of listeners by signals that stays in the processor's cache
 TIE = 1e-8  # square metres: of two equal signals the earlier wins, whatever the rounding
 RIVALS = 12  # signals kept as a tile's candidates, so that losing the strongest leaves a choice
@@ -19,7 +21,7 @@ class Signals:
     stretch: np.ndarray
     copies: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Signals":
+    def take(self, rows: slice | np.ndarray) -> "Signals":
         return Signals(self.sender[rows], self.place[rows], self.stretch[rows], self.copies[rows])
 
 
@@ -31,6 +33,48 @@ class Heard:
     seems: np.ndarray  # how far away that sender seems, in square metres
     signals: np.ndarray
     copies: np.ndarray
+
+    @classmethod
+    def nothing(cls, size: int) -> "Heard":
+        return cls(np.zeros(size, int), np.full(size, np.inf), np.zeros(size), np.zeros(size))
+
+
+class Air:
+    """What lies between the nodes. Each run has its own."""
+
+    def __init__(self, place: np.ndarray, run_size: int, fading: np.ndarray | None) -> None:
+        self.size, self.run_size = len(place), run_size
+        self.parts = [slice(start, start + run_size) for start in range(0, self.size, run_size)]
+        self.tiles = [
+            Tile(np.arange(run_size), place[part], None if fading is None else fading[part])
+            for part in self.parts
+        ]
+
+    def listen(
+        self,
+        signals: Signals,
+        metres: float,
+        reception: np.ndarray | None = None,
+        dice: Dice | None = None,
+    ) -> Heard:
+        """What each node hears within `metres`, given its chance of `reception`."""
+        heard, order = Heard.nothing(self.size), np.arange(len(signals.sender))
+        local = Signals(
+            signals.sender % self.run_size, signals.place, signals.stretch, signals.copies
+        )
+        for run, rows in by_run(signals.sender, self.run_size, len(self.tiles)):
+            part, chance, rng = self.parts[run], None, None
+            if reception is not None and dice and reception[part].min() < 1:
+                chance, rng = reception[part], dice.generators[run]
+            here = self.tiles[run].listen(local.take(rows), metres, chance, rng)
+            if len(order):
+                heard.strongest[part] = order[rows][here.strongest]
+            heard.seems[part], heard.signals[part], heard.copies[part] = (
+                here.seems,
+                here.signals,
+                here.copies,
+            )
+        return heard
 
 
 class Tile:
@@ -78,7 +122,7 @@ class Tile:
         """What each node of this tile hears within `metres`, given its chance of `reception`."""
         size = len(self.nodes)
         if not len(signals.sender):
-            return Heard(np.zeros(size, int), np.full(size, np.inf), np.zeros(size), np.zeros(size))
+            return Heard.nothing(size)
         if size * len(signals.sender) <= MOST_PAIRS or size <= 16:
             return self._compare(signals, metres, reception, rng)
         parts = [half._sift(signals, metres, reception, rng) for half in self._halves]

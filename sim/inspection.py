@@ -26,7 +26,7 @@ def topology(round: Round) -> nx.DiGraph:
     import networkx as nx
 
     network, tally, links = round.network, round.tally, round.links
-    graph = nx.DiGraph(run=network.run, round=round.number)
+    graph = nx.DiGraph(run=network.runs[0], round=round.number)
     x, y = round.scenario.network.base
     graph.add_node(BASE, x=float(x), y=float(y), role="base")
     for node in round.alive.nonzero()[0].tolist():
@@ -66,7 +66,7 @@ def trace(round: Round) -> pd.DataFrame:
             f"Round {round.number} has {packets:,.0f} packets, and a trace holds "
             f"{MOST_PACKETS:,} at most. Trace a smaller network."
         )
-    rng = round.network.stream("trace", round.number)
+    rng = round.network.dice("trace", round.number).generators[0]
     rows = [*_control(round, rng), *_readings(round, rng), *_uplinks(round, rng)]
     table = pd.DataFrame(rows, columns=list(PACKET))
     table["time"] += (round.number - 1) * round.scenario.timing.round_s

@@ -1,4 +1,4 @@
-"""One run's nodes: what lasts from round to round."""
+"""The nodes: what lasts from round to round."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wsnlab.sim.hearing import Tile
+from wsnlab.sim.dice import Dice
+from wsnlab.sim.hearing import Air
 
 if TYPE_CHECKING:
     from wsnlab.sim.scenario import Scenario
@@ -16,29 +17,34 @@ _STREAMS = ("placement", "election", "channel", "drops", "faults", "trace", "att
 
 
 class Network:
-    """Arrays with an entry for each node, and the run's random streams."""
+    """Arrays with an entry for each node, and the random streams.
 
-    def __init__(self, scenario: Scenario, run: int) -> None:
-        self.scenario, self.run = scenario, run
+    Several runs may lie side by side in them, each `run_size` long. No link joins two runs.
+    """
+
+    def __init__(self, scenario: Scenario, runs: range) -> None:
+        self.scenario, self.runs = scenario, runs
         layout, radio, channel = scenario.network, scenario.radio, scenario.channel
-        self.size = layout.nodes
+        self.run_size, self.size = layout.nodes, layout.nodes * len(runs)
         self.nodes = np.arange(self.size)
+        self.run_of, self.number = np.divmod(self.nodes, self.run_size)  # its place in each
         self.node_type = np.promote_types(np.min_scalar_type(-self.size), np.int16)  # sorts fastest
-        self.election_rng = self.stream("election")
-        self.channel_rng = self.stream("channel")
-        self.drops_rng = self.stream("drops")
+        self.election_dice = self.dice("election")
+        self.channel_dice = self.dice("channel")
+        self.drops_dice = self.dice("drops")
         self.memory: dict[str, Any] = {}  # the protocol's, between rounds
 
-        rng = self.stream("placement")
-        self.x, self.y = layout.place(rng).T
+        rngs = self.dice("placement").generators
+        self.x, self.y = np.concatenate([layout.place(rng) for rng in rngs]).T
         self.place = self.x + 1j * self.y
-        self.rated_energy = layout.charge(rng)  # before attackers bring their own batteries
-        self.energy = self.rated_energy.copy()
+        self.rated_energy = np.concatenate([layout.charge(rng) for rng in rngs])
+        self.energy = self.rated_energy.copy()  # attackers may bring their own batteries
         self.alive = np.ones(self.size, bool)
         # Each end of a link adds half the variance, so that a link fades alike both ways.
-        self.fading = channel.stretch(rng.normal(0, channel.shadowing_db / 2**0.5, self.size))
-        self.air = Tile(self.nodes, self.place, self.fading if channel.shadowing_db else None)
-        self.ground = Tile(self.nodes, self.place, None)  # by plain distance
+        gain_db = [rng.normal(0, channel.shadowing_db / 2**0.5, self.run_size) for rng in rngs]
+        self.fading = channel.stretch(np.concatenate(gain_db))
+        self.air = Air(self.place, self.run_size, self.fading if channel.shadowing_db else None)
+        self.ground = Air(self.place, self.run_size, None)  # by plain distance
 
         self.to_base = np.abs(self.place - complex(*layout.base))
         base_range = channel.base_range or np.inf
@@ -52,9 +58,22 @@ class Network:
         self.control_in = radio.receiving(radio.control_bytes)
         self.control_out = float(radio.sending(radio.control_bytes, channel.range))
 
-    def stream(self, purpose: str, index: int = 0) -> np.random.Generator:
+    def dice(self, purpose: str, index: int = 0) -> Dice:
         """Random numbers that depend only on the seed, the run and the purpose."""
-        return np.random.default_rng([self.scenario.seed, self.run, _STREAMS.index(purpose), index])
+        seeds = ([self.scenario.seed, run, _STREAMS.index(purpose), index] for run in self.runs)
+        return Dice([np.random.default_rng(seed) for seed in seeds], self.run_size)
+
+    def part(self, place: int) -> slice:
+        """The nodes of the run at this place in `runs`."""
+        return slice(place * self.run_size, (place + 1) * self.run_size)
+
+    def per_run(self, values: np.ndarray) -> np.ndarray:
+        """A view of an array over all nodes, with a row for each run."""
+        return values.reshape(-1, self.run_size)
+
+    def runs_with(self, nodes: np.ndarray) -> np.ndarray:
+        """A mask over all nodes that is true throughout each run that has one of these."""
+        return np.bincount(self.run_of[nodes], None, len(self.runs)).astype(bool)[self.run_of]
 
     def pay(self, packets: np.ndarray, joules: np.ndarray | float) -> np.ndarray:
         """Charge each node for its packets, and return how many it could afford.

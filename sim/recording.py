@@ -20,19 +20,21 @@ class Block:
     rounds: Table
 
 
-def record(network: Network, compromised: np.ndarray, first: int, tallies: list[Tally]) -> Block:
-    """The records of these consecutive rounds, of which `first` is the first."""
-    scenario, radio = network.scenario, network.scenario.radio
-    table = np.concatenate([tally.table for tally in tallies], axis=1)
+def record(
+    network: Network, place: int, compromised: np.ndarray, first: int, tallies: list[Tally]
+) -> Block:
+    """The records of the run at this place, for consecutive rounds from `first`."""
+    scenario, radio, part = network.scenario, network.scenario.radio, network.part(place)
+    table = np.concatenate([tally.table[:, part] for tally in tallies], axis=1)
     living = table[0] > 0
     cell = living.nonzero()[0]
-    step, node = np.divmod(cell, network.size)
+    step, node = np.divmod(cell, network.run_size)
     of = dict(zip(Tally.NAMES, table if living.all() else table.take(cell, axis=1), strict=True))
 
     member, is_head = of["member"] > 0, of["is_ch"] > 0
     leader = np.where(member, of["head"].astype(int), node)
     lead = (living.cumsum() - 1)[cell - node + leader]  # the row of its head, or its own
-    apart = np.abs(network.place[node] - network.place[leader])
+    apart = np.abs(network.place[part][node] - network.place[part][leader])
     farthest = np.zeros(len(node))
     np.maximum.at(farthest, lead, apart)
     mean = np.bincount(lead, apart, len(node)) / np.maximum(np.bincount(lead, member, len(node)), 1)
@@ -47,19 +49,19 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
     control = of["adv_s"] + of["join_s"] + of["sch_s"]
     data = of["data_s"] + of["sent_up"] + of["relay_s"]
     of |= {
-        "run": np.full(len(node), network.run),
+        "run": np.full(len(node), network.runs[place]),
         "round": first + step,
         "time": (first + step) * scenario.timing.round_s,
         "node": node,
         "head": np.where(member | is_head, leader, BASE),
-        "x": network.x[node],
-        "y": network.y[node],
+        "x": network.x[part][node],
+        "y": network.y[part][node],
         "dist_to_ch": apart,
         "send_code": (of["advert"].astype(int) % CODES + 1) * member,
         "data_s": of["data_s"] + of["sent_up"] * ~is_head,
         "data_r": of["data_r"] + of["overheard"] * ~is_head,
         "data_sent_to_bs": of["sent_up"],
-        "dist_ch_to_bs": network.to_base[node] * (of["sent_up"] > 0),
+        "dist_ch_to_bs": network.to_base[part][node] * (of["sent_up"] > 0),
         "expended_energy": of["energy_before"] - of["energy_left"],
         "rssi": np.where(member, scenario.channel.rssi(of["seems"]), 0),
         "max_dist_to_ch": farthest[lead],
@@ -69,7 +71,7 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
         + data * radio.airtime(radio.data_bytes)
         + of["noise_s"],
         "noise": 1 - of["reception"],
-        "compromised": compromised[node],
+        "compromised": compromised[part][node],
         "effective": (of["effective"] > 0) | (withheld & 3 > 0),
         "victim": (of["victim"] > 0) | robbed,
         "readings_sent": of["taken"],
@@ -88,7 +90,7 @@ def record(network: Network, compromised: np.ndarray, first: int, tallies: list[
         return np.add.reduceat(values, starts, dtype=float).astype(dtype)
 
     rounds = {
-        "run": np.full(len(tallies), network.run),
+        "run": np.full(len(tallies), network.runs[place]),
         "round": first + np.arange(len(tallies)),
         "alive": np.diff(starts, append=len(node)),
         "deaths": by_round(of["energy_left"] == 0),

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from wsnlab.sim.network import BASE
+from wsnlab.sim.network import BASE, Network
 from wsnlab.sim.state import Round
 
 NEIGHBOURS = 8  # the heads nearest to it that a head keeps as possible next hops
+APART = 1e11  # metres between runs: more than any field measures
 
 
 def route(round: Round) -> None:
     """Set each head's next hop by least energy. A head with no path tries the base itself."""
     import networkx as nx
-    from scipy.spatial import KDTree
 
     network, radio, channel = round.network, round.scenario.radio, round.scenario.channel
     senders = round.levels[0]
@@ -20,11 +20,9 @@ def route(round: Round) -> None:
         heads = np.setdiff1d(heads, round.shunned)
     if len(heads) < 2:
         return
-    points = np.column_stack([network.x[heads], network.y[heads]])
-    metres, nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(heads)))
-    here, there, metres = heads.repeat(nearest.shape[1]), heads[nearest.ravel()], metres.ravel()
+    here, there = _neighbours(network, heads)
+    metres = np.abs(network.place[here] - network.place[there])
     usable = metres**2 * network.fading[here] * network.fading[there] <= channel.range**2
-    usable &= here != there
     # Most pairs of neighbours are found from both ends; the graph needs them once.
     pair = np.minimum(here, there) * network.size + np.maximum(here, there)
     rows = usable.nonzero()[0][np.unique(pair[usable], return_index=True)[1]]
@@ -59,3 +57,16 @@ def route(round: Round) -> None:
     apart = np.abs(network.place[relayed] - network.place[relay])
     round.hop_cost[relayed] = radio.sending(radio.data_bytes, apart)
     round.hop_chance[relayed] = round.reception[relay]
+
+
+def _neighbours(network: Network, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of a head and one of the heads nearest to it in its run."""
+    from scipy.spatial import KDTree
+
+    # A nudge settles ties, as on a grid, which the shape of the tree would settle otherwise.
+    place = network.place[heads] + 1e-6 * np.exp(1j * network.number[heads] ** 1.5)
+    points = np.column_stack([place.real, place.imag, APART * network.run_of[heads]])
+    nearest = KDTree(points).query(points, NEIGHBOURS + 1, distance_upper_bound=APART / 2)[1]
+    here, there = np.arange(len(heads)).repeat(NEIGHBOURS + 1), nearest.ravel()
+    found = (there < len(heads)) & (there != here)
+    return heads[here[found]], heads[there[found]]

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wsnlab.sim.adversary import check_regions
-from wsnlab.sim.engine import Engine
-from wsnlab.sim.recording import Block, Table, stack
+from wsnlab.sim.attacks import ATTACKS
+from wsnlab.sim.engine import Engine, RunStream
+from wsnlab.sim.protocols import PROTOCOLS
+from wsnlab.sim.recording import Block, stack
 from wsnlab.sim.results import Harm, Results, compare, summarise
 from wsnlab.sim.scenario import Scenario
 from wsnlab.sim.settings import ScenarioError
@@ -20,16 +23,10 @@ from wsnlab.sim.state import Round
 if TYPE_CHECKING:
     import pandas as pd
 
-WAVE_ROWS = 1_000_000  # the most that workers hand back at once; longer runs stream, one by one
-WORTH_WORKERS = 2_000_000  # with fewer rows, starting workers takes longer than they save
-
-
-@dataclass(frozen=True)
-class RunStream:
-    """One run. Read its blocks to the end before asking for the next run."""
-
-    nodes: Table
-    blocks: Iterator[Block]
+BATCH_NODES = 4_000  # side by side: enough to outweigh the cost of calling NumPy
+BATCH_ROWS = 300_000  # that runs side by side may hold in memory; longer runs stream, one by one
+WORTH_WORKERS = 4_000_000  # with fewer rows, starting workers takes longer than they save
+MOST_WORKERS = 8  # each holds a batch, and more would only wait for the reader
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
     check_regions(scenario)
     wanted = scenario.records or float("inf")
 
-    def up_to_wanted(blocks: Iterator[Block]) -> Iterator[Block]:
+    def up_to_wanted(blocks: Iterable[Block]) -> Iterator[Block]:
         nonlocal wanted
         for block in blocks:
             if len(block.records["run"]) > wanted:
@@ -82,37 +79,44 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
             if not wanted:
                 return
 
-    for nodes, blocks in _whole_runs(scenario, jobs):
-        yield RunStream(nodes, up_to_wanted(iter(blocks)))
+    for run in _whole_runs(scenario, jobs):
+        yield RunStream(run.nodes, up_to_wanted(run.blocks))
         if not wanted:
             return
 
 
-def _whole_runs(
-    scenario: Scenario, jobs: int | None
-) -> Iterator[tuple[Table, Iterator[Block] | list[Block]]]:
-    numbers = count() if scenario.records else iter(range(scenario.runs))
-    run_rows = scenario.network.nodes * scenario.rounds
-    rows = scenario.records or run_rows * scenario.runs
-    if jobs == 1 or 2 * run_rows > WAVE_ROWS or rows < WORTH_WORKERS:
-        for number in numbers:
-            engine = Engine(scenario, number)
-            yield engine.nodes(), engine.blocks()
+def _batches(scenario: Scenario) -> Iterator[range]:
+    """The runs to play side by side. Past those that `records` is sure to need, one at a time."""
+    nodes, runs = scenario.network.nodes, scenario.fewest_runs
+    most = max(min(BATCH_NODES // nodes, BATCH_ROWS // (nodes * scenario.rounds)), 1)
+    shipped = {*ATTACKS.values(), *PROTOCOLS.values()}
+    if not {type(plugin) for plugin in (scenario.protocol, *scenario.attacks)} <= shipped:
+        most = 1  # so that a user's plug-in can take the arrays for one network
+    size = math.ceil(runs / math.ceil(runs / most))
+    for first in range(0, runs, size):
+        yield range(first, min(first + size, runs))
+    if scenario.records:
+        yield from (range(run, run + 1) for run in count(runs))
+
+
+def _whole_runs(scenario: Scenario, jobs: int | None) -> Iterator[RunStream]:
+    batches, run_rows = _batches(scenario), scenario.network.nodes * scenario.rounds
+    if jobs == 1 or run_rows > 2 * BATCH_ROWS or run_rows * scenario.fewest_runs < WORTH_WORKERS:
+        for batch in batches:
+            yield from Engine(scenario, batch).runs()
         return
 
     from joblib import Parallel, cpu_count, delayed
 
-    wave_runs = WAVE_ROWS // run_rows
-    workers = min(jobs or cpu_count(), cpu_count(), wave_runs)
+    workers = min(jobs or cpu_count(), cpu_count(), MOST_WORKERS)
     with Parallel(workers) as parallel:
         # In waves, so that finished runs cannot pile up ahead of a slow reader.
-        while wave := list(islice(numbers, wave_runs)):
-            yield from parallel(delayed(_whole_run)(scenario, number) for number in wave)
+        while wave := list(islice(batches, workers)):
+            yield from chain(*parallel(delayed(_played)(scenario, batch) for batch in wave))
 
 
-def _whole_run(scenario: Scenario, number: int) -> tuple[Table, list[Block]]:
-    engine = Engine(scenario, number)
-    return engine.nodes(), list(engine.blocks())
+def _played(scenario: Scenario, batch: range) -> list[RunStream]:
+    return [RunStream(run.nodes, list(run.blocks)) for run in Engine(scenario, batch).runs()]
 
 
 def measure_harm(scenario: Scenario, run: int = 0) -> list[Harm]:

@@ -1,7 +1,7 @@
 """The set-up of a round: elect, advertise, join, schedule. Each step calls the attacks' hook.
 
-At 100 nodes the cost is the number of NumPy calls, so work that a quiet round does not need is
-behind an `if`.
+Work that a quiet round does not need is behind an `if`. It must leave a quiet run as it was, since
+another run beside it may be the one that needs it.
 """
 
 from collections.abc import Callable
@@ -33,25 +33,29 @@ def advertise(round: Round, hook: Hook) -> tuple[np.ndarray, np.ndarray]:
     planned = round.adverts + round.total(replayers) if len(replayers) else round.adverts
     joules: np.ndarray | float = network.control_out
     if loud := np.count_nonzero(round.gain_db):
-        gain = np.exp(round.gain_db * (np.log(10) / 10))
-        joules = network.control_in + (network.control_out - network.control_in) * gain
+        extra = np.expm1(round.gain_db * (np.log(10) / 10))
+        joules += (network.control_out - network.control_in) * extra
     tally.adv_s[:] = network.pay(planned * network.alive, joules)
     own = np.minimum(tally.adv_s, round.adverts)
     sender = head = own.nonzero()[0]
-    network.channel_rng.shuffle(sender)
+    network.channel_dice.shuffle(sender)
     copies = own[sender]
     if len(replayers):
         sent = tally.adv_s[replayers] == planned[replayers]
         head = np.concatenate([head, replayed[sent]])
         sender = np.concatenate([sender, replayers[sent]])
         copies = np.concatenate([copies, np.ones(np.count_nonzero(sent))])
+        order = network.run_of[sender].argsort(kind="stable")
+        sender, head, copies = sender[order], head[order], copies[order]
 
     stretch = network.fading[sender]
     if loud:
         stretch *= channel.stretch(round.gain_db[sender])
-    round.lossy = round.reception[round.reception.argmin()] < 1
+    round.lossy = (round.reception < 1).nonzero()[0]
+    if len(round.lossy):
+        round.lossy = network.runs_with(round.lossy).nonzero()[0]
     signals = Signals(sender, network.place[sender], stretch, copies)
-    conditions = channel.range, round.reception if round.lossy else None, network.channel_rng
+    conditions = channel.range, round.reception if len(round.lossy) else None, network.channel_dice
     if len(round.shunned):  # their ADVs are received, and paid for, but never answered
         trusted = ~round.among(round.shunned)[head]
         sender, head = sender[trusted], head[trusted]
@@ -79,14 +83,17 @@ def join(round: Round, hook: Hook, sender: np.ndarray, head: np.ndarray) -> None
     advert = round.heard.strongest[members]
     chosen = head[advert]
     round.links = links = Links(members, chosen, sender[advert], round.reception[chosen])
-    tally.member[members], tally.head[members], tally.advert[members] = 1, chosen, advert
+    tally.member[members], tally.head[members] = 1, network.number[chosen]
+    first = network.run_of[sender].searchsorted(np.arange(len(network.runs)))
+    tally.advert[members] = advert - first[network.run_of[members]]
     tally.seems[:] = round.heard.seems
     hook("join", round)
 
     tally.join_s[:] = network.pay(round.total(links.sender), network.control_out)
     links.joined = network.alive[links.sender]
-    if round.lossy or (len(members) and links.chance[links.chance.argmin()] < 1):
-        links.joined &= network.channel_rng.random(len(links.sender)) < links.chance
+    if len(unsure := np.concatenate([round.lossy, links.sender[links.chance < 1]])):
+        rows = network.runs_with(unsure)[links.sender].nonzero()[0]
+        links.joined[rows] &= network.channel_dice.draw(links.sender[rows]) < links.chance[rows]
     round.cluster_size = round.total(links.head, links.joined)
     tally.join_r[:] = network.pay(round.cluster_size, network.control_in)
 
@@ -106,8 +113,10 @@ def schedule(round: Round, hook: Hook) -> None:
 
     tally.sch_s[:] = network.pay(round.schedules, network.control_out)
     hears = network.alive
-    if round.lossy:
-        hears = hears & (network.channel_rng.random(network.size) < round.reception)
+    if len(lossy := round.lossy):
+        hears = hears & ~round.among(
+            lossy[network.channel_dice.draw(lossy) >= round.reception[lossy]]
+        )
     offered = links.joined & network.alive[links.head] & hears[links.sender]
     tally.sch_r[links.sender[offered]] = 1
     tally.sch_r[:] = network.pay(tally.sch_r, network.control_in)

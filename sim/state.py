@@ -102,7 +102,7 @@ class Round:
     adverts: np.ndarray  # the ADVs that it means to send
     # From joining on:
     heard: Heard
-    lossy: bool  # whether any node may miss a packet in range
+    lossy: np.ndarray  # the numbers of all nodes of the runs where one may miss a packet in range
     members: np.ndarray  # the numbers of the nodes that chose a head
     links: Links
     # From the schedule on:
@@ -122,7 +122,7 @@ class Round:
         wanted = seconds * watts
         paid = np.minimum(wanted, network.energy[nodes])
         network.energy[nodes] -= paid
-        network.alive = network.energy > 0
+        network.alive = network.alive & ~self.among(nodes[network.energy[nodes] == 0])
         share = np.divide(paid, wanted, out=(wanted == 0) * 1.0, where=wanted > 0)
         self.tally.noise_s[nodes] += seconds * share
         return share

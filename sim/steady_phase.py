@@ -24,32 +24,18 @@ def transmit(round: Round, hook: Hook) -> None:
     round.tally.energy_left[:] = round.network.energy
 
 
-def _thin(packets: np.ndarray, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """How many of the packets pass, each with its row's chance."""
-    if not len(chance) or chance[chance.argmin()] == 1:
-        return packets
-    passed = packets * chance
-    unsure = (passed * (packets - passed)).nonzero()[0]
-    if len(unsure) > 12:
-        passed[unsure] = rng.binomial(packets[unsure].astype(int), chance[unsure])
-    else:  # the same draws; on arrays, checking the arguments costs as much as a dozen of them
-        for row in unsure.tolist():
-            passed[row] = rng.binomial(int(packets[row]), chance[row])
-    return passed
-
-
 def _send_readings(round: Round) -> np.ndarray:
     """Members send a packet a frame while they last. Returns what reaches each link's head."""
     network, links, radio = round.network, round.links, round.scenario.radio
     links.due = round.frames[links.head] * links.scheduled
-    links.sent = _thin(links.due, round.transmits[links.sender], network.drops_rng)
+    links.sent = network.drops_dice.thin(links.sender, links.due, round.transmits[links.sender])
     metres = np.abs(network.place[links.sender] - network.place[links.via])
     bill = round.total(links.sender, links.sent * radio.sending(radio.data_bytes, metres))
     links.span = np.empty(len(metres))
     links.span.fill(1)
     left = network.energy - bill
     if left[left.argmin()] < 0:
-        share = np.minimum(network.energy / np.maximum(bill, _TINY), 1)[links.sender]
+        share = np.where(left < 0, network.energy / np.maximum(bill, _TINY), 1)[links.sender]
         lived = np.floor(links.due * share + _SLACK)
         links.span, links.due = lived / np.maximum(links.due, 1), lived
         links.sent = np.floor(links.sent * links.span + _SLACK)
@@ -58,29 +44,31 @@ def _send_readings(round: Round) -> np.ndarray:
     round.tally.data_s[:] = round.total(links.sender, links.sent)
     round.tally.taken[round.members] = links.due[: len(round.members)]
     links.chance[links.collided] = 0
-    return _thin(links.sent, links.chance, network.channel_rng)
+    return network.channel_dice.thin(links.sender, links.sent, links.chance)
 
 
 def _send_onward(
     round: Round, nodes: np.ndarray, hops: int, arrived: np.ndarray, at_head: np.ndarray
 ) -> None:
     """These nodes, all as many hops from the base, send their own packets and relay others'."""
-    network, tally, rng = round.network, round.tally, round.network.drops_rng
+    network, tally, thin = round.network, round.tally, round.network.drops_dice.thin
     frames, offered = round.frames[nodes], tally.relay_r[nodes]
-    willing = _thin(frames, round.forward[nodes], rng)
+    willing = thin(nodes, frames, round.forward[nodes])
     if willing is not frames:
         tally.withheld[nodes] = willing < frames
-    own = _thin(willing, round.transmits[nodes], rng)
+    own = thin(nodes, willing, round.transmits[nodes])
     incoming = relayed = heard = offered
     if relaying := hops < len(round.levels):
         wanted = offered - tally.refused[nodes]
-        willing = _thin(wanted, round.relay[nodes], rng)
+        willing = thin(nodes, wanted, round.relay[nodes])
         tally.withheld[nodes] += 2 * (willing < wanted)
-        relayed = _thin(willing, round.transmits[nodes], rng)
+        relayed = thin(nodes, willing, round.transmits[nodes])
     sent, readings = own + relayed, at_head[nodes]
     if round.scenario.radio.overhearing:  # a radio takes in one packet a slot at most
         free = np.maximum(round.scenario.timing.steady_slots - readings - offered, 0)
-        tally.overheard[nodes] = overheard = np.floor(np.minimum(sent.sum() - sent, free))
+        tally.overheard[nodes] = overheard = np.floor(
+            np.minimum(_by_others(round, nodes, sent), free)
+        )
         heard = offered + overheard
 
     listening, sending = round.listening[nodes], round.hop_cost[nodes]
@@ -95,17 +83,18 @@ def _send_onward(
     if np.count_nonzero(short) or (len(nodes) and uptime[uptime.argmin()] < 1):
         lasts = _battery_life(round, nodes, whole_bill, per_reading, arrived)
         flat = short & (lasts < uptime)
-        lived = np.floor(np.where(flat, lasts, uptime) * frames + _SLACK)
-        round.uptime[nodes] = uptime = lived / np.maximum(frames, 1)
+        uptime = np.where(flat, lasts, uptime)
+        lived = np.floor(uptime * frames + _SLACK)
+        round.uptime[nodes] = np.divide(lived, frames, out=uptime, where=frames > 0)
         own, relayed, incoming = np.floor(np.array([own, relayed, offered]) * uptime + _SLACK)
         frames, sent = lived, own + relayed
         if round.scenario.radio.overhearing:  # no more than it was up for, or than were sent
             overheard = np.floor(tally.overheard[nodes] * uptime + _SLACK)
-            tally.overheard[nodes] = np.minimum(overheard, sent.sum() - sent)
+            tally.overheard[nodes] = np.minimum(overheard, _by_others(round, nodes, sent))
         bill = np.where(flat, energy, upkeep * uptime + sent * sending)
     network.energy[nodes] = energy - bill
 
-    across = _thin(sent, round.hop_chance[nodes], network.channel_rng)
+    across = network.channel_dice.thin(nodes, sent, round.hop_chance[nodes])
     tally.taken[nodes], tally.sent_up[nodes], tally.hops[nodes] = frames, own, hops
     tally.hop_sent[nodes], tally.hop_arrived[nodes] = sent, across
     if relaying:
@@ -115,6 +104,12 @@ def _send_onward(
     if hops > 1:
         np.add.at(tally.relay_r, round.next_hop[nodes], across)
         np.add.at(tally.refused, round.next_hop[nodes], across * round.refused[nodes])
+
+
+def _by_others(round: Round, nodes: np.ndarray, sent: np.ndarray) -> np.ndarray:
+    """For each of these nodes, what the rest of them in its run sent."""
+    run = round.network.run_of[nodes]
+    return np.bincount(run, sent)[run] - sent
 
 
 def _battery_life(

@@ -1,11 +1,11 @@
 """What an attack is: who, when and how eagerly, and the hooks through which it acts."""
 
-from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from wsnlab.sim.dice import Dice
 from wsnlab.sim.settings import Coordinate, Count, Plugin, Positive, Share, Whole
 from wsnlab.sim.state import Round
 
@@ -13,18 +13,18 @@ HOOKS = ("elect", "advertise", "join", "schedule", "link", "forward")
 
 
 class Attackers:
-    """The nodes that carry out one attack in one run."""
+    """The nodes that carry out one attack."""
 
-    def __init__(self, nodes: np.ndarray, rng: np.random.Generator, network_size: int) -> None:
-        self.nodes = nodes
-        self.rng = rng
+    def __init__(self, nodes: np.ndarray, dice: Dice) -> None:
+        self.nodes, self.dice = nodes, dice
         self.acting = nodes  # those in a position to act this round, who get the attack's label
-        self._network_size = network_size
+        self.memory: dict[str, Any] = {}  # the attack's, between rounds
 
-    @cached_property
-    def luck(self) -> np.ndarray:
-        """A number from 0 to 1 for every node of the network, fixed for the run."""
-        return self.rng.random(self._network_size)
+    @property
+    def rng(self) -> np.random.Generator:
+        """Random numbers for an attack of your own, which meets one run at a time."""
+        (generator,) = self.dice.generators
+        return generator
 
 
 class Attack(Plugin):
@@ -89,9 +89,9 @@ class Attack(Plugin):
         """Edit `round.is_head`. `attackers.acting` is set from it afterwards."""
         if self.eagerness and round.scenario.protocol.clusters:
             nodes = attackers.nodes
-            for node in nodes[attackers.rng.random(len(nodes)) < self.eagerness].tolist():
-                if round.network.alive[node] and not round.is_head[node]:
-                    round.is_head[node] = round.tally.effective[node] = True
+            able = round.network.alive[nodes] & ~round.is_head[nodes]
+            eager = nodes[able & (attackers.dice.draw(nodes) < self.eagerness)]
+            round.is_head[eager] = round.tally.effective[eager] = True
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         """Edit `round.adverts`, `gain_db`, `replays` or `reception`."""

@@ -19,12 +19,13 @@ class Flooding(Attack):
     gain_db: Decibels = Field(default=3.0, description="How much louder than usual a flood is")
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
-        for head in attackers.acting.tolist():
-            if extra := attackers.rng.negative_binomial(SHAPE, SHAPE / (SHAPE + self.adverts)):
-                round.adverts[head] += extra
-                round.gain_db[head] = self.gain_db
+        chance, heads = SHAPE / (SHAPE + self.adverts), attackers.acting
+        extra = attackers.dice.draw(heads, lambda rng, n: rng.negative_binomial(SHAPE, chance, n))
+        round.adverts[heads] += extra
+        round.gain_db[heads[extra > 0]] = self.gain_db
 
     def join(self, round: Round, attackers: Attackers) -> None:
         flooders = attackers.acting[round.tally.adv_s[attackers.acting] > 1]
         if self.adverts and len(flooders):
-            round.blame(flooders, round.heard.copies > round.heard.signals)
+            flooded = round.heard.copies > round.heard.signals
+            round.blame(flooders, flooded & round.network.runs_with(flooders))

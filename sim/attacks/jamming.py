@@ -10,6 +10,8 @@ from wsnlab.sim.hearing import Heard, Signals
 from wsnlab.sim.settings import Amount, Share
 from wsnlab.sim.state import Round
 
+BURSTS = 20  # parts of a round, in each of which a random jammer sends or rests
+
 
 class Jamming(Attack):
     """A node whose noise destroys packets for every receiver around it."""
@@ -34,7 +36,7 @@ class Jamming(Attack):
         if self.mode != "reactive":
             on = np.ones(len(attackers.acting))
             if self.mode == "random":
-                on = attackers.rng.binomial(20, self.duty, len(on)) / 20  # twenty bursts or rests
+                on = attackers.dice.thin(attackers.acting, BURSTS * on, self.duty * on) / BURSTS
             self._jam(round, attackers, self._reach(round, attackers), on, on)
 
     def link(self, round: Round, attackers: Attackers) -> None:
@@ -51,9 +53,10 @@ class Jamming(Attack):
                 round.hop_chance[relayed] *= spared[round.next_hop[relayed]]
         jammed = round.reception < 1 - round.scenario.channel.loss
         noisy = attackers.acting[round.tally.noise_s[attackers.acting] > 0]
-        hurt = jammed & (round.tally.rank == 0) & round.is_head.any()  # a head, or left slotless
+        runs_with = round.network.runs_with
+        hurt = jammed & (round.tally.rank == 0) & runs_with(round.is_head)  # a head, or slotless
         hurt[links.sender[jammed[links.head]]] = True
-        round.blame(noisy, hurt)
+        round.blame(noisy, hurt & runs_with(attackers.acting))
 
     def _reach(self, round: Round, attackers: Attackers) -> Heard:
         ones = np.ones(len(attackers.acting))

@@ -30,7 +30,7 @@ class Scheduling(Attack):
             return
         rows = (round.among(heads)[links.head] & links.joined).nonzero()[0]
         if self.overlap < 1:
-            rows = rows[attackers.rng.random(len(rows)) < self.overlap]
+            rows = rows[attackers.dice.draw(links.head[rows]) < self.overlap]
         links.slot[rows] = 1
         own = round.total(links.head[rows])[heads]
         round.schedules[heads] = own + (own < size[heads])  # the rest share the usual broadcast

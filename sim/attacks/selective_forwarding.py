@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.network import Network
 from wsnlab.sim.settings import Share, Whole
 from wsnlab.sim.state import Round
 
@@ -24,12 +25,18 @@ class SelectiveForwarding(Attack):
     def named_nodes(self) -> tuple[int, ...]:
         return super().named_nodes() + (self.targets or ())
 
+    def _chosen(self, network: Network, attackers: Attackers) -> np.ndarray:
+        """Whether each node is silenced. A run's are drawn when an attacker first acts in it."""
+        if self.targets is not None:
+            return np.isin(network.number, self.targets)
+        luck = attackers.memory.setdefault("luck", np.full(network.size, np.nan))
+        new = np.flatnonzero(np.isnan(luck) & network.runs_with(attackers.acting))
+        luck[new] = attackers.dice.draw(new)
+        return luck < self.sources
+
     def forward(self, round: Round, attackers: Attackers) -> None:
         links, acting = round.links, round.among(attackers.acting)
-        if self.targets is None:
-            chosen = attackers.luck < self.sources
-        else:
-            chosen = round.among(np.array(self.targets, int))
+        chosen = self._chosen(round.network, attackers)
         left_out = acting[links.head] & chosen[links.sender] & (links.sent > 0)
         links.kept &= ~left_out
         round.blame(links.head[left_out], links.sender[left_out])

@@ -23,7 +23,7 @@ class Wormhole(Attack):
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         network, pairs = round.network, attackers.nodes.reshape(-1, 2)
-        opened = attackers.rng.random(len(pairs)) < self.rate
+        opened = attackers.dice.draw(pairs[:, 0]) < self.rate
         pairs = pairs[opened & network.alive[pairs].all(axis=1)]
         ends, far_ends = pairs.ravel(), pairs[:, ::-1].ravel()
         heads = round.is_head.nonzero()[0]

@@ -18,13 +18,18 @@ class Leach(Protocol):
 
     def elect(self, round: Round) -> np.ndarray:
         network, memory = round.network, round.network.memory
-        living = max(int(np.count_nonzero(round.alive)) - len(round.shunned), 1)  # able to serve
-        wanted = self.head_share * (living if self.share_of_living else network.size)
-        into_epoch = round.number - memory.get("epoch_start", round.number)
-        if not 0 < into_epoch < int(living / wanted + 1e-9):
-            memory.update(epoch_start=round.number, waiting=np.ones(network.size, bool))
-            into_epoch = 0
+        if not memory:
+            memory.update(waiting=np.ones(network.size, bool), epoch_start=1)
+        waiting = network.per_run(memory["waiting"])
+        # Columns, with a row for each run. Shunned nodes cannot serve.
+        alive = network.per_run(round.alive).sum(axis=1, keepdims=True)
+        living = np.maximum(alive - len(round.shunned), 1)
+        wanted = self.head_share * (living if self.share_of_living else network.run_size)
+        into_epoch = round.number - memory["epoch_start"]
+        into_epoch *= into_epoch < np.floor(living / wanted + 1e-9)
+        memory["epoch_start"] = round.number - into_epoch
+        waiting |= into_epoch == 0
         threshold = wanted / (living - wanted * into_epoch)
-        heads = (network.election_rng.random(network.size) < threshold) & memory["waiting"]
-        memory["waiting"] ^= heads
-        return heads
+        heads = waiting & (network.per_run(network.election_dice.draw(network.nodes)) < threshold)
+        waiting ^= heads
+        return heads.ravel()

@@ -15,10 +15,11 @@ class Sep(Protocol):
         network = round.network
         waiting = network.memory.setdefault("waiting", np.ones(network.size, bool))
         # With two sizes of battery these are the paper's p / (1 + am) and p (1 + a) / (1 + am).
-        chance = self.head_share * network.rated_energy / network.rated_energy.mean()
+        mean = network.per_run(network.rated_energy).mean(axis=1)[network.run_of]
+        chance = self.head_share * network.rated_energy / mean
         epoch = np.maximum(np.rint(1 / chance), 1)
         into_epoch = (round.number - 1) % epoch
         waiting |= into_epoch == 0
-        heads = waiting & (network.election_rng.random(network.size) * (epoch - into_epoch) < 1)
+        heads = waiting & (network.election_dice.draw(network.nodes) * (epoch - into_epoch) < 1)
         waiting ^= heads
         return heads
