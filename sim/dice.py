@@ -1,7 +1,7 @@
 """Random numbers for runs that are played side by side."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 
@@ -9,17 +9,16 @@ FEW = 12  # draws that cost no more one by one than checking an array of argumen
 Rows = slice | np.ndarray
 
 
-def by_run(nodes: np.ndarray, run_size: int, runs: int) -> Iterator[tuple[int, Rows]]:
-    """The place of each run that has some of these nodes, and their rows, in order."""
-    if runs == 1:
-        yield 0, slice(len(nodes))
-        return
+def by_run(nodes: np.ndarray, run_size: int) -> list[tuple[int, Rows, int]]:
+    """For each run that has some of these nodes: its place, their rows in order, and how many."""
     place = nodes // run_size
-    order = place.argsort(kind="stable") if (place[1:] < place[:-1]).any() else None
-    ends = [0, *np.bincount(place).cumsum().tolist()]
-    for run, (start, end) in enumerate(pairwise(ends)):
-        if end > start:
-            yield run, slice(start, end) if order is None else order[start:end]
+    counts = np.bincount(place).tolist()
+    parts = enumerate(zip(accumulate(counts), counts, strict=True))
+    slices = [(run, slice(end - count, end), count) for run, (end, count) in parts if count]
+    if len(slices) < 2 or (place[1:] >= place[:-1]).all():
+        return list(slices)
+    order = place.argsort(kind="stable")
+    return [(run, order[rows], count) for run, rows, count in slices]
 
 
 class Dice:
@@ -28,25 +27,25 @@ class Dice:
     def __init__(self, generators: list[np.random.Generator], run_size: int) -> None:
         self.generators, self.run_size = generators, run_size
 
-    def _by_run(self, nodes: np.ndarray) -> Iterator[tuple[np.random.Generator, Rows]]:
-        for run, rows in by_run(nodes, self.run_size, len(self.generators)):
-            yield self.generators[run], rows
-
     def draw(
         self,
         nodes: np.ndarray,
         sample: Callable[[np.random.Generator, int], np.ndarray] = np.random.Generator.random,
     ) -> np.ndarray:
         """A number for each of these nodes: from 0 to 1, or from `sample(generator, count)`."""
+        if len(self.generators) == 1:
+            return sample(self.generators[0], len(nodes))
         drawn = np.empty(len(nodes))
-        for rng, rows in self._by_run(nodes):
-            drawn[rows] = sample(rng, len(nodes[rows]))
+        for run, rows, count in by_run(nodes, self.run_size):
+            drawn[rows] = sample(self.generators[run], count)
         return drawn
 
     def shuffle(self, nodes: np.ndarray) -> None:
         """Shuffle these nodes, which must come in order, within each run."""
-        for rng, rows in self._by_run(nodes):
-            rng.shuffle(nodes[rows])
+        if len(self.generators) == 1:
+            return self.generators[0].shuffle(nodes)
+        for run, rows, _ in by_run(nodes, self.run_size):
+            self.generators[run].shuffle(nodes[rows])
 
     def thin(self, nodes: np.ndarray, packets: np.ndarray, chance: np.ndarray) -> np.ndarray:
         """How many of each row's packets pass, given its node and its chance."""
@@ -59,6 +58,6 @@ class Dice:
             each = zip(*(a.tolist() for a in (nodes // self.run_size, tries, chance)), strict=True)
             passed[unsure] = [self.generators[run].binomial(n, p) for run, n, p in each]
         else:
-            for rng, rows in self._by_run(nodes):
-                passed[unsure[rows]] = rng.binomial(tries[rows], chance[rows])
+            for run, rows, _ in by_run(nodes, self.run_size):
+                passed[unsure[rows]] = self.generators[run].binomial(tries[rows], chance[rows])
         return passed

@@ -79,10 +79,11 @@ class Engine:
                 self.guard.judge(round)
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
-            ended = (network.per_run(network.energy) > 0).sum(axis=1) < scenario.min_alive
-            if ended.all():
-                return
-            network.per_run(network.energy)[ended] = 0
+            if np.count_nonzero(network.energy) < network.size:
+                ended = (network.per_run(network.energy) > 0).sum(axis=1) < scenario.min_alive
+                if ended.all():
+                    return
+                network.per_run(network.energy)[ended] = 0
 
     def rounds(self) -> Iterator[Round]:
         """Each round as it ends. The next does not begin until it is asked for."""

@@ -1,7 +1,8 @@
 """Which broadcasts each node hears, without comparing every node with every sender."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -38,16 +39,20 @@ class Heard:
     def nothing(cls, size: int) -> "Heard":
         return cls(np.zeros(size, int), np.full(size, np.inf), np.zeros(size), np.zeros(size))
 
+    @classmethod
+    def joined(cls, parts: list["Heard"], order: np.ndarray | slice = slice(None)) -> "Heard":
+        columns = ([getattr(part, name) for part in parts] for name in cls.__slots__)
+        return cls(*(np.concatenate(column)[order] for column in columns))
+
 
 class Air:
     """What lies between the nodes. Each run has its own."""
 
     def __init__(self, place: np.ndarray, run_size: int, fading: np.ndarray | None) -> None:
-        self.size, self.run_size = len(place), run_size
-        self.parts = [slice(start, start + run_size) for start in range(0, self.size, run_size)]
+        self.run_size = run_size
         self.tiles = [
-            Tile(np.arange(run_size), place[part], None if fading is None else fading[part])
-            for part in self.parts
+            Tile(np.arange(run_size), place[run], None if fading is None else fading[run])
+            for run in np.arange(len(place)).reshape(-1, run_size)
         ]
 
     def listen(
@@ -58,23 +63,22 @@ class Air:
         dice: Dice | None = None,
     ) -> Heard:
         """What each node hears within `metres`, given its chance of `reception`."""
-        heard, order = Heard.nothing(self.size), np.arange(len(signals.sender))
-        local = Signals(
-            signals.sender % self.run_size, signals.place, signals.stretch, signals.copies
+        size, order = self.run_size, np.arange(len(signals.sender))
+        conditions: list[tuple[Any, ...]] = [()] * len(self.tiles)
+        if reception is not None and dice:
+            chances = reception.reshape(-1, size)
+            for run in np.flatnonzero(chances.min(axis=1) < 1).tolist():
+                conditions[run] = chances[run], dice.generators[run]
+        if len(self.tiles) == 1:
+            return self.tiles[0].listen(signals, metres, *conditions[0])
+        parts, local = (
+            [Heard.nothing(size)] * len(self.tiles),
+            replace(signals, sender=signals.sender % size),
         )
-        for run, rows in by_run(signals.sender, self.run_size, len(self.tiles)):
-            part, chance, rng = self.parts[run], None, None
-            if reception is not None and dice and reception[part].min() < 1:
-                chance, rng = reception[part], dice.generators[run]
-            here = self.tiles[run].listen(local.take(rows), metres, chance, rng)
-            if len(order):
-                heard.strongest[part] = order[rows][here.strongest]
-            heard.seems[part], heard.signals[part], heard.copies[part] = (
-                here.seems,
-                here.signals,
-                here.copies,
-            )
-        return heard
+        for run, rows, _ in by_run(signals.sender, size):
+            parts[run] = heard = self.tiles[run].listen(local.take(rows), metres, *conditions[run])
+            heard.strongest = order[rows][heard.strongest]
+        return Heard.joined(parts)
 
 
 class Tile:
@@ -126,12 +130,7 @@ class Tile:
         if size * len(signals.sender) <= MOST_PAIRS or size <= 16:
             return self._compare(signals, metres, reception, rng)
         parts = [half._sift(signals, metres, reception, rng) for half in self._halves]
-        return Heard(
-            *(
-                np.concatenate([getattr(part, name) for part in parts])[self._unsplit]
-                for name in Heard.__slots__
-            )
-        )
+        return Heard.joined(parts, self._unsplit)
 
     def _sift(
         self,

@@ -78,7 +78,8 @@ def record(
         "readings_delivered": delivered,
     }
     records = {
-        c.name: of[c.name].astype("int16" if c.role == "label" else c.dtype) for c in COLUMNS
+        c.name: of[c.name].astype("int16" if c.role == "label" else c.dtype, copy=False)
+        for c in COLUMNS
     }
 
     # A member's reading waits for the head's first spare slot, and every hop takes one slot.
