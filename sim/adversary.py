@@ -111,7 +111,8 @@ def _recruit(
         fix = "Widen its region" if attack.region else "Add nodes"
         raise ScenarioError(
             f"The {attack.kind} attack needs {wanted} node{'s' * (wanted > 1)}, but run "
-            f"{network.runs[place]} has {len(candidates)} for it. {fix}, or ask for fewer attackers."
+            f"{network.runs[place]} has {len(candidates)} for it. "
+            f"{fix}, or ask for fewer attackers."
         )
     return part.start + candidates[:wanted]
 

@@ -15,6 +15,7 @@ from wsnlab.sim.network import Network
 from wsnlab.sim.recording import Block, Table, record
 from wsnlab.sim.routing import route
 from wsnlab.sim.scenario import Scenario
+from wsnlab.sim.settings import ScenarioError
 from wsnlab.sim.setup_phase import advertise, elect, join, schedule
 from wsnlab.sim.state import Round, Tally
 from wsnlab.sim.steady_phase import transmit
@@ -34,7 +35,7 @@ class RunStream:
 class Engine:
     """Run number `run` of a scenario. Attacks of the kinds in `without` are left out.
 
-    A range of runs is played side by side, for speed. That needs no guard and no plug-ins.
+    A range of runs is played side by side, for speed.
     """
 
     def __init__(
@@ -44,6 +45,8 @@ class Engine:
         without: Collection[str] = (),
         guard: Guard | None = None,
     ) -> None:
+        if isinstance(run, range) and len(run) > 1 and (guard or not scenario.shares_arrays):
+            raise ScenarioError("A guard or a plug-in takes one run at a time. Give its number.")
         self.scenario, self.guard = scenario, guard
         self.network = Network(scenario, run if isinstance(run, range) else range(run, run + 1))
         self.adversary = Adversary(self.network, without)

@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wsnlab.sim.adversary import check_regions
-from wsnlab.sim.attacks import ATTACKS
 from wsnlab.sim.engine import Engine, RunStream
-from wsnlab.sim.protocols import PROTOCOLS
 from wsnlab.sim.recording import Block, stack
 from wsnlab.sim.results import Harm, Results, compare, summarise
 from wsnlab.sim.scenario import Scenario
@@ -88,10 +86,8 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
 def _batches(scenario: Scenario) -> Iterator[range]:
     """The runs to play side by side. Past those that `records` is sure to need, one at a time."""
     nodes, runs = scenario.network.nodes, scenario.fewest_runs
-    most = max(min(BATCH_NODES // nodes, BATCH_ROWS // (nodes * scenario.rounds)), 1)
-    shipped = {*ATTACKS.values(), *PROTOCOLS.values()}
-    if not {type(plugin) for plugin in (scenario.protocol, *scenario.attacks)} <= shipped:
-        most = 1  # so that a user's plug-in can take the arrays for one network
+    most = min(BATCH_NODES // nodes, BATCH_ROWS // (nodes * scenario.rounds))
+    most = max(most, 1) if scenario.shares_arrays else 1
     size = math.ceil(runs / math.ceil(runs / most))
     for first in range(0, runs, size):
         yield range(first, min(first + size, runs))

@@ -7,12 +7,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, InstanceOf, model_validator
 
-from wsnlab.sim.attacks import Attack
+from wsnlab.sim.attacks import ATTACKS, Attack
 from wsnlab.sim.columns import NORMAL
 from wsnlab.sim.faults import Faults
 from wsnlab.sim.layout import Layout
 from wsnlab.sim.physics import Channel, Radio, Timing
-from wsnlab.sim.protocols import Protocol
+from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.protocols.leach import Leach
 from wsnlab.sim.settings import Count, Plugin, ScenarioError, Settings, Whole
 
@@ -67,6 +67,12 @@ class Scenario(Settings):
         """A run ends with fewer living nodes than this."""
         wanted = math.ceil(self.protocol.head_share * self.network.nodes - 1e-9)
         return self.network.min_alive or wanted
+
+    @property
+    def shares_arrays(self) -> bool:
+        """Whether its runs can be played side by side. A user's plug-in meets one at a time."""
+        used = {type(plugin) for plugin in (self.protocol, *self.attacks)}
+        return used <= {*ATTACKS.values(), *PROTOCOLS.values()}
 
     @property
     def fewest_runs(self) -> int:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from wsnlab.sim import (
     ATTACKS,
     PROTOCOLS,
+    Engine,
     ScenarioError,
     hearing,
     load_scenario,
@@ -138,6 +139,18 @@ def test_a_trace_and_a_graph_add_up_to_the_records(case):
     graph = topology(round)
     assert set(graph) == {-1, *rows.index}
     assert max((degree for _, degree in graph.out_degree), default=0) <= 1
+
+
+@settings(max_examples=60)
+@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]))
+def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_run, fewer):
+    scenario = case[0]
+    least = max(scenario.network.nodes // fewer, 1)  # so that some runs end before others
+    scenario = load_scenario(scenario, [f"attacks_per_run={per_run}", f"network.min_alive={least}"])
+    for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
+        alone = Engine(scenario, number)
+        np.testing.assert_equal(run.nodes, alone.nodes())
+        np.testing.assert_equal(list(map(vars, run.blocks)), list(map(vars, alone.blocks())))
 
 
 def test_a_seed_fixes_the_records_and_each_run_has_its_own(records):
