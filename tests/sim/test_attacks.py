@@ -5,7 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wsnlab.sim import ATTACKS, Attack, Scenario, load_scenario, measure_harm, runs, simulate_runs
+from wsnlab.sim import (
+    ATTACKS,
+    Attack,
+    Engine,
+    Scenario,
+    ScenarioError,
+    load_scenario,
+    measure_harm,
+    runs,
+    simulate_runs,
+)
+from wsnlab.sim.attacks.grayhole import Grayhole
 
 CALM = {"rounds": 20, "network": {"initial_energy": 1e4}}
 
@@ -215,6 +226,21 @@ def test_the_plugin_in_the_docs_runs_on_any_number_of_cores(tmp_path, monkeypatc
     monkeypatch.setattr(runs, "WORTH_WORKERS", 0)
     for ours, theirs in zip(here, simulate_runs(scenario, jobs=2), strict=True):
         pd.testing.assert_frame_equal(ours.records, theirs.records)
+
+
+def test_a_plugin_meets_one_run_at_a_time_even_if_it_extends_a_shipped_attack():
+    sizes = set()
+
+    class Nosy(Grayhole):
+        def forward(self, round, attackers):
+            sizes.add(len(round.is_head))
+            attackers.rng.random()
+
+    scenario = Scenario(runs=3, rounds=2, attacks=[Nosy(share=1)])
+    assert len(simulate_runs(scenario)) == 3
+    assert sizes == {100}
+    with pytest.raises(ScenarioError, match="one run at a time"):
+        Engine(scenario, range(3))
 
 
 def test_a_plugins_own_error_is_not_swallowed():
