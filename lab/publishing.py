@@ -108,7 +108,14 @@ def _derive(
         for group in range(source.num_row_groups if writers else 0):
             table = source.read_row_group(group)
             for write, runs in writers:
-                write(table if runs is None else table.filter(np.isin(table["run"], runs)))
+                write(table if runs is None else _of_runs(table, runs))
+
+
+def _of_runs(table: pa.Table, runs: list[int]) -> pa.Table:
+    """A run's rows lie together, so slices do what a filter would, without a copy."""
+    edges = np.flatnonzero(np.diff(np.isin(table["run"], runs), prepend=False, append=False))
+    slices = [table[start:stop] for start, stop in edges.reshape(-1, 2).tolist()]
+    return pa.concat_tables(slices or [table[:0]])
 
 
 @contextmanager

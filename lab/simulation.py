@@ -24,6 +24,7 @@ FORMATS = ("parquet", "wsn-ds", "csv")
 DEFAULT_FORMATS = ("parquet", "wsn-ds")
 SUMMARY_FORMAT = 1
 BATCH_ROWS = 100_000
+HARM_RUNS = 40  # between reports of progress
 
 
 def simulate(
@@ -91,7 +92,7 @@ def write_simulation(
         _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
     runs = runs or sim.stream_runs(scenario, jobs)
     classes, results = _write_tables(scenario, folder, runs, formats, report)
-    summary = {
+    summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
         "seed": scenario.seed,
@@ -108,11 +109,12 @@ def write_simulation(
         if trace[1] > (last := results[trace[0]].rounds):
             raise sim.ScenarioError(f"The records end with round {last}. Trace no later a round.")
     if harm:
-        harms: list[dict[str, Any]] = []
-        for run in range(len(results)):
-            harms += [{"run": run} | asdict(one) for one in sim.measure_harm(scenario, run)]
-            report("Measuring harm", run + 1, len(results))
-        summary["harm"] = harms
+        summary["harm"] = []
+        for first in range(0, len(results), HARM_RUNS):
+            some = range(first, min(first + HARM_RUNS, len(results)))
+            harms = sim.measure_harm(scenario, some)
+            summary["harm"] += [{"run": one.attacked.run} | asdict(one) for one in harms]
+            report("Measuring harm", some.stop, len(results))
     inputs = _write_scenario(scenario, folder)
     summary |= {
         "checksums": {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs},

@@ -4,7 +4,8 @@ from wsnlab.sim.attacks import ATTACKS, Attack, Attackers
 from wsnlab.sim.columns import COLUMNS, Column
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.inspection import topology, trace
-from wsnlab.sim.loading import load_scenario, shipped_scenarios
+from wsnlab.sim.keys import shipped_scenarios
+from wsnlab.sim.loading import load_scenario
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.results import Harm, Results
 from wsnlab.sim.runs import Run, measure_harm, play_round, simulate_runs, stream_runs

@@ -1,5 +1,7 @@
 """Random numbers for runs that are played side by side."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from itertools import accumulate
 
@@ -30,7 +32,7 @@ class Dice:
     def draw(
         self,
         nodes: np.ndarray,
-        sample: Callable[[np.random.Generator, int], np.ndarray] = np.random.Generator.random,
+        sample: Callable[[np.random.Generator, int], np.ndarray] = lambda rng, n: rng.random(n),
     ) -> np.ndarray:
         """A number for each of these nodes: from 0 to 1, or from `sample(generator, count)`."""
         if len(self.generators) == 1:

@@ -1,5 +1,7 @@
 """Which broadcasts each node hears, without comparing every node with every sender."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,7 +24,7 @@ class Signals:
     stretch: np.ndarray
     copies: np.ndarray
 
-    def take(self, rows: slice | np.ndarray) -> "Signals":
+    def take(self, rows: slice | np.ndarray) -> Signals:
         return Signals(self.sender[rows], self.place[rows], self.stretch[rows], self.copies[rows])
 
 
@@ -36,11 +38,11 @@ class Heard:
     copies: np.ndarray
 
     @classmethod
-    def nothing(cls, size: int) -> "Heard":
+    def nothing(cls, size: int) -> Heard:
         return cls(np.zeros(size, int), np.full(size, np.inf), np.zeros(size), np.zeros(size))
 
     @classmethod
-    def joined(cls, parts: list["Heard"], order: np.ndarray | slice = slice(None)) -> "Heard":
+    def joined(cls, parts: list[Heard], order: np.ndarray | slice = slice(None)) -> Heard:
         columns = ([getattr(part, name) for part in parts] for name in cls.__slots__)
         return cls(*(np.concatenate(column)[order] for column in columns))
 
@@ -94,7 +96,7 @@ class Tile:
         return complex(x.max() + x.min(), y.max() + y.min()) / 2, np.ptp(x) / 2, np.ptp(y) / 2
 
     @cached_property
-    def _halves(self) -> list["Tile"]:
+    def _halves(self) -> list[Tile]:
         _, width, height = self._box
         along = (self.place.real if width > height else self.place.imag)[self.nodes]
         halves = np.array_split(self.nodes[along.argsort(kind="stable")], 2)

@@ -2,9 +2,7 @@
 
 import re
 import runpy
-import tomllib
 from collections.abc import Iterable, Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,22 +10,13 @@ from pydantic import BaseModel, ValidationError
 
 from wsnlab.sim.attacks import ATTACKS, Attack
 from wsnlab.sim.columns import NORMAL
+from wsnlab.sim.keys import Keys, attack_tables, inherit, override, read
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.scenario import Scenario
 from wsnlab.sim.settings import Plugin, ScenarioError, suggest
 
-Keys = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
 P = TypeVar("P", bound=Plugin)
-
-# Keys that say the same thing in different ways: a later one displaces an earlier.
-_RIVALS = ({"runs", "records"}, {"share", "count", "nodes"})
-
-
-def shipped_scenarios() -> dict[str, Path]:
-    """The scenario files that come with the package, by name."""
-    folder = Path(str(files("wsnlab.scenarios")))
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def load_scenario(
@@ -47,110 +36,13 @@ def load_scenario(
         if isinstance(source, Scenario):
             keys, own = source.as_keys(), [type(p) for p in (source.protocol, *source.attacks)]
         elif isinstance(source, Mapping):
-            keys = _inherit(dict(source), Path(), ())
+            keys = inherit(dict(source), Path(), ())
         else:
-            keys = _read(str(source), Path(), ())
-        return _build(_override(keys, overrides), own)
+            keys = read(str(source), Path(), ())
+        return _build(override(keys, overrides), own)
     except ScenarioError as error:
         where = f"Scenario {source}" if isinstance(source, str | Path) else "Scenario"
         raise ScenarioError(f"{where}: {error}") from error.__cause__
-
-
-def _read(name: str, folder: Path, children: tuple[Path, ...]) -> Keys:
-    shipped = shipped_scenarios()
-    path = (shipped.get(name) or folder / name).resolve()
-    if not path.is_file():
-        raise ScenarioError(f"'{name}' is no file and no shipped name. {suggest(name, shipped)}")
-    if path in children:
-        raise ScenarioError(f"base: {name} is built on itself. Remove one `base`.")
-    try:
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise ScenarioError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
-    own = {"name": re.sub(r"[^\w. -]", "-", path.stem)[:80], "description": ""}
-    return _inherit(own | keys, path.parent, (*children, path))
-
-
-def _inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
-    base = _read(str(keys.pop("base")), folder, children) if "base" in keys else {}
-    return _merge(base, _normalise(keys, folder))
-
-
-def _normalise(keys: Keys, folder: Path) -> Keys:
-    """Spell out `protocol = "sep"`, and find files from the folder of the one that names them."""
-    if isinstance(keys.get("protocol"), str):
-        keys["protocol"] = {"kind": keys["protocol"]}
-    if isinstance(keys.get("plugins"), str):
-        keys["plugins"] = [keys["plugins"]]
-    if isinstance(keys.get("plugins"), list):
-        keys["plugins"] = [str((folder / str(name)).resolve()) for name in keys["plugins"]]
-    network = keys.get("network")
-    if isinstance(network, dict) and isinstance(network.get("positions"), str):
-        keys["network"] = network | {"positions": str(folder / network["positions"])}
-    return keys
-
-
-def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
-    displaced: set[str] = set()
-    if table == "network":
-        if "positions" in new:
-            displaced = {"nodes", "field", "density"}
-        elif {"nodes", "field", "density"} <= old.keys() | new.keys():
-            order = ("field", "density") if "nodes" in new else ("nodes",)
-            displaced = {next((key for key in order if key not in new), "")}
-    elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
-        displaced = old.keys() - Protocol.model_fields.keys()
-    else:
-        displaced = {key for rivals in _RIVALS if rivals & new.keys() for key in rivals}
-    merged = {key: value for key, value in old.items() if key not in displaced}
-    for key, value in new.items():
-        nested = isinstance(value, dict) and isinstance(old.get(key), dict)
-        merged[key] = _merge(old[key], value, key) if nested else value
-    return merged
-
-
-def _override(keys: Keys, overrides: list[str]) -> Keys:
-    layer: Keys = {}
-    of_attacks = []
-    for override in overrides:
-        name, equals, text = (part.strip() for part in override.partition("="))
-        if not (name and equals):
-            raise ScenarioError(f"'{override}' is not KEY=VALUE. Write network.nodes=400.")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            value = text
-        path = name.split(".")
-        if path[0] == "attacks" and len(path) > 1:
-            of_attacks.append((path, value))
-            continue
-        for key in reversed(path[1:]):
-            value = {key: value}
-        new = _normalise({path[0]: value}, Path())
-        both = isinstance(new[path[0]], dict) and isinstance(layer.get(path[0]), dict)
-        layer |= {path[0]: layer[path[0]] | new[path[0]]} if both else new
-    keys = _merge(keys, layer)
-    for path, value in of_attacks:
-        attacks = _attack_tables(keys)
-        names = [(str(index), str(table.get("kind")), "*") for index, table in enumerate(attacks)]
-        if len(path) != 3 or not any(path[1] in aliases for aliases in names):
-            known = ", ".join(dict.fromkeys(kind for _, kind, _ in names)) or "none"
-            raise ScenarioError(
-                f"{'.'.join(path)} names no attack's key. Write attacks.WHICH.KEY, where WHICH "
-                f"is a place from 0, a kind (here: {known}) or *."
-            )
-        keys["attacks"] = [
-            _merge(table, {path[2]: value}) if path[1] in aliases else table
-            for table, aliases in zip(attacks, names, strict=True)
-        ]
-    return keys
-
-
-def _attack_tables(keys: Keys) -> list[Keys]:
-    tables = keys.get("attacks", [])
-    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-        raise ScenarioError("attacks must be a list of tables. Begin each with [[attacks]].")
-    return tables
 
 
 def _build(keys: Keys, classes: list[type]) -> Scenario:
@@ -168,7 +60,7 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
         "protocol": _choose(protocols, {"kind": "leach"} | protocol, "protocol"),
         "attacks": [
             _choose(attacks, table, f"attacks.{index}")
-            for index, table in enumerate(_attack_tables(keys))
+            for index, table in enumerate(attack_tables(keys))
         ],
     }
     return _check(Scenario, keys | built, "")

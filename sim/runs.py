@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,8 @@ def simulate_runs(scenario: Scenario, jobs: int | None = 1) -> list[Run]:
 
 def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]:
     """The runs in order, holding few records at a time. They do not depend on `jobs`."""
+    if jobs is not None and jobs < 1:
+        raise ScenarioError(f"jobs must be at least 1, or None for every core, not {jobs}.")
     check_regions(scenario)
     wanted = scenario.records or float("inf")
 
@@ -83,21 +86,23 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
             return
 
 
-def _batches(scenario: Scenario) -> Iterator[range]:
-    """The runs to play side by side. Past those that `records` is sure to need, one at a time."""
-    nodes, runs = scenario.network.nodes, scenario.fewest_runs
+def _batches(scenario: Scenario, runs: range) -> list[range]:
+    """These runs, in equal groups to play side by side."""
+    nodes = scenario.network.nodes
     most = min(BATCH_NODES // nodes, BATCH_ROWS // (nodes * scenario.rounds))
     most = max(most, 1) if scenario.shares_arrays else 1
-    size = math.ceil(runs / math.ceil(runs / most))
-    for first in range(0, runs, size):
-        yield range(first, min(first + size, runs))
-    if scenario.records:
-        yield from (range(run, run + 1) for run in count(runs))
+    size = math.ceil(len(runs) / math.ceil(len(runs) / most))
+    return [runs[first : first + size] for first in range(0, len(runs), size)]
 
 
 def _whole_runs(scenario: Scenario, jobs: int | None) -> Iterator[RunStream]:
-    batches, run_rows = _batches(scenario), scenario.network.nodes * scenario.rounds
-    if jobs == 1 or run_rows > 2 * BATCH_ROWS or run_rows * scenario.fewest_runs < WORTH_WORKERS:
+    runs, run_rows = scenario.fewest_runs, scenario.network.nodes * scenario.rounds
+    # If nodes die, `records` takes more runs than the fewest.
+    starts = count(0, runs) if scenario.records else [0]
+    batches = (
+        batch for start in starts for batch in _batches(scenario, range(start, start + runs))
+    )
+    if jobs == 1 or run_rows > 2 * BATCH_ROWS or run_rows * runs < WORTH_WORKERS:
         for batch in batches:
             yield from Engine(scenario, batch).runs()
         return
@@ -115,17 +120,27 @@ def _played(scenario: Scenario, batch: range) -> list[RunStream]:
     return [RunStream(run.nodes, list(run.blocks)) for run in Engine(scenario, batch).runs()]
 
 
-def measure_harm(scenario: Scenario, run: int = 0) -> list[Harm]:
-    """What each kind of attack in a run cost it, against the same seed without that kind."""
+def measure_harm(scenario: Scenario, run: int | range = 0) -> list[Harm]:
+    """What each kind of attack cost a run, or each of a range, against the same seed without it."""
+    runs = run if isinstance(run, range) else range(run, run + 1)
+    return [harm for batch in _batches(scenario, runs) for harm in _harms(scenario, batch)]
 
-    def results(without: Collection[str]) -> Results:
-        blocks = Engine(scenario, run, without).blocks()
-        return summarise(stack([block.rounds for block in blocks]), scenario.timing.round_s)
 
-    kinds = list(dict.fromkeys(attack.kind for attack in scenario.attacks_in(run).values()))
-    cases = {kind: [kind] for kind in kinds} | ({"all": kinds} if len(kinds) > 1 else {})
-    attacked = results(())
-    return [compare(name, attacked, results(without)) for name, without in cases.items()]
+def _harms(scenario: Scenario, batch: range) -> Iterator[Harm]:
+    @cache
+    def results(*without: str) -> list[Results]:
+        runs = Engine(scenario, batch, without).runs()
+        tables = (stack([block.rounds for block in run.blocks]) for run in runs)
+        return [summarise(rounds, scenario.timing.round_s) for rounds in tables]
+
+    everything = [attack.kind for attack in scenario.attacks]
+    for place, run in enumerate(batch):
+        kinds = list(dict.fromkeys(attack.kind for attack in scenario.attacks_in(run).values()))
+        several = {kind: [kind] for kind in kinds} | {"all": everything}
+        for name, without in (
+            several if len(kinds) > 1 else dict.fromkeys(kinds, everything)
+        ).items():
+            yield compare(name, results()[place], results(*without)[place])
 
 
 def play_round(scenario: Scenario, number: int, run: int = 0) -> Round:

@@ -21,7 +21,7 @@ class Attackers:
         self.memory: dict[str, Any] = {}  # the attack's, between rounds
 
     @property
-    def rng(self) -> np.random.Generator:
+    def rng(self) -> "np.random.Generator":
         """Random numbers for an attack of your own, which meets one run at a time."""
         (generator,) = self.dice.generators
         return generator

@@ -13,6 +13,7 @@ from wsnlab.sim import (
     ScenarioError,
     hearing,
     load_scenario,
+    measure_harm,
     play_round,
     simulate_runs,
     topology,
@@ -151,6 +152,14 @@ def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_
         alone = Engine(scenario, number)
         np.testing.assert_equal(run.nodes, alone.nodes())
         np.testing.assert_equal(list(map(vars, run.blocks)), list(map(vars, alone.blocks())))
+
+
+@pytest.mark.parametrize("per_run", ["all", "one"])
+def test_the_harm_of_many_runs_is_that_of_each(per_run):
+    scenario = load_scenario("default", ["rounds=6", f"attacks_per_run={per_run}"])
+    each = [harm for run in (2, 3, 4) for harm in measure_harm(scenario, run)]
+    assert measure_harm(scenario, range(2, 5)) == each
+    assert len(each) == {"all": 15, "one": 3}[per_run]  # four kinds and "all", or one kind
 
 
 def test_a_seed_fixes_the_records_and_each_run_has_its_own(records):
