@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wsnlab.sim.air import Air
 from wsnlab.sim.dice import Dice
-from wsnlab.sim.hearing import Air
 
 if TYPE_CHECKING:
     from wsnlab.sim.scenario import Scenario
@@ -43,8 +43,9 @@ class Network:
         # Each end of a link adds half the variance, so that a link fades alike both ways.
         gain_db = [rng.normal(0, channel.shadowing_db / 2**0.5, self.run_size) for rng in rngs]
         self.fading = channel.stretch(np.concatenate(gain_db))
-        self.air = Air(self.place, self.run_size, self.fading if channel.shadowing_db else None)
-        self.ground = Air(self.place, self.run_size, None)  # by plain distance
+        place = self.per_run(self.place)
+        self.air = Air(place, self.per_run(self.fading))
+        self.ground = Air(place, np.ones(place.shape))  # by plain distance
 
         self.to_base = np.abs(self.place - complex(*layout.base))
         base_range = channel.base_range or np.inf

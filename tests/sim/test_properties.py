@@ -1,5 +1,7 @@
 """What must hold in any scenario at all."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from wsnlab.sim import (
     PROTOCOLS,
     Engine,
     ScenarioError,
+    air,
     hearing,
     load_scenario,
     measure_harm,
@@ -143,15 +146,16 @@ def test_a_trace_and_a_graph_add_up_to_the_records(case):
 
 
 @settings(max_examples=60)
-@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]))
-def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_run, fewer):
+@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]), one_of([60_000, 150]))
+def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_run, fewer, pairs):
     scenario = case[0]
     least = max(scenario.network.nodes // fewer, 1)  # so that some runs end before others
     scenario = load_scenario(scenario, [f"attacks_per_run={per_run}", f"network.min_alive={least}"])
-    for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
-        alone = Engine(scenario, number)
-        np.testing.assert_equal(run.nodes, alone.nodes())
-        np.testing.assert_equal(list(map(vars, run.blocks)), list(map(vars, alone.blocks())))
+    with patch.object(air, "MOST_PAIRS", pairs):  # with few, only some runs are cut into tiles
+        for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
+            alone = Engine(scenario, number)
+            np.testing.assert_equal(run.nodes, alone.nodes())
+            np.testing.assert_equal([*map(vars, run.blocks)], [*map(vars, alone.blocks())])
 
 
 @pytest.mark.parametrize("per_run", ["all", "one"])
@@ -173,14 +177,14 @@ def test_a_seed_fixes_the_records_and_each_run_has_its_own(records):
 @pytest.mark.parametrize("side", [30, 1500])
 @pytest.mark.parametrize("shadowed", [False, True])
 def test_tiles_hear_what_comparing_all_pairs_does(monkeypatch, side, shadowed):
-    monkeypatch.setattr(hearing, "MOST_PAIRS", 300)
+    monkeypatch.setattr(air, "MOST_PAIRS", 300)
     rng = np.random.default_rng(side)
     place = side * (rng.random(900) + 1j * rng.random(900))
     fading = rng.lognormal(0, 0.5 * shadowed, 900)
     senders = rng.choice(900, 70, replace=False)
     stretch, copies = rng.choice([1, 1, 0.1], 70), rng.integers(1, 9, 70) * 1.0
     signals = hearing.Signals(senders, place[senders], stretch, copies)
-    heard = hearing.Tile(np.arange(900), place, fading).listen(signals, 140)
+    heard = air.Tile(np.arange(900), place, fading).listen(signals, 140)
 
     seems = np.abs(place[:, None] - place[senders]) ** 2 * stretch * fading[:, None]
     seems[senders, np.arange(70)] = np.inf
@@ -189,5 +193,5 @@ def test_tiles_hear_what_comparing_all_pairs_does(monkeypatch, side, shadowed):
     assert heard.copies.tolist() == (audible @ copies).tolist()
     some = audible.any(axis=1)
     assert heard.strongest[some].tolist() == seems.argmin(axis=1)[some].tolist()
-    lossy = hearing.Tile(np.arange(900), place, fading).listen(signals, 140, np.full(900, 0.7), rng)
+    lossy = air.Tile(np.arange(900), place, fading).listen(signals, 140, (np.full(900, 0.7), rng))
     assert lossy.signals.sum() == pytest.approx(0.7 * audible.sum(), rel=0.03)
