@@ -15,7 +15,7 @@ from tempfile import TemporaryFile
 
 import psutil
 
-SAMPLE_S = 0.1
+SAMPLE_S = 0.25  # a sample costs 3 ms
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 

@@ -13,11 +13,6 @@ FOUR = [
     {"kind": kind, "share": 0.04} for kind in ("blackhole", "grayhole", "flooding", "scheduling")
 ]
 TROUBLE = ["network.initial_energy=8", "channel.loss=0.02", "faults.failing_radios=0.03"]
-NETWORKS = (  # name, nodes, runs, overrides, and the target as a multiple of the baseline
-    ("100 runs of 100 nodes", 100, 100, [], 30),
-    ("The same with loss, faults and deaths", 100, 100, TROUBLE, 30),
-    ("12 runs of 1,000 nodes", 1000, 12, [], 60),
-)
 # One short run first, so that imports do not count.
 SETUP = """
 from wsnlab.api import simulate
@@ -27,12 +22,22 @@ scenario = load_scenario('network.toml', [*{overrides}, 'runs=2', 'rounds=2'])
 scenario = load_scenario('network.toml', {overrides})
 """
 STREAM = "sum(len(block.records['run']) for run in stream_runs(scenario) for block in run.blocks)"
+FILES = "simulate(scenario, jobs=1, {}).summary['records']"
 WAYS = {
     "In memory, `stream_runs`": STREAM,
     "As DataFrames, `simulate_runs`": "sum(len(run.records) for run in simulate_runs(scenario))",
-    "To files, `split=False`": "simulate(scenario, jobs=1, split=False).summary['records']",
-    "To all default files": "simulate(scenario, jobs=1).summary['records']",
+    "To Parquet alone, with no split": FILES.format("formats=['parquet'], split=False"),
+    "To the default files, with no split": FILES.format("split=False"),
+    "To all default files": FILES.format(""),
+    "The whole command, with its start-up": None,
 }
+ONE_BY_ONE = f"sum({STREAM} for _ in range(20))"
+NETWORKS = (  # name, nodes, runs, overrides, ways, and the target as a multiple of the baseline
+    ("100 runs of 100 nodes", 100, 100, [], WAYS, 30),
+    ("The same with loss, faults and deaths", 100, 100, TROUBLE, {"In memory": STREAM}, 30),
+    ("One run of 100 nodes", 100, 1, [], {"In memory": ONE_BY_ONE}, None),
+    ("12 runs of 1,000 nodes", 1000, 12, [], WAYS, 60),
+)
 OTHER_OPTIONS = (
     "protocol.multi_hop=true",
     "channel.loss=0.1",
@@ -45,23 +50,20 @@ MOST_COST = 3
 
 
 def against_baseline(bench: Bench) -> None:
-    columns = ("Network", "Records go", "A CPU second", "Baseline", "Ratio", "Target")
+    columns = ("Network", "Records go", "Per CPU second", "Baseline", "Ratio", "Target")
     heading("The simulator against the baseline", *columns)
-    for name, nodes, runs, overrides, target in NETWORKS:
+    for name, nodes, runs, overrides, ways, target in NETWORKS:
         folder = network(bench, nodes, runs)
         script = [str(bench.baseline), str(nodes), str(max(20, 7200 // nodes))]
         slow = median(float(python(script, folder).output) for _ in range(3))
-        rates = {way: rate(expression, overrides, folder) for way, expression in WAYS.items()}
-        whole = command(" --set ".join(["simulate network.toml --json", *overrides]), folder)
-        rates["The whole command"] = json.loads(whole.output)["records"] / whole.cpu_s
-        for way, fast in rates.items():
-            met = verdict(fast / slow >= target)
-            row(name, way, f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}", f"{target}: {met}")
-            name = ""
+        for place, (way, expression) in enumerate(ways.items()):
+            fast = rate(expression, overrides, folder) if expression else whole_rate(folder)
+            met = f"{target}: {verdict(fast / slow >= target)}" if target else ""
+            row(name * (not place), way, f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}", met)
 
 
 def options(bench: Bench) -> None:
-    sizes = {"50 runs of 100 nodes": (100, 50), "5 runs of 1,000": (1000, 5)}
+    sizes = {"80 runs of 100 nodes": (100, 80), "8 runs of 1,000": (1000, 8)}
     heading("Each option against plain LEACH", "Option", *sizes, f"At most {MOST_COST}")
     known = json.loads(command("list --json", bench.folder()).output)
     cases = {kind: f'attacks=[{{kind="{kind}", share=0.1}}]' for kind in known["attacks"]}
@@ -90,3 +92,8 @@ def rate(expression: str, overrides: list[str], folder: Path) -> float:
     """Records per CPU second, of an expression that gives their number."""
     cost = call(SETUP.format(overrides=overrides, expression=expression), expression, folder)
     return int(cost.output) / cost.cpu_s
+
+
+def whole_rate(folder: Path) -> float:
+    cost = command("simulate network.toml --json", folder)
+    return json.loads(cost.output)["records"] / cost.cpu_s
