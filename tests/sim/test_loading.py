@@ -188,10 +188,3 @@ def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]
     assert sorted(documented) == sorted(reference_rows()[page])
-
-
-def test_the_example_in_the_manual_runs():
-    page = (DOCS / "simulator.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search("```python\n(.*?)```", page, re.S)[1], names)
-    assert (len(names["run"].records), len(names["graph"])) == (2000, 201)

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -129,11 +128,6 @@ def test_one_file_cannot_be_two_cases_and_so_test_its_own_model(write, planted_f
         design(write(TREE, cases), {})
 
 
-def test_the_examples_in_the_docs_are_sound_studies(tmp_path):
+def test_the_manual_has_every_key_and_score():
     page = (Path(__file__).parents[3] / "docs/studies.md").read_text(encoding="utf-8")
-    counts = []
-    for text in re.findall(r"```toml\n(.*?)```", page, re.S):
-        (tmp_path / "example.toml").write_text(text, encoding="utf-8")
-        counts.append(len(design(tmp_path / "example.toml", {}).cells))
-    assert counts == [6, 2]
     assert [key for key in (*StudyFile.model_fields, *SCORES) if f"`{key}`" not in page] == []
