@@ -1,6 +1,5 @@
-"""Fit and ask any scikit-learn classifier in one way."""
+"""Fit any scikit-learn classifier in one way."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.sampling import by_hardness, uniform
 
 Estimator = Any
@@ -35,30 +35,6 @@ def prepared(estimator: Estimator, seed: int | None, threads: int) -> Estimator:
 
 def takes_weights(estimator: Estimator) -> bool:
     return has_fit_parameter(estimator, "sample_weight")
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A classifier that saw some of the classes 0 to `count` - 1, and answers for all."""
-
-    model: Estimator
-    seen: np.ndarray
-    count: int
-
-    def probabilities(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        if isinstance(self.model, CatBoost):
-            known = self.model.predict_proba(X.view(), thread_count=threads)  # it locks its input
-        elif hasattr(self.model, "predict_proba"):
-            known = self.model.predict_proba(X)
-        else:
-            known = np.eye(len(self.seen))[self.model.predict(X).astype(int)]
-        result = np.zeros((len(X), self.count))
-        # Threads add votes up in any order. Rounding keeps a tie a tie, whatever their number.
-        result[:, self.seen] = known.round(12)
-        return result
-
-    def predict(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        return self.probabilities(X, threads).argmax(axis=1)
 
 
 def fit(

@@ -16,8 +16,10 @@ from wsnlab.detect.detector import Detector
 from wsnlab.detect.effort import EFFORTS, Allowance
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError, choose
-from wsnlab.detect.fitting import Fitted, fit_sampled, prepared
+from wsnlab.detect.fitted import Fitted
+from wsnlab.detect.fitting import fit_sampled, prepared
 from wsnlab.detect.history import made
+from wsnlab.detect.limits import checked
 from wsnlab.detect.methods import Fitness, Method, Step
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.detect.search import Trace
@@ -28,7 +30,6 @@ from wsnlab.detect.verdicts import class_order, numbered
 
 # The weight of size in a fitness: about a tenth of the error that a good detector has.
 TIE_BREAKER = {"macro_f1": 0.004, "macro_precision": 0.004, "accuracy": 0.0004}
-LARGEST_SEED = 2**32 - 1  # scikit-learn's
 
 
 def _silent(stage: str, done: int, total: int) -> None:
@@ -47,10 +48,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
-        if not 0 <= self.seed <= LARGEST_SEED:
-            raise DataError(f"--seed must be from 0 to {LARGEST_SEED}, not {self.seed}.")
-        if self.threads < 1:
-            raise DataError(f"--jobs must be 1 or more, not {self.threads}.")
+        checked("--seed", self.seed)
+        checked("--jobs", self.threads)
 
     def quiet(self) -> "Settings":
         return replace(self, progress=_silent)
