@@ -34,6 +34,7 @@ class Detector:
     labelling: dict[str, Any] = field(default_factory=dict)
     history: tuple[str, ...] = ()  # the features that are worked out from whole runs
     dropped: tuple[str, ...] = ()  # columns that the user took out, so their cells do not matter
+    trained_on: tuple[str, ...] = ()  # the SHA-256 of each file that gave training rows
 
     @property
     def features(self) -> list[str]:
@@ -67,6 +68,7 @@ class Detector:
             "labelling": self.labelling,
             "history": self.history,
             "dropped": self.dropped,
+            "trained_on": self.trained_on,
             "columns": [asdict(column) for column in self.columns],
             "seen": self.fitted.seen.tolist(),
         }
@@ -89,6 +91,7 @@ class Detector:
                 labelling=manifest["labelling"],
                 history=tuple(manifest["history"]),
                 dropped=tuple(manifest["dropped"]),
+                trained_on=tuple(manifest.get("trained_on", ())),
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
 

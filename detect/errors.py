@@ -1,6 +1,7 @@
 """The one error that bad input raises."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -8,6 +9,15 @@ T = TypeVar("T")
 
 class DataError(ValueError):
     """Data, a model or a setting cannot be used. The message names the cause and the fix."""
+
+
+@contextmanager
+def about(file: object) -> Iterator[None]:
+    """Name `file` in an error from code that knows only its rows."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{file}: {error}") from None
 
 
 def choose(kind: str, name: str, known: Mapping[str, T]) -> T:

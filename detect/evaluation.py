@@ -109,8 +109,7 @@ def evaluate(
     )
     groups = plan.test_groups[held]
     scores = verdicts.scores(groups=groups)
-    absent = [name for name, each in scores.classes.items() if not each.support]
-    notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
+    notes += scores.notes
     if method.history and _splits_runs(plan):
         notes.append("Test rows share their runs with training rows, which flatters history.")
     if not hasattr(trainings[0].detector.fitted.model, "predict_proba"):
@@ -123,7 +122,7 @@ def evaluate(
         tuple(trainings),
         verdicts,
         scores,
-        head_scores=verdicts.scores(heads, groups) if heads is not None and heads.any() else None,
+        head_scores=verdicts.scores_among(heads, groups),
         predict_seconds=seconds,
         notes=tuple(notes),
     )

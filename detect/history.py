@@ -172,7 +172,8 @@ def _cluster(
     joined, sent = of.get("join_r", absent), of.get("data_sent_to_bs", absent)
     frames, members, seen = _ratio(of.get("data_r", absent), joined), absent, absent
     if "head" in of:
-        places, chosen = np.unique(run + 1j * np.where(head, identity, of["head"]), False, True)
+        pairs = run + 1j * np.where(head, identity, of["head"])  # of a run and a head, sortable
+        places, chosen = np.unique(pairs, return_inverse=True)
         members, seen = np.bincount(chosen, ~head)[chosen], np.zeros(len(places))
         np.fmax.at(seen, chosen, of.get("data_s", absent) * ~head)
         seen = np.where(head | (of["head"] >= 0), seen[chosen], np.nan)
@@ -205,7 +206,7 @@ def _positions(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             "History needs a number in every row of the columns node and round, and a column "
             "run if there are several. Add them, or use a method without history."
         )
-    run = np.zeros(len(data), int) if data.run is None else np.unique(data.run, False, True)[1]
+    run = np.zeros(len(data), int) if data.run is None else pd.factorize(data.run, sort=True)[0]
     node, moment = (_within(run, values) for values in (data.node, data.time))
     first = np.full(run.max() + 1, len(data))
     np.minimum.at(first, run, moment)

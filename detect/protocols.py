@@ -41,7 +41,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
         raise DataError("The test file is among the training files. Leave it out of them.")
     if missing := [name for name in data.features if name not in test.table]:
         raise DataError(
-            f"The test data lacks features that the training data has: {', '.join(missing)}. "
+            f"{test.name} lacks features that the training data has: {', '.join(missing)}. "
             "Add them, or leave them out with --drop."
         )
     test = relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
@@ -103,7 +103,7 @@ def _parts(
     part = deal(data.known_labels, groups, shares, seed) if len(data) else groups
     if len(np.unique(part)) < len(shares):
         raise DataError(
-            f"The data is too small for {len(shares)} parts by {unit}: it has "
+            f"{data.name} is too small for {len(shares)} parts by {unit}: it has "
             f"{len(np.unique(groups))} such groups. Give more data, fewer --folds, or --test."
         )
     held_out = range(folds) if folds > 1 else [1]

@@ -43,6 +43,11 @@ class Scores:
     classes: dict[str, ClassScores]
     confusion: list[list[int]]  # [true][predicted], in the order of `classes`
 
+    @property
+    def notes(self) -> list[str]:
+        absent = [name for name, each in self.classes.items() if not each.support]
+        return [f"{name} has no test row, so it is left out of the means." for name in absent]
+
 
 def confusion(
     truth: np.ndarray, predicted: np.ndarray, count: int, weights: np.ndarray | None = None

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from wsnlab.detect.data.cells import fingerprints
+
 ATTEMPTS = 20
 
 
 def identical_rows(table: pd.DataFrame | np.ndarray) -> np.ndarray:
     """A number for each row, shared by rows that are equal."""
-    return pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False))[0]
+    table = pd.DataFrame(table, copy=False)
+    return pd.factorize(fingerprints(table, tuple(table)))[0]
 
 
 def related_runs(run: np.ndarray, content: np.ndarray) -> np.ndarray:

@@ -35,6 +35,10 @@ class Verdicts:
             groups=None if groups is None else groups[among],
         )
 
+    def scores_among(self, rows: np.ndarray | None, groups: np.ndarray) -> Scores | None:
+        """The scores of the rows that a mask picks, if there is one and it picks any."""
+        return self.scores(rows, groups) if rows is not None and rows.any() else None
+
     def table(self) -> pd.DataFrame:
         """`row`, `label` where it is known, `predicted`, and `p_<class>` for each class."""
         names = pd.Index(self.classes, dtype=object)

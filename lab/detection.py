@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from wsnlab.detect import diagnostics, protocols
 from wsnlab.detect.alignment import dropped
@@ -80,6 +81,11 @@ def plans(
     binary = reading.get("binary")
     reading = {**reading, "binary": bool(binary)}
     data = read(paths, **reading)
+    if not method.normal_only and len(classes := pd.unique(data.known_labels)) < 2:
+        raise DataError(
+            f"{data.name}: column {data.label!r} is {classes[0]!r} in every row, and a detector "
+            "needs two classes. Add rows of another, or name another column with --label."
+        )
     setup = setup_for(method.paper, data.format)
     if as_published and setup.binary and binary is None:
         reading = {**reading, "binary": True}
@@ -118,7 +124,8 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
 
 def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     """Write the model, the predictions and metrics.json, and return what that file holds."""
-    findings.final.detector.save(folder / "model")
+    files = tuple(findings.evaluation.plan.data.checksums.values())
+    replace(findings.final.detector, trained_on=files).save(folder / "model")
     write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)

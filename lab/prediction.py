@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, without_folders
+from wsnlab.detect.data.labels import Label
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.detector import Detector
-from wsnlab.detect.errors import DataError
+from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.limits import cores
 from wsnlab.detect.protocols import row_groups
 from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
@@ -39,44 +40,55 @@ def predict(
     """
     with output_folder(out, "predict") as output:
         detector = Detector.load(model, trusted)
-        options = dict(detector.labelling)
-        if label is not None:
-            options["label"] = label
-        if normal is not None:
-            options |= {"normal": normal, "holds_normal": True}
-        dataset = read(data, labelled=False, drop=detector.dropped, **options)
-        if label is not None and dataset.label is None:
-            raise DataError(
-                f"The data has no {label!r}. Give --label one of: {', '.join(dataset.table)}."
-            )
-        dataset = relabelled(dataset, detector.classes, detector.normal)
+        dataset = _read_for(detector, data, label, normal)
         threads = None if jobs is None else cores(jobs)
-        with threadpool_limits(threads):
+        with threadpool_limits(threads), about(dataset.name):
             start = time.perf_counter()
             table = detector.table(dataset)
             probabilities = detector.probabilities(table, threads)
             seconds = time.perf_counter() - start
         verdicts, notes = _verdicts(detector, dataset, probabilities)
+        inputs = without_folders(dataset.checksums)
         summary: dict[str, Any] = {"method": detector.method, "rows": len(dataset)}
         if verdicts.truth is not None:
-            heads = dataset.head if dataset.head is not None and dataset.head.any() else None
             groups = row_groups(dataset, dataset.features or tuple(dataset.table))[0]
-            summary |= asdict(verdicts.scores(groups=groups))
-            summary["among_heads"] = (
-                None if heads is None else asdict(verdicts.scores(heads, groups))
+            scores, heads = (
+                verdicts.scores(groups=groups),
+                verdicts.scores_among(dataset.head, groups),
             )
+            summary |= asdict(scores) | {"among_heads": heads and asdict(heads)}
+            notes += scores.notes
+            notes += [
+                f"The model was trained on rows of {name}, so these scores flatter it."
+                for name, digest in inputs.items()
+                if digest in detector.trained_on
+            ]
         counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
         summary |= {
             "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
             "features": detector.features,
             "timings": {"predict_seconds": seconds},
             "notes": [*dataset.notes, *detector.gaps(table), *notes],
-            "inputs": without_folders(dataset.checksums),
+            "inputs": inputs,
             "versions": versions(),
         }
         write_csv(verdicts.table(), output.draft / "predictions.csv")
         write_json(output.draft / "metrics.json", summary)
     return Result(output.folder, summary)
+
+
+def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Label | None) -> Dataset:
+    options = dict(detector.labelling)
+    if label is not None:
+        options["label"] = label
+    if normal is not None:
+        options |= {"normal": normal, "holds_normal": True}
+    data = read(paths, labelled=False, drop=detector.dropped, **options)
+    if label is not None and data.label is None:
+        raise DataError(
+            f"{data.name} has no {label!r}. Give --label one of: {', '.join(data.table)}."
+        )
+    return relabelled(data, detector.classes, detector.normal)
 
 
 def _verdicts(

@@ -12,7 +12,7 @@ from wsnlab.detect.data.formats import ATTACK, FORMATS, OWN_TABLE
 from wsnlab.detect.data.labels import Label, classes_of
 from wsnlab.detect.data.loading import load
 from wsnlab.detect.data.recognition import key
-from wsnlab.detect.errors import DataError
+from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.verdicts import Verdicts, class_order, numbered, widened
 
 
@@ -31,15 +31,16 @@ def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
         raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
     sources = find([path], notes)
     table, known = load(sources, notes).table, class_order(data.known_labels, None)
-    try:
+    with about(path):
         if "predicted" not in table:
-            raise DataError(f"it has no column `predicted`, but {', '.join(table.columns[:8])}.")
+            raise DataError(
+                f"it has no column `predicted`, but {', '.join(table.columns[:8])}. "
+                "Give that name to the column with each row's predicted class."
+            )
         positions = _positions(table, data, partial, notes)
         order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
         table, positions = table.iloc[order], positions[order]
         verdicts = _verdicts(table, data.take(positions), known)
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from None
     for k in np.unique(verdicts.predicted):
         if verdicts.classes[k] not in known:
             notes.append(f"{verdicts.classes[k]} is predicted, but is no class of the data.")

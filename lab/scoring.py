@@ -38,12 +38,10 @@ def score(
         groups = row_groups(dataset, dataset.features)[0][at]
         scores = verdicts.scores(groups=groups)
         heads, effective = (
-            verdicts.scores(rows[at], groups) if rows is not None and rows[at].any() else None
+            verdicts.scores_among(None if rows is None else rows[at], groups)
             for rows in (dataset.head, effective_rows(dataset))
         )
-        absent = [name for name, each in scores.classes.items() if not each.support]
-        notes = [*dataset.notes, *given.notes]
-        notes += [f"{name} has no test row, so it is left out of the means." for name in absent]
+        notes = [*dataset.notes, *given.notes, *scores.notes]
         inputs = without_folders(given.checksums | dataset.checksums)
         summary = asdict(scores) | {
             "among_heads": heads and asdict(heads),

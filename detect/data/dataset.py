@@ -37,10 +37,16 @@ class Dataset:
         return len(self.table)
 
     @property
+    def name(self) -> str:
+        """What to call it in an error."""
+        first, *others = self.checksums or ["The data"]
+        return first + f" (with {len(others)} more)" * bool(others)
+
+    @property
     def known_labels(self) -> np.ndarray:
         """The labels, for work that cannot do without them."""
         if self.labels is None:
-            raise DataError("The data has no labels. Name their column with --label.")
+            raise DataError(f"{self.name} has no labels. Name their column with --label.")
         return self.labels
 
     def take(self, rows: np.ndarray) -> "Dataset":

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsnlab.detect.data.files import is_data_file
+from wsnlab.detect.data.files import datasets_folder, is_data_file
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError
 
@@ -22,11 +22,9 @@ class Copy:
 
 def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
     """For each format, its largest copy: one file, or one folder's files that add up."""
-    if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
     parts: dict[tuple[str, Path], list[Copy]] = defaultdict(list)
     tests: dict[tuple[str, Path], list[tuple[int, Copy]]] = defaultdict(list)
-    for path in sorted(path for path in folder.rglob("*") if is_data_file(path)):
+    for path in sorted(path for path in datasets_folder(folder).rglob("*") if is_data_file(path)):
         try:
             data = read(path, labelled=False)
         except DataError as error:

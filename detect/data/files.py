@@ -20,6 +20,15 @@ Paths = str | Path | Iterable[str | Path]
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 TABLES = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".pq")
+# What is given as data by mistake, and what to do about it.
+MISTAKEN = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "is a workbook. Save its sheet as CSV UTF-8."),
+    **dict.fromkeys(
+        (".json", ".html", ".pdf", ".png", ".jpg", ".jpeg", ".pkl", ".py", ".ipynb"),
+        "is no table. Give a CSV, ARFF or Parquet file.",
+    ),
+    ".toml": "is no table. If it is a scenario, simulate it, and give the folder that is written.",
+}
 PUBLISHED = {name: sum_ for known in FORMATS.values() for name, sum_ in known.checksums.items()}
 
 
@@ -46,7 +55,10 @@ class Source:
 
         if self.member:
             with zipfile.ZipFile(self.path) as archive:
-                return pa.BufferReader(archive.read(self.member))
+                try:
+                    return pa.BufferReader(archive.read(self.member))
+                except RuntimeError as error:  # a password, or a method that Python lacks
+                    raise DataError(f"{self} cannot be opened ({error}). Unzip it.") from error
         if self.path.suffix == ".xz":
             return pa.BufferReader(lzma.decompress(self.path.read_bytes()))
         return pa.input_stream(str(self.path))
@@ -64,12 +76,18 @@ def find(paths: Paths, notes: list[str]) -> list[Source]:
             raise DataError(f"{path} does not exist. Give a data file or a folder of them.")
         found = _in_folder(path, notes) if path.is_dir() else [path]
         if not found:
-            raise DataError(f"{path} holds no data file ({', '.join(TABLES)} or .zip).")
+            raise DataError(f"{path} holds no data file. Give one of {', '.join(TABLES)} or .zip.")
         files |= {file.resolve(): file for file in found}
     if not files:
         raise DataError("No data was given. Name a data file or a folder of them.")
     names = _short_names(files.values())
     return [source for file, name in names.items() for source in _in_file(file, name)]
+
+
+def datasets_folder(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
+    return folder
 
 
 def without_folders(sums: Mapping[str, str]) -> dict[str, str]:
@@ -152,8 +170,8 @@ def _simulated(files: Iterable[PurePath]) -> PurePath | None:
 
 
 def _in_file(file: Path, short_name: str) -> list[Source]:
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise DataError(f"{file} is a workbook. Save its sheet as CSV UTF-8.")
+    if file.suffix.lower() in MISTAKEN:
+        raise DataError(f"{file} {MISTAKEN[file.suffix.lower()]}")
     if file.suffix.lower() != ".zip":
         return [Source(file, short_name)]
     try:
@@ -164,6 +182,6 @@ def _in_file(file: Path, short_name: str) -> list[Source]:
     # pandas stores x.zip's one table as x, with no suffix.
     members = names if len(names) == 1 else [name for name in names if _is_table(name)]
     if not members:
-        raise DataError(f"{file} holds no data file ({', '.join(TABLES)}).")
+        raise DataError(f"{file} holds no data file. Give one of {', '.join(TABLES)}.")
     records = _simulated(members)
     return [Source(file, short_name, str(member)) for member in ([records] if records else members)]

@@ -27,11 +27,13 @@ SAMPLE_LINES = 200
 BLOCK_CHARACTERS = 1 << 22
 COMMA_NUMBER = r"^\s*([+-]?\d+),(\d+([eE][+-]?\d+)?)\s*$"
 THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$"
+AGAIN = "Obtain it again, or give another file."
 PROTOCOLS = {"tcp", "udp", "icmp"}
 UNREADABLE = (
     pa.ArrowException,
     OSError,
     EOFError,
+    UnicodeError,
     csv.Error,
     lzma.LZMAError,
     zipfile.BadZipFile,
@@ -67,9 +69,10 @@ def parse(source: Source, notes: list[str]) -> Sheet:
         else:
             sheet = _text(source, _layout(source, sample, notes), notes)
     except UNREADABLE as error:
-        raise DataError(f"{source} cannot be read as a table: {str(error)[:200]}") from error
+        cause = str(error)[:200].strip(". \n")
+        raise DataError(f"{source} cannot be read as a table ({cause}). {AGAIN}") from error
     if not len(sheet):
-        raise DataError(f"{source} has no rows of data.")
+        raise DataError(f"{source} has no rows of data. {AGAIN}")
     return sheet
 
 
@@ -156,7 +159,8 @@ def _cells(source: Source, layout: Layout, block: str, lines_before: int) -> pa.
         line = lines_before + 1 + block.count("\n", 0, f"\n{block}\n".find(f"\n{row.text}\n"))
         raise DataError(
             f"{source}: line {line:,} has {row.actual_columns} cells, where the table has "
-            f"{len(names)}: {row.text[:60]!r}. Mend or remove it."
+            f"{len(names)}: {row.text[:60]!r}. Mend or remove it, "
+            "or if the file is cut off, obtain it again."
         ) from error
 
 
@@ -196,7 +200,7 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
     text = sample.decode("utf-8-sig", "backslashreplace")
     lines = io.StringIO(text, newline="").readlines()
     if not text.strip():
-        raise DataError(f"{source} is empty.")
+        raise DataError(f"{source} is empty. {AGAIN}")
     if re.search(r"(?im)^\s*@relation\b", text[:10_000]):
         return _arff(source, lines)
     # The separator gives the most rows of one width. Commas come last: they may be decimal marks.

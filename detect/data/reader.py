@@ -51,6 +51,7 @@ def read(
     labelling = {"label": label, "normal": normal, "binary": binary, "merge": merge}
     labels = given = None
     if target is not None:
+        _refuse_cut_label(loaded, target)
         rows = _labelled_rows(loaded, target, labelled, notes)
         if rows is not None:
             if not rows.all():
@@ -123,6 +124,24 @@ def _label_column(loaded: Loaded, label: str | None, needed: bool, notes: list[s
             f"{', '.join(likely if len(likely) > 1 else loaded.table)}."
         )
     return None
+
+
+def _refuse_cut_label(loaded: Loaded, target: str) -> None:
+    """A file that breaks off inside its last label would gain a class, and macro-F1 a zero."""
+    labels = loaded.table[target]
+    if labels.dtype != "category":
+        return
+    for row in np.flatnonzero(np.diff(loaded.file, append=-1)):
+        last = labels.iloc[row]
+        longer = [name for name in labels.cat.categories if name != last]
+        longer = [name for name in longer if name.startswith(str(last))]
+        if longer and (labels == last).sum() == 1:
+            with loaded.sources[loaded.file[row]].open() as stream:
+                if stream.read().endswith(last.encode()):
+                    raise DataError(
+                        f"{loaded.sources[loaded.file[row]]} seems cut off: it ends with {last!r}, "
+                        f"as if within {longer[0]!r}. Obtain it again, or end its last line."
+                    )
 
 
 def _labelled_rows(

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
+from concurrent.futures import BrokenExecutor
 from typing import Annotated, NoReturn
 
 import typer
@@ -55,6 +57,8 @@ def _wsnlab(
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
     atexit.register(gc.freeze)  # Python would spend up to 0.3 s on freeing what libraries hold
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A job that a scheduler ends leaves as little behind as one that Ctrl-C ends.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -63,8 +67,8 @@ def main() -> None:
         if stop.code == INTERRUPTED:
             typer.echo("Stopped.", err=True)
         raise
-    except MemoryError:
-        _refuse("There is not enough memory. Use fewer rows, nodes or --jobs.")
+    except (MemoryError, BrokenExecutor):
+        _refuse("Memory ran out, or a worker was killed. Use fewer rows, nodes or --jobs.")
     except OSError as error:
         named = f"{error.filename}: {error.strerror}. Mend that, or give another path."
         _refuse(named if error.filename else str(error))

@@ -13,8 +13,9 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from wsnlab.detect.errors import DataError
+from wsnlab.detect.data.files import datasets_folder, find
 from wsnlab.detect.limits import checked
+from wsnlab.detect.storage import read_manifest
 
 Command = Callable[..., None]
 
@@ -24,22 +25,16 @@ def in_range(option: typer.CallbackParam, value: int | None) -> int | None:
 
 
 def has_data(paths: list[Path] | None) -> list[Path] | None:
-    from wsnlab.detect.data.files import find
-
     if paths:
         find(paths, [])
     return paths
 
 
 def is_folder(folder: Path | None) -> Path | None:
-    if folder and not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
-    return folder
+    return folder and datasets_folder(folder)
 
 
 def is_model(folder: Path | None) -> Path | None:
-    from wsnlab.detect.storage import read_manifest
-
     if folder:
         read_manifest(folder)
     return folder

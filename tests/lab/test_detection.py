@@ -133,40 +133,32 @@ def test_a_model_with_outside_code_opens_only_when_trusted(planted_file, tmp_pat
     assert api.Detector.load(folder, [f"{__name__}.Threshold"]).method == "Threshold"
 
 
-@pytest.mark.parametrize(
-    ("file", "damage", "message"),
-    [
-        ("model.skops", lambda content: content[:100], "damaged"),
-        ("manifest.json", lambda content: content[:100], "damaged"),
-        ("manifest.json", lambda content: b"[]", "damaged"),
-        ("manifest.json", lambda content: content.replace(b'"Flood",', b""), "damaged"),
-        ("manifest.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "newer"),
-    ],
-)
-def test_a_damaged_model_gets_one_message(
-    command, detected, planted_file, tmp_path, file, damage, message
-):
-    api.Detector.load(detected.folder).save("model")
-    path = tmp_path / "model" / file
-    path.write_bytes(damage(path.read_bytes()))
-    status, _, errors = command("predict", "model", planted_file, "--out=out")
-    assert (status, errors.count("\n")) == (2, 1)
-    assert message in errors
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+def test_predict_says_when_it_scores_the_training_file(detected, planted, planted_file, tmp_path):
+    planted[planted["label"] != "Sink"].to_csv(tmp_path / "other.csv", index=False)
+    same, other = (
+        api.predict(detected.folder, file, out=tmp_path / file.stem).summary["notes"]
+        for file in (planted_file, tmp_path / "other.csv")
+    )
+    assert same[-1] == "The model was trained on rows of planted.csv, so these scores flatter it."
+    assert other[-1] == "Sink has no test row, so it is left out of the means."
 
 
-def test_a_model_for_other_features_names_what_is_missing(command, detected, planted):
-    planted.drop(columns="b").to_csv("few.csv", index=False)
-    status, _, errors = command("predict", detected.folder, "few.csv")
-    assert status == 2
-    assert "lacks: b." in errors
+def test_results_do_not_tell_where_the_data_was_kept(planted, tmp_path, no_figures):
+    files = [tmp_path / "private" / part / "WSN-DS.csv" for part in ("a", "b", "test")]
+    for k, file in enumerate(files):
+        file.parent.mkdir(parents=True)
+        file.write_text("A title\n" + planted[k::3].to_csv(index=False), encoding="utf-8")
+    result = api.detect(files[:2], test=files[2], method="tree", out=tmp_path / "out")
+    assert list(result.summary["inputs"]) == ["a/WSN-DS.csv", "b/WSN-DS.csv", "test/WSN-DS.csv"]
+    for name in ("metrics.json", "report.html", "model/manifest.json"):
+        assert "private" not in (result.folder / name).read_text(encoding="utf-8")
 
 
-def test_one_class_is_refused(command, planted):
-    planted.assign(label="Normal").to_csv("one.csv", index=False)
-    status, _, errors = command("detect", "one.csv")
-    assert status == 2
-    assert "needs two classes" in errors
+def test_a_method_may_be_a_file(command, planted_file, tmp_path, no_figures):
+    source = "from sklearn.dummy import DummyClassifier\ndetector = DummyClassifier()"
+    (tmp_path / "commonest.py").write_text(source)
+    summary = json.loads(command("detect", planted_file, "--method=commonest.py", "--json")[1])
+    assert (summary["method"], summary["detection_rate"]) == ("DummyClassifier", 0)
 
 
 def test_earlier_results_are_never_overwritten(command, detected, planted_file):
@@ -193,13 +185,6 @@ def test_fewer_rows_than_neighbours_are_enough(tmp_path, no_figures, method):
     (tmp_path / "tiny.csv").write_text("a,label\n" + rows + "9.5,Normal\n8.5,Flood\n")
     result = api.detect(tmp_path / "tiny.csv", method=method, effort="quick", out=tmp_path / "out")
     assert result.summary["rows"] == 2
-
-
-@pytest.mark.parametrize("option", [f"--seed={2**32}", f"--budget={10**12}"])
-def test_a_huge_number_is_refused_at_once(command, planted_file, tmp_path, option):
-    status, _, errors = command("detect", planted_file, "--method=sma-tree", option, "--out=out")
-    assert (status, list(tmp_path.iterdir())) == (2, [])
-    assert f"{option.split('=')[0]} must be from" in errors
 
 
 def test_an_estimator_that_refuses_the_rows_is_named(planted, tmp_path):

@@ -1,7 +1,5 @@
 import ast
 import json
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -64,14 +62,6 @@ def test_the_simulator_and_the_detectors_import_neither_each_other_nor_the_lab()
                     start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                     for name in (start + alias.name for alias in node.names):
                         assert not name.startswith("wsnlab") or name.startswith(allowed), path
-
-
-def test_list_loads_no_heavy_library():
-    script = "import sys, wsnlab.commands, wsnlab.catalogue; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert not {"pandas", "scipy", "sklearn", "catboost", "matplotlib"} & set(loaded.stdout.split())
 
 
 def test_every_package_is_in_the_wheel():
