@@ -11,7 +11,7 @@ from wsnlab.detect.evaluation import evaluate, fitted_to
 from wsnlab.detect.methods import Method, recipe
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.scores import Scores, score
-from wsnlab.detect.training import Settings, two_classes
+from wsnlab.detect.training import Settings
 from wsnlab.detect.verdicts import class_order
 
 EVERY_HEAD = "flag every head"
@@ -27,18 +27,26 @@ class Catch:
     scores: Scores  # on those rows and the normal ones, as two classes
     head_scores: Scores | None
 
+    @property
+    def title(self) -> str:
+        return self.detector + ("" if self.left_out is None else f", without {self.left_out}")
+
 
 def catches(
     plan: Plan, method: Method | None, false_alarms: float, settings: Settings, notes: list[str]
 ) -> Iterator[Catch]:
     """The normal-only detectors, the rule for heads, and `method` without each attack in turn."""
+    plain = recipe("normal-only", false_alarms=false_alarms)
     held = np.sort(np.concatenate([held for _, held in plan.folds]))
-    is_attack = two_classes(plan.test).known_labels[held] == ATTACK
+    is_attack = fitted_to(plan, plain).test.known_labels[held] == ATTACK
     labels, groups = plan.test.known_labels[held], plan.test_groups[held]
     heads = None if plan.test.head is None else plan.test.head[held]
     attacks = class_order(labels[is_attack], None)
     if not attacks:
         raise DataError("The test rows hold no attack, so there is nothing to catch.")
+    for name in class_order(plan.data.known_labels, None):
+        if name not in (*attacks, plan.data.normal):
+            notes.append(f"{name} has no test row, so it is left out.")
 
     def catch(name: str, flagged: np.ndarray, left_out: str | int | None = None) -> Catch:
         unseen = attacks if left_out is None else [left_out]
@@ -57,10 +65,12 @@ def catches(
         )
 
     def flags(plan: Plan, method: Method, stage: str) -> np.ndarray:
-        verdicts = evaluate(plan, method, settings.within(f"{stage}: ")).verdicts
+        result = evaluate(plan, method, settings.within(f"{stage}: "))
+        if method.normal_only:  # the others' notes are of the attack that they were denied
+            notes.extend(note for note in result.notes if note not in notes)
+        verdicts = result.verdicts
         return verdicts.predicted != verdicts.classes.index(verdicts.normal)
 
-    plain = recipe("normal-only", false_alarms=false_alarms)
     remembering = recipe(plain, history=True)
     try:
         with_history = fitted_to(plan, remembering)

@@ -1,17 +1,17 @@
 """Run a detector at the base station, and compare: no attack, attack, and attack with defence."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.history import Memory, sources
+from wsnlab.detect.limits import cores
 from wsnlab.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError
 from wsnlab.sim.adversary import check_regions
@@ -31,7 +31,8 @@ class Watch:
             raise DataError("The model knows no normal class. Train it again with --normal.")
         if missing := [name for name in inputs(detector) if name not in KNOWN]:
             raise DataError(
-                f"The model needs columns that a base station does not get: {', '.join(missing)}. "
+                "The model needs columns that a base station does not get: "
+                f"{', '.join(missing[:8])}{', and more' * (len(missing) > 8)}. "
                 "Train one on the output of simulate, or on WSN-DS under the strict protocol."
             )
         self._detector, self._memory = detector, Memory(detector.history, nodes)
@@ -57,13 +58,10 @@ def own_word(detector: Detector) -> list[str]:
     return [c.name for c in COLUMNS if not c.observable and c.name in inputs(detector)]
 
 
-def defended(
-    scenario: Scenario, detector: Detector, run: int = 0, shunning: Shunning | None = None
-) -> Engine:
-    """A run with `detector` at the base. Each of its rounds says who is `shunned`."""
+def guard_of(detector: Detector, scenario: Scenario, shunning: Shunning | None = None) -> Guard:
+    """The defence of one run, with `detector` at the base."""
     nodes = scenario.network.nodes
-    guard = Guard(Watch(detector, nodes), shunning or Shunning(), nodes)
-    return Engine(scenario, run, guard=guard)
+    return Guard(Watch(detector, nodes), shunning or Shunning(), nodes)
 
 
 @dataclass(frozen=True)
@@ -78,11 +76,10 @@ class Comparison:
     flagged: list[list[np.ndarray]]  # by run and round
     own_word: list[str]
 
-    def replay(self, run: int) -> Engine:
-        """A defended run once more, at the simulator's speed, since its verdicts are known."""
-        verdicts: Iterator[np.ndarray] = iter(self.flagged[run])
-        guard = Guard(lambda records: next(verdicts), self.shunning, self.scenario.network.nodes)
-        return Engine(self.scenario, run, guard=guard)
+    def guard(self, run: int) -> Guard:
+        """A run's defence once more, at the simulator's speed, since its verdicts are known."""
+        verdicts = iter(self.flagged[run])
+        return Guard(lambda records: next(verdicts), self.shunning, self.scenario.network.nodes)
 
     def summary(self) -> dict[str, Any]:
         """Figures pooled over the runs. One that does not exist is None."""
@@ -118,58 +115,72 @@ def compare(
     shunning, done = shunning or Shunning(), []
     Watch(detector, 0)  # a model that cannot serve is refused before any work
     check_regions(scenario)
+    workers = min(cores(jobs), scenario.runs)
     worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
-    with Parallel((jobs or cpu_count()) if worth else 1, return_as="generator") as parallel:
+    with Parallel(workers if worth else 1, return_as="generator") as parallel:
         work = (delayed(_run)(scenario, detector, shunning, run) for run in range(scenario.runs))
         for result in parallel(work):
             done.append(result)
             if progress:
                 progress("Defending", len(done), scenario.runs)
-    rounds, runs, nodes = (pd.concat([one[k] for one in done], ignore_index=True) for k in range(3))
-    flagged = [one[3] for one in done]
-    return Comparison(scenario, shunning, rounds, runs, nodes, flagged, own_word(detector))
+    *tables, flagged = zip(*done, strict=True)
+    rounds, runs, nodes = (pd.concat(parts, ignore_index=True) for parts in tables)
+    return Comparison(scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector))
+
+
+@dataclass(frozen=True)
+class _Played:
+    rounds: Table
+    lived: np.ndarray  # for each node, its rounds
+    began: np.ndarray  # and the round of its first attack, or NaN
+
+
+def _play(engine: Engine) -> _Played:
+    size = engine.network.size
+    lived, began, parts = np.zeros(size, int), np.full(size, np.nan), []
+    for block in engine.blocks():
+        node, acting = block.records["node"], block.records["label"] > 0
+        lived += np.bincount(node, minlength=size)
+        np.fmin.at(began, node[acting], block.records["round"][acting])
+        parts.append(block.rounds)
+    return _Played(stack(parts), lived, began)
 
 
 def _run(
     scenario: Scenario, detector: Detector, shunning: Shunning, run: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[np.ndarray]]:
-    guarded = defended(scenario, detector, run, shunning)
+    """One run's part of a comparison's rounds, runs, nodes and flags."""
+    guard, attacked = guard_of(detector, scenario, shunning), Engine(scenario, run)
     spared = Engine(scenario, run, [attack.kind for attack in scenario.attacks])
-    honest, size = guarded.adversary.code == 0, scenario.network.nodes
-    rounds, runs = [], []
-    for case, engine in zip(CASES, (spared, Engine(scenario, run), guarded), strict=True):
-        lived, began, parts = np.zeros(size, int), np.full(size, np.nan), []
-        with threadpool_limits(1):
-            for block in engine.blocks():
-                node, acting = block.records["node"], block.records["label"] > 0
-                lived += np.bincount(node, minlength=size)
-                np.fmin.at(began, node[acting], block.records["round"][acting])
-                parts.append(block.rounds)
-        table = stack(parts)
-        rounds.append(pd.DataFrame({"case": case, **table}))
-        results = vars(summarise(table, scenario.timing.round_s))
-        life = lived[honest].mean() if honest.any() else None
+    with threadpool_limits(1):
+        played = [_play(one) for one in (spared, attacked, Engine(scenario, run, guard=guard))]
+    attack = attacked.adversary.code
+    honest, rounds, runs = attack == 0, [], []
+    for case, each in zip(CASES, played, strict=True):
+        rounds.append(pd.DataFrame({"case": case, **each.rounds}))
+        results = vars(summarise(each.rounds, scenario.timing.round_s))
+        life = each.lived[honest].mean() if honest.any() else None
         runs.append({"case": case, **results, "honest_life": life})
-
-    guard = guarded.guard
-    assert guard is not None
-    shunned = np.concatenate(guard.shunned)
-    when = np.repeat(np.arange(1, len(guard.shunned) + 1), list(map(len, guard.shunned)))
-    caught, since = np.full(size, np.nan), when > began[shunned]
-    np.fmin.at(caught, shunned[since], when[since])
     for name, mask in (("honest_shunned", honest), ("attackers_shunned", ~honest)):
         rounds[-1][name] = [np.count_nonzero(mask[nodes]) for nodes in guard.shunned]
-    nodes = {
-        "run": run,
-        "node": np.arange(size),
-        "attack": np.array(scenario.labels, object)[guarded.adversary.code],
-        "rounds_lived": lived,
+    labels = np.array(scenario.labels, object)[attack]
+    nodes = {"run": run, "node": np.arange(len(attack)), "attack": labels}
+    fates = pd.DataFrame(nodes | _fates(guard, played[-1]))
+    return pd.concat(rounds), pd.DataFrame(runs), fates, guard.flagged
+
+
+def _fates(guard: Guard, played: _Played) -> Table:
+    size, shunned = len(played.lived), np.concatenate(guard.shunned)
+    when = np.repeat(np.arange(1, len(guard.shunned) + 1), list(map(len, guard.shunned)))
+    caught, since = np.full(size, np.nan), when > played.began[shunned]
+    np.fmin.at(caught, shunned[since], when[since])
+    return {
+        "rounds_lived": played.lived,
         "flags": np.bincount(np.concatenate(guard.flagged), minlength=size),
         "rounds_shunned": np.bincount(shunned, minlength=size),
-        "first_attack": began,
-        "rounds_to_detection": caught - began,
+        "first_attack": played.began,
+        "rounds_to_detection": caught - played.began,
     }
-    return pd.concat(rounds), pd.DataFrame(runs), pd.DataFrame(nodes), guard.flagged
 
 
 def _case(runs: pd.DataFrame) -> dict[str, Any]:

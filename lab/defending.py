@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from wsnlab import sim
-from wsnlab.defence import compare, defended
-from wsnlab.detect.detector import MANIFEST, Detector, model_folder
+from wsnlab.defence import compare
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.storage import MANIFEST, model_folder
 from wsnlab.output import Result, output_folder, write_json
 from wsnlab.progress import Progress
 from wsnlab.replay.page import replay_of
@@ -50,14 +51,15 @@ def defend(
         shunning = Shunning(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        raise sim.ScenarioError(f"Shunning, {first['loc'][0]}: {first['msg']}.") from None
+        option = {"flags": "--flags", "rounds": "--shun-rounds"}[str(first["loc"][0])]
+        raise sim.ScenarioError(f"{first['msg'].replace('Input', option)}.") from None
     formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
     if "arff" in formats:
         raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
     with output_folder(out, loaded.name) as output:
         detector = Detector.load(model, trusted)
         comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
-        engines = map(comparison.replay, range(loaded.runs))
+        engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
         runs = (RunStream(engine.nodes(), engine.blocks()) for engine in engines)
         summary = write_simulation(
             loaded, output.draft, formats=formats, progress=report, runs=runs
@@ -70,6 +72,6 @@ def defend(
             write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
         write_report(defence_page(comparison, summary["defence"]), output.draft, report)
         if replay is not None:
-            guard = defended(loaded, detector, shunning=shunning).guard
+            guard = comparison.guard(replay)
             replay_of(loaded, summary, replay, detector=detector, guard=guard).save(output.draft)
     return Result(output.folder, summary)

@@ -1,15 +1,17 @@
 """The experiments that `reproduce` runs for one published result."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from statistics import mean, stdev
 from typing import Any
 
 from wsnlab.detect.data.discovery import Copy
 from wsnlab.detect.evaluation import evaluate
 from wsnlab.detect.methods import METHODS, Method, recipe
-from wsnlab.detect.papers import Claim
+from wsnlab.detect.papers import CLAIMS, Claim
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.training import Settings
 from wsnlab.detection import plans
@@ -45,6 +47,25 @@ class Outcome:
     predict_seconds: float
     selection: Sequence[float]
     tuning: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Line:
+    """One experiment: means over its seeds, with their standard deviations."""
+
+    method: str
+    dataset: str
+    experiment: str
+    protocol: str
+    accuracy: float  # under paper, as that paper defines it
+    accuracy_deviation: float | None
+    macro_f1: float
+    macro_f1_deviation: float | None
+    features: float
+    cpu_seconds: float
+    seeds: int
+    published_accuracy: float
+    published_f1: float | None
 
 
 def experiments(
@@ -96,6 +117,34 @@ def experiments(
                 rival = recipe(method, selector="none", tuner=name)
                 tuned = run(f"{name} tunes", paper, rival, own.features)
                 yield after_selection(tuned)
+
+
+def summarise(outcomes: Sequence[Outcome]) -> list[Line]:
+    claims = {(claim.method, claim.format): claim for claim in CLAIMS}
+    repeats: dict[tuple[str, str, str, str], list[Outcome]] = defaultdict(list)
+    for one in outcomes:
+        repeats[one.method, one.dataset, one.experiment, one.protocol].append(one)
+    lines = []
+    for key, runs in repeats.items():
+        claim = claims[key[:2]]
+        metric = claim.metric if key[3] == "paper" else "accuracy"
+        lines.append(
+            Line(
+                *key,
+                *_spread([getattr(one, metric) for one in runs]),
+                *_spread([one.macro_f1 for one in runs]),
+                features=mean(len(one.features) for one in runs),
+                cpu_seconds=mean(one.cpu_seconds for one in runs),
+                seeds=len(runs),
+                published_accuracy=claim.accuracy,
+                published_f1=claim.f1,
+            )
+        )
+    return lines
+
+
+def _spread(values: list[float]) -> tuple[float, float | None]:
+    return mean(values), stdev(values) if len(values) > 1 else None
 
 
 def _outcome(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Outcome:

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from wsnlab.detect.c_source import c_source
 from wsnlab.detect.c_tables import CODE_BYTES, tables, unexportable
-from wsnlab.detect.detector import Detector, UntrustedError
+from wsnlab.detect.detector import Detector
+from wsnlab.detect.storage import UntrustedError
 from wsnlab.output import Result, output_folder, versions, write_json
 
 COMPILER, SIZER = "arm-none-eabi-gcc", "arm-none-eabi-size"
@@ -52,6 +53,7 @@ def measured_bytes(file: Path) -> int | None:
         return None
     with TemporaryDirectory() as folder:
         compiled = Path(folder, "model.o")
-        subprocess.run([compiler, *FLAGS, "-c", file.resolve(), "-o", compiled], check=True)
+        if subprocess.run([compiler, *FLAGS, "-c", file.resolve(), "-o", compiled]).returncode:
+            return None  # it has said why, and the file is of use without its size
         listing = subprocess.run([sizer, compiled], check=True, capture_output=True, text=True)
     return sum(map(int, listing.stdout.splitlines()[1].split()[:3]))

@@ -1,23 +1,25 @@
 """`reproduce`: each paper's published figure, beside ours under its protocol and under strict."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
-from joblib import cpu_count
 
 from wsnlab.detect.data.discovery import Copy, discover
+from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.limits import checked, cores
 from wsnlab.detect.papers import CLAIMS, WHOLE_ROWS, Claim
 from wsnlab.detect.training import Settings
-from wsnlab.experiments import Outcome, experiments
+from wsnlab.experiments import Outcome, experiments, summarise
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import progress_bars
 from wsnlab.report.page import write_report
-from wsnlab.report.reproduction import reproduction_page, summarise
+from wsnlab.report.reproduction import reproduction_page
 from wsnlab.tables import write_csv
 
 FEWEST_ROWS = 5000  # a smaller sample cannot tell 99.5% from 99.9%
@@ -42,10 +44,7 @@ def reproduce(
     `seed` up. Its published subset, and GSWO's `comparisons`, run with the first.
     """
     claims = _claims(methods, datasets)
-    if seeds < 1:
-        raise DataError(f"--seeds must be 1 or more, not {seeds}.")
-    threads = jobs or cpu_count()
-    each_seed = [Settings(effort, seed + k, threads) for k in range(seeds)]
+    each_seed = [Settings(effort, seed + k, cores(jobs)) for k in range(checked("--seeds", seeds))]
     with output_folder(out, "reproduce") as output, progress_bars(progress) as report:
         notes: list[str] = []
         report("Finding datasets", 0, 1)
@@ -53,24 +52,22 @@ def reproduce(
         report("Finding datasets", 1, 1)
         usable = _usable(found, claims, notes)
         outcomes: list[Outcome] = []
-        for claim in claims:
-            if claim.format not in usable:
-                continue
-            stage = f"{claim.method} on {claim.format}"
-            before = len(outcomes)
+        for claim in (claim for claim in claims if claim.format in usable):
+            stage, before = f"{claim.method} on {claim.format}", len(outcomes)
             try:
                 for k, settings in enumerate(each_seed):
                     report(stage, k, seeds)
-                    outcomes += experiments(
-                        claim, usable[claim.format], settings, k == 0, comparisons
-                    )
+                    copy, first = usable[claim.format], k == 0
+                    outcomes += experiments(claim, copy, settings, first, comparisons)
                 report(stage, seeds, seeds)
             except DataError as error:
                 notes.append(f"Skipped {'the rest of ' * (len(outcomes) > before)}{stage}: {error}")
+        if Path(data).name:  # the notes may be published, so they do not say where the data is
+            notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
         if not outcomes:
             raise DataError(" ".join([f"Nothing under {data} could be run.", *notes]))
-        if comparisons and not find_spec("optuna"):
-            notes.append("Skipped the Optuna tuner, which needs the baselines extra.")
+        if any(one.experiment.endswith("tunes") for one in outcomes) and not find_spec("optuna"):
+            notes.append("Skipped the Optuna tuner, which needs: pip install optuna")
 
         table = pd.DataFrame(map(asdict, outcomes)).drop(columns=["selection", "tuning"])
         table["features"] = table["features"].map(" ".join)
@@ -81,9 +78,9 @@ def reproduce(
             "notes": notes,
             "effort": effort,
             "seeds": [settings.seed for settings in each_seed],
-            "inputs": {
-                name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()
-            },
+            "inputs": without_folders(
+                {name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()}
+            ),
             "versions": versions(),
         }
         write_json(output.draft / "summary.json", summary)

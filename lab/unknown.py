@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import cpu_count
 
+from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import Method, recipe
 from wsnlab.detect.training import Settings
 from wsnlab.detect.unknown import catches
-from wsnlab.detection import Paths, plans
+from wsnlab.detection import plans
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import progress_bars
 from wsnlab.report.page import write_report
@@ -42,8 +43,8 @@ def unknown(
     if chosen and chosen.normal_only:
         raise DataError("normal-only always runs. Give --method one that learns attacks, or none.")
     with output_folder(out, "unknown") as output, progress_bars(progress) as report:
+        settings = Settings(effort, seed, cores(jobs), progress=report)
         plan = plans(data, test, plain, "strict", folds, seed, reading)[0]
-        settings = Settings(effort, seed, jobs or cpu_count(), progress=report)
         notes = list(dict.fromkeys([*plan.data.notes, *plan.test.notes]))
         found = list(catches(plan, chosen, false_alarms, settings, notes))
         summary = {
@@ -54,7 +55,7 @@ def unknown(
             "notes": notes,
             "effort": effort,
             "seed": seed,
-            "inputs": plan.data.checksums | plan.test.checksums,
+            "inputs": without_folders(plan.data.checksums | plan.test.checksums),
             "versions": versions(),
         }
         rows = [

@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,15 +49,11 @@ def experiment(scenario: Source, *overrides: str) -> Experiment:
 
 def quick_detector(scenario: Source, *overrides: str, method: Any = "tree") -> Detector:
     """Train on every run of a scenario, from only what other nodes can see."""
-    from wsnlab.detect.data.reader import read
     from wsnlab.detect.methods import recipe
     from wsnlab.detect.training import Settings, train
-    from wsnlab.simulation import write_simulation
+    from wsnlab.simulated import simulated
 
-    with TemporaryDirectory() as folder:
-        loaded = load_scenario(scenario, overrides)
-        write_simulation(loaded, Path(folder), jobs=1, formats=["parquet"])
-        data = read(folder, observable=True)
+    data = simulated(load_scenario(scenario, overrides), observable=True)
     rows, runs = np.arange(len(data)), data.table["run"].to_numpy()
     return train(data, rows, runs, recipe(method), Settings("quick")).detector
 
@@ -66,19 +61,16 @@ def quick_detector(scenario: Source, *overrides: str, method: Any = "tree") -> D
 @contextmanager
 def chart(x: str, y: str) -> Iterator[Axes]:
     """Axes to draw on, with these labels. The picture is shown when the block ends."""
-    import matplotlib as mpl
-    from matplotlib.figure import Figure
-
     from wsnlab.classroom.notebook import Picture
-    from wsnlab.report.style import STYLE
+    from wsnlab.report.page import drawing
 
-    with mpl.rc_context(STYLE):
-        axes = Figure((6.4, 3.8), layout="constrained").add_subplot()
+    with drawing((6.4, 3.8)) as figure:
+        axes = figure.add_subplot()
         yield axes
         axes.set(xlabel=x, ylabel=y)
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
-        picture = Picture.of(axes, f"{y} against {x}")
+        picture = Picture.of(figure, f"{y} against {x}")
     show(picture)
 
 

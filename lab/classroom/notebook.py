@@ -15,7 +15,7 @@ import pandas as pd
 from wsnlab.replay.page import TEACHERS_FILE, framed
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MOST_ROWS = 20
 
@@ -26,9 +26,9 @@ class Picture:
     caption: str
 
     @classmethod
-    def of(cls, axes: Axes, caption: str) -> Picture:
+    def of(cls, figure: Figure, caption: str) -> Picture:
         file = io.BytesIO()
-        axes.figure.figure.savefig(file, format="png", dpi=110)
+        figure.savefig(file, format="png", dpi=110)
         return cls(file.getvalue(), caption)
 
     def _repr_html_(self) -> str:
@@ -52,7 +52,7 @@ def _tables(summary: Mapping[str, Any]) -> list[str]:
     facts = {name: value for name, value in summary.items() if isinstance(value, str | int | float)}
     tables = [pd.DataFrame([facts], [""])]
     for name in ("classes", "predicted"):
-        if entries := summary.get(name):
+        if isinstance(entries := summary.get(name), dict):
             rows = [each if isinstance(each, dict) else {"rows": each} for each in entries.values()]
             tables.append(pd.DataFrame(rows, list(entries)).rename_axis(columns=name))
     if "results" in summary:
@@ -61,16 +61,12 @@ def _tables(summary: Mapping[str, Any]) -> list[str]:
 
 
 def _curves(path: Path) -> list[Picture]:
-    import matplotlib as mpl
-    from matplotlib.figure import Figure
-
     from wsnlab.report.network import curves
-    from wsnlab.report.style import STYLE
+    from wsnlab.report.page import drawing
 
     pictures = []
-    with mpl.rc_context(STYLE):
-        for plot in curves(pd.read_csv(path)):
-            axes = Figure(plot.size, layout="constrained").add_subplot()
-            plot.draw(axes)
-            pictures.append(Picture.of(axes, plot.caption))
+    for plot in curves(pd.read_csv(path)):
+        with drawing(plot.size) as figure:
+            plot.draw(figure.add_subplot())
+            pictures.append(Picture.of(figure, plot.caption))
     return pictures

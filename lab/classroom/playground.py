@@ -9,17 +9,18 @@ from typing import Any
 import tomli_w
 
 from wsnlab.classroom.kit import quick_detector
-from wsnlab.defence import defended
+from wsnlab.classroom.serving import checked
+from wsnlab.defence import guard_of
+from wsnlab.field import bounds
 from wsnlab.record_files import open_records
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
 from wsnlab.report.style import percent
-from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, ScenarioError, load_scenario
+from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, load_scenario
 from wsnlab.sim.recording import Table, stack
 from wsnlab.sim.results import summarise
 
-MOST_RECORDS = 2_000_000
 MOST_SEED = 999
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts
 TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
@@ -69,8 +70,9 @@ class Playground:
 
         nodes = scenario.network.nodes
         shares = dict.fromkeys([*ATTACKS, *(attack.kind for attack in attacks.values())], 0.0)
-        for campaign in Engine(_checked(load_scenario(self.keys))).adversary.campaigns:
-            shares[campaign.attack.kind] += round(100 * len(campaign.attackers.nodes) / nodes, 1)
+        for campaign in Engine(checked(load_scenario(self.keys))).adversary.campaigns:
+            shares[campaign.attack.kind] += 100 * len(campaign.attackers.nodes) / nodes
+        shares = {kind: round(share, 1) for kind, share in shares.items()}
         protocol, loss = scenario.protocol, round(100 * scenario.channel.loss, 6)
         self.start = Controls(nodes, protocol.kind, protocol.multi_hop, loss, scenario.seed, shares)
         self.detector = quick_detector(self._training(scenario))
@@ -92,17 +94,14 @@ class Playground:
         keys = self.keys | {"attacks": attacks}
         if moved or attacks != self.keys["attacks"]:
             keys["description"] = ""  # it was true of the start
-        return _checked(load_scenario(keys, moved))
+        return checked(load_scenario(keys, moved))
 
     def play(self, controls: Controls) -> Outcome:
         """Simulate the network with its attackers and without, on the same seed."""
         scenario = self.scenario(controls)
-        beside, guard = (
-            {UNATTACKED: _rounds(scenario, [one.kind for one in scenario.attacks])},
-            None,
-        )
+        beside, guard = {UNATTACKED: _rounds(scenario, [a.kind for a in scenario.attacks])}, None
         if controls.defence:
-            beside[ATTACKED], guard = _rounds(scenario), defended(scenario, self.detector).guard
+            beside[ATTACKED], guard = _rounds(scenario), guard_of(self.detector, scenario)
         footage = film(scenario, whole=True, guard=guard)
         replay = Replay(footage, judge(self.detector, footage, PREDICTIONS), TRAINING, beside)
         runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}
@@ -111,7 +110,9 @@ class Playground:
 
     def _training(self, scenario: Scenario) -> Scenario:
         """Each attack in turn, in the scenario's own field and with its own radios."""
-        network = self.keys["network"] | {"nodes": 100, "min_alive": 1}
+        (left, bottom, *sides), (x, y) = bounds(scenario.network), scenario.network.base
+        ground = {"field": sides, "base_station": [x - left, y - bottom]}
+        network = self.keys["network"] | ground | {"nodes": 100, "min_alive": 1}
         network.pop("positions", None)
         keys = self.keys | {
             "network": network,
@@ -122,15 +123,6 @@ class Playground:
             "attacks": [{"kind": kind, "share": 0.06} for kind in self.start.attackers],
         }
         return load_scenario(keys, [] if scenario.protocol.clusters else ["protocol=leach"])
-
-
-def _checked(scenario: Scenario) -> Scenario:
-    if (records := scenario.network.nodes * scenario.rounds) > MOST_RECORDS:
-        raise ScenarioError(
-            f"nodes x rounds is {records:,}, and the playground takes {MOST_RECORDS:,}. "
-            "Lower one of them, or use simulate --replay."
-        )
-    return scenario
 
 
 def _with_share(attacks: list[dict[str, Any]], kind: str, share: float) -> list[dict[str, Any]]:

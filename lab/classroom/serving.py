@@ -1,5 +1,6 @@
 """`play`: serve the playground on this computer alone."""
 
+import os
 import socket
 import sys
 import webbrowser
@@ -7,14 +8,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
-from wsnlab.sim import Scenario, load_scenario
+from wsnlab.sim import Scenario, ScenarioError, load_scenario
 
 if TYPE_CHECKING:
     from wsnlab.classroom.playground import Playground
 
 LOOPBACK = "127.0.0.1"
+MOST_RECORDS = 2_000_000
 
 current: "Playground"  # marimo runs app.py in a thread of this process, which finds it here
 
@@ -23,16 +25,26 @@ class PlayError(ValueError):
     """The playground cannot start."""
 
 
+def checked(scenario: Scenario) -> Scenario:
+    """Refuse a run that is too large to play at each turn of a control."""
+    if (records := scenario.network.nodes * scenario.rounds) > MOST_RECORDS:
+        raise ScenarioError(
+            f"nodes x rounds is {records:,}, and the playground takes {MOST_RECORDS:,}. "
+            "Lower one of them, or use simulate --replay."
+        )
+    return scenario
+
+
 def play(
     scenario: str | Path | Scenario = "default",
     *,
     overrides: Iterable[str] = (),
     port: int = 0,
     browser: bool = True,
-) -> None:
-    """Serve the playground until interrupted. Port 0 is any that is free."""
+) -> NoReturn:
+    """Serve the playground until interrupted, and then end the process. Port 0 is any free one."""
     global current
-    loaded = load_scenario(scenario, overrides)
+    loaded = checked(load_scenario(scenario, overrides))
     if not find_spec("marimo"):
         raise PlayError("The playground needs marimo. Run: pip install marimo")
     try:
@@ -59,3 +71,5 @@ def play(
         config = uvicorn.Config(guarded, log_level="error", timeout_graceful_shutdown=1)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+    # Each page that was opened has left a thread of marimo's, for which Python would wait for ever.
+    os._exit(0)

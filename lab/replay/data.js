@@ -50,7 +50,7 @@ function roundAt(index) {
 }
 
 const verdictOf = (row) => data.detector.classes[verdicts.verdict[row]];
-const isFlagged = (row) => !!verdicts && verdictOf(row) !== data.labels[0];
+const isFlagged = (row) => !!verdicts && verdicts.verdict[row] !== data.detector.normal;
 const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });

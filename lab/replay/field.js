@@ -82,8 +82,7 @@ function write(pen, text, x, y, colour, size) {
 function fitField() {
   const { clientWidth: width, clientHeight: height } = canvas;
   const rem = parseFloat(getComputedStyle(canvas).fontSize);
-  const span = (values, side) =>
-    data.cropped ? [Math.min(...values), Math.max(...values)] : [Math.min(0, ...values), Math.max(side, ...values)];
+  const span = (values, side) => (data.cropped ? [Math.min(...values), Math.max(...values)] : [0, side]);
   const [[left, right], [bottom, top]] = [span(nodes.x, data.field[0]), span(nodes.y, data.field[1])];
   // A base outside the field is drawn in the margin on its side.
   const [baseX, baseY] = data.base;

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wsnlab.field import bounds
 from wsnlab.sim import Engine, Round, Scenario
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table, stack
@@ -51,8 +52,7 @@ def film(
 ) -> Footage:
     """Simulate a run, up to round `last`. `whole` also keeps the records that are not shown."""
     scenario.check_run(run)
-    camera = _Camera(scenario, run, guard=guard)
-    camera.prepare(last or scenario.rounds)
+    camera = _Camera(scenario, run, guard, last)
     nodes = _where(camera.nodes(), camera.shown)
     kept, step, rounds, everything = camera.kept, 1, [], []
     for block in camera.blocks():
@@ -86,11 +86,13 @@ def film(
 class _Camera(Engine):
     """The engine, noting each round's links, which the records leave out."""
 
-    def prepare(self, last: int) -> None:
-        network, (width, height) = self.network, self.scenario.network.field
+    def __init__(self, scenario: Scenario, run: int, guard: Guard | None, last: int | None) -> None:
+        super().__init__(scenario, run, guard=guard)
+        network, (left, bottom, width, height) = self.network, bounds(scenario.network)
         self.last = last
         self.kept: dict[str, list[Table]] = defaultdict(list)
-        off_centre = np.maximum(abs(network.x - width / 2), abs(network.y - height / 2))
+        middle = left + width / 2, bottom + height / 2
+        off_centre = np.maximum(abs(network.x - middle[0]), abs(network.y - middle[1]))
         self.shown = np.zeros(network.size, bool)
         self.shown[off_centre.argsort(kind="stable")[:MOST_NODES]] = True
 

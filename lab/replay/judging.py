@@ -9,6 +9,7 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.encoding import encode
+from wsnlab.detect.errors import DataError
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.recording import Table
@@ -49,6 +50,7 @@ class Judgement:
 
     method: str
     classes: list[str]
+    normal: int  # a place in `classes`
     features: list[tuple[str, str]]  # name, meaning
     table: Table
     typical: list[list[float]]
@@ -56,13 +58,14 @@ class Judgement:
 
 def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) -> Judgement:
     """Each verdict is explained against nodes in the same role that got the opposite one."""
-    table = _table(detector, footage)
+    if detector.normal not in detector.classes:
+        raise DataError("The model knows no normal class. Train it again with --normal.")
+    table, normal = _table(detector, footage), detector.classes.index(detector.normal)
     X = encode(table, detector.columns)
     values = table[detector.features].to_numpy(float)
     probabilities = detector.fitted.probabilities(X)
     verdict = probabilities.argmax(axis=1)
-    flagged = np.array([name != detector.normal for name in detector.classes])[verdict]
-    group = 2 * footage.records["is_ch"] + flagged
+    group = 2 * footage.records["is_ch"] + (verdict != normal)  # odd groups are flagged
 
     rng = np.random.default_rng(0)
     reasons, against = np.full((len(X), REASONS), -1), np.full(len(X), -1)
@@ -87,7 +90,7 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
         columns |= {f"reason_{k}": reason, f"value_{k}": value}
     classes = [str(name) for name in detector.classes]
     features = [(name, _words(name)) for name in detector.features]
-    return Judgement(detector.method, classes, features, columns, typical)
+    return Judgement(detector.method, classes, normal, features, columns, typical)
 
 
 def _table(detector: Detector, footage: Footage) -> pd.DataFrame:

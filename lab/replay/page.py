@@ -16,6 +16,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from wsnlab.field import bounds
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
 from wsnlab.sim import COLUMNS, Scenario, load_scenario
@@ -45,10 +46,14 @@ class Replay:
         footage, scenario = self.footage, self.footage.scenario
         roles = {"identifier", "feature"} | ({"label", "truth"} if answers else set())
         columns = [c for c in COLUMNS if c.role in roles and c.name not in ("run", "x", "y")]
-        nodes = ("node", "x", "y", "attack") if answers else ("node", "x", "y")
+        # From the field's corner, since 32 bits would hold map coordinates only to half a metre.
+        left, bottom, *sides = bounds(scenario.network)
+        (x, y), nodes = scenario.network.base, footage.nodes
+        places = {"x": nodes["x"] - left, "y": nodes["y"] - bottom}
+        # An attacker may bring a larger battery, but its first record tells as much.
+        told = ("node", "initial_energy", "attack") if answers else ("node", "initial_energy")
         tables = {
-            # An attacker may bring a larger battery, but its first record tells as much.
-            "nodes": {name: footage.nodes[name] for name in (*nodes, "initial_energy")},
+            "nodes": places | {name: nodes[name] for name in told},
             "records": {c.name: footage.records[c.name] for c in columns},
             "links": footage.links,
             "uplinks": footage.uplinks,
@@ -56,9 +61,9 @@ class Replay:
         }
         data: dict[str, Any] = {
             "columns": [(c.name, c.role, c.unit, c.meaning) for c in columns],
-            "field": scenario.network.field,
-            "base": scenario.network.base,
-            "cropped": len(footage.nodes["node"]) < scenario.network.nodes,
+            "field": sides,
+            "base": (x - left, y - bottom),
+            "cropped": len(nodes["node"]) < scenario.network.nodes,
             "slot_s": scenario.timing.slot_s,
             "spare_slots": scenario.timing.spare_slots,
         }
@@ -73,7 +78,7 @@ class Replay:
                 tables[f"beside_{k}"] = _totals(rounds, step)
         if answers and (judged := self.judgement):
             tables["verdicts"] = judged.table
-            names = ("method", "classes", "features", "typical")
+            names = ("method", "classes", "normal", "features", "typical")
             data["detector"] = {name: getattr(judged, name) for name in names}
         return _template().render(
             title=f"Replay: {scenario.name}" if answers else "Replay: find the attackers",
@@ -88,12 +93,12 @@ class Replay:
     def save(self, folder: str | Path) -> Path:
         """Write the page and the students' copy into a folder, and return the page."""
         folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        pages = {folder / TEACHERS_FILE: True, folder / STUDENTS_FILE: False}
+        pages = {folder / TEACHERS_FILE: self.html(), folder / STUDENTS_FILE: self.html(False)}
         if taken := [path for path in pages if path.exists()]:
             raise OutputError(f"{taken[0]} exists. Move it, or save to another folder.")
-        for path, answers in pages.items():
-            path.write_text(self.html(answers), encoding="utf-8")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, page in pages.items():
+            path.write_text(page, encoding="utf-8")
         return folder / TEACHERS_FILE
 
     def _repr_html_(self) -> str:

@@ -60,10 +60,11 @@ function truthLine(row) {
 }
 
 function verdictLines(row) {
-  const { method, features, typical } = data.detector;
+  const { method, classes, features, typical } = data.detector;
   const [verdict, truth, against] = [verdictOf(row), data.labels[records.label[row]], verdicts.against[row]];
-  const outcome =
-    verdict === truth ? "Right" : !records.label[row] ? "A false alarm" : isFlagged(row) ? "Caught, but misnamed" : "Missed";
+  const caught = verdict === truth ? "Right" : classes.includes(truth) ? "Caught, but misnamed" : "Caught";
+  const [ifFlagged, ifPassed] = records.label[row] ? [caught, "Missed"] : ["A false alarm", "Right"];
+  const outcome = isFlagged(row) ? ifFlagged : ifPassed;
   const peers = `${records.is_ch[row] ? "heads" : "members"} that it ${isFlagged(row) ? "passed" : "flagged"}`;
   const reasons = [0, 1, 2]
     .map((k) => [verdicts[`reason_${k}`][row], verdicts[`value_${k}`][row]])
@@ -77,7 +78,7 @@ function verdictLines(row) {
     against < 0 ? `There are no ${peers} to compare this one with.`
     : reasons.length ? `What most set it apart from the ${peers}:`
     : "The page holds no reason for this verdict.";
-  const belief = `, with probability ${verdicts.belief[row].toFixed(2)}. ${outcome}. ${why}`;
+  const belief = `, with confidence ${verdicts.belief[row].toFixed(2)}. ${outcome}. ${why}`;
   return [
     make("p", {}, `Detector (${method}): `, make("b", { id: "predicted" }, verdict), belief),
     make("ul", {}, ...reasons),

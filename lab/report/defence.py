@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from wsnlab.defence import CASES, Comparison
+from wsnlab.report.network import living, scenario_facts
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.report.style import listing, percent
+from wsnlab.report.style import percent
 
 
 def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
@@ -32,15 +33,8 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
         for name, one in figures["attacks"].items()
     ]
     rule = f"At flag {shunning.flags}, for {shunning.rounds} rounds, doubled at each further flag"
-    facts = [
-        ("Model", figures["method"]),
-        ("Shunning", rule),
-        ("Runs", f"{scenario.runs:,} of at most {scenario.rounds:,} rounds, seed {scenario.seed}"),
-        *(
-            ("Attack", f"{one.kind}: {listing(one.model_dump(exclude_none=True))}")
-            for one in scenario.attacks
-        ),
-    ]
+    facts = [("Model", figures["method"]), ("Shunning", rule)]
+    facts += scenario_facts(scenario, scenario.runs)
     ratios = [row[1] for row in cases]
     wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
     return Page(
@@ -56,8 +50,8 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
                 "Delivery and lifetime",
                 [
                     "Each run was played three times on one seed. The first death is the median"
-                    " round over the runs. Honest life is the mean of the rounds that an honest"
-                    " node lived, up to the end of its run.",
+                    " round over the runs: none, if half of them had no death. Honest life is the"
+                    " mean of the rounds that an honest node lived, up to the end of its run.",
                     "Look at the readings as well as the ratio: more heads make smaller clusters,"
                     " whose members send more often.",
                 ],
@@ -125,19 +119,15 @@ def _delivery(rounds: pd.DataFrame, axes: Axes) -> None:
 
 def _alive(rounds: pd.DataFrame, axes: Axes) -> None:
     for case in CASES:
-        axes.plot(_mean(rounds, case, "alive"), label=case)
+        axes.plot(living(rounds[rounds["case"] == case]).mean(axis=1), label=case)
     _finish(axes, "Nodes")
 
 
 def _shunned(rounds: pd.DataFrame, axes: Axes) -> None:
+    sums = rounds[rounds["case"] == CASES[-1]].groupby("round").sum(numeric_only=True)
     for who in ("attackers", "honest"):
-        axes.plot(_mean(rounds, CASES[-1], f"{who}_shunned"), label=who)
+        axes.plot(sums[f"{who}_shunned"] / rounds["run"].nunique(), label=who)
     _finish(axes, "Nodes")
-
-
-def _mean(rounds: pd.DataFrame, case: str, column: str) -> pd.Series:
-    """A run that has ended counts as 0."""
-    return rounds[rounds["case"] == case].groupby("round")[column].sum() / rounds["run"].nunique()
 
 
 def _finish(axes: Axes, label: str) -> None:

@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
+from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.scores import FEWEST_GROUPS, Scores
 from wsnlab.detect.verdicts import Verdicts
 from wsnlab.findings import Findings
 from wsnlab.report import detection_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.report.style import duration, fraction, listing, percent
+from wsnlab.report.style import duration, fraction, input_facts, listing, percent
 
 
 def detection_page(findings: Findings) -> Page:
     result, scores = findings.evaluation, findings.evaluation.scores
-    names = [Path(name).name for name in result.plan.data.checksums]
+    names = list(without_folders(result.plan.data.checksums))
     headlines = score_headlines(scores)
     if findings.strict:
         strict = findings.strict.scores
@@ -61,7 +61,7 @@ def _setup(findings: Findings) -> Section:
         ),
         ("Split", f"{plan.description} ({plan.protocol} protocol)"),
         ("Effort and seed", f"{result.settings.effort}, {result.settings.seed}"),
-        *((Path(name).name, f"SHA-256 {digest}") for name, digest in findings.inputs.items()),
+        *input_facts(findings.inputs),
     ]
     if len(plan.folds) > 1:
         facts.append(("Saved model", "Trained afterwards on all rows, with a search of its own"))

@@ -98,5 +98,6 @@ def _curves(verdicts: Verdicts, scores: Scores) -> list[tuple]:
 
 
 def _legend(axes: Axes, place: str) -> None:
+    """The lines are named outright, or a class whose name starts with _ would be left out."""
     if lines := axes.get_lines():
         axes.legend(lines, [str(line.get_label()) for line in lines], loc=place)  # type: ignore[call-overload]

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from wsnlab.field import bounds
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.report.style import COLOURS, GREY, listing, percent, short
 from wsnlab.sim import Scenario
@@ -27,18 +28,8 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
         folder / "records.parquet", columns=MAP_COLUMNS, filters=[("run", "==", 0)]
     )
     busiest = int(records.groupby("round")["label"].nunique().idxmax())
-    width, height = scenario.network.field
-    size = f"{scenario.network.nodes:,} nodes on {width:g} m by {height:g} m"
-    attacks = [
-        f"{one.kind}: {listing(one.model_dump(exclude_none=True))}" for one in scenario.attacks
-    ]
     facts = [
-        ("Network", f"{size}, running {scenario.protocol.kind}"),
-        (
-            "Runs",
-            f"{summary['runs']:,} of at most {scenario.rounds:,} rounds, from seed {scenario.seed}",
-        ),
-        *(("Attack", text) for text in attacks),
+        *scenario_facts(scenario, summary["runs"]),
         ("Records", ", ".join(f"{count:,} {name}" for name, count in summary["classes"].items())),
         ("Delivered", f"{percent(delivery_ratio(summary))} of readings"),
     ]
@@ -53,6 +44,28 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
     ]
     text = [scenario.description, "To watch a run, open replay.html, beside this page."]
     return Section("The network", list(filter(None, text)), [Table(facts)], plots)
+
+
+def scenario_facts(scenario: Scenario, runs: int) -> list[tuple[str, str]]:
+    *_, width, height = bounds(scenario.network)
+    size = f"{scenario.network.nodes:,} nodes on {width:g} m by {height:g} m"
+    return [
+        ("Network", f"{size}, running {scenario.protocol.kind}"),
+        ("Runs", f"{runs:,} of at most {scenario.rounds:,} rounds, from seed {scenario.seed}"),
+        *(
+            ("Attack", f"{one.kind}: {listing(one.model_dump(exclude_none=True))}")
+            for one in scenario.attacks
+        ),
+    ]
+
+
+def living(rounds: pd.DataFrame) -> pd.DataFrame:
+    """The nodes alive as each round ends, with a column for each run.
+
+    A run that has ended keeps its last count, so that a mean neither rises nor leaps down.
+    """
+    alive = rounds.assign(alive=rounds["alive"] - rounds["deaths"])
+    return alive.pivot(index="round", columns="run", values="alive").ffill()
 
 
 def curves(rounds: pd.DataFrame) -> list[Plot]:
@@ -92,9 +105,10 @@ def _map(records: pd.DataFrame, scenario: Scenario, axes: Axes) -> None:
             axes.scatter(
                 x, y, size * scale, colour, marker=marker, label=name, zorder=2, rasterized=crowded
             )
-    (width, height), (x, y) = scenario.network.field, scenario.network.base
-    nearest = np.clip(x, -0.07 * width, 1.07 * width), np.clip(y, -0.07 * height, 1.07 * height)
-    name = "Base station" if nearest == (x, y) else f"Toward the base, at ({x:g}, {y:g})"
+    ground, (x, y) = np.array(bounds(scenario.network)), scenario.network.base
+    corner, sides = ground[:2], ground[2:]
+    nearest = tuple(np.clip((x, y), corner - 0.07 * sides, corner + 1.07 * sides))
+    name = "Base station" if nearest == (x, y) else f"Toward the base, at ({x:.8g}, {y:.8g})"
     axes.scatter(*nearest, 200, "black", marker="*", label=name, zorder=3)
     axes.set(xlabel="Metres", ylabel="Metres", aspect="equal")
     axes.grid(False)
@@ -102,10 +116,8 @@ def _map(records: pd.DataFrame, scenario: Scenario, axes: Axes) -> None:
 
 
 def _alive(rounds: pd.DataFrame, axes: Axes) -> None:
-    alive = rounds.assign(alive=rounds["alive"] - rounds["deaths"])
-    runs = alive.pivot(index="round", columns="run", values="alive")
-    # A run that has ended keeps its last count, or the mean would rise as weak runs drop out.
-    _over_time(runs, runs.ffill().mean(axis=1), axes)
+    runs = living(rounds)
+    _over_time(runs, runs.mean(axis=1), axes)
     axes.set_ylabel("Living nodes")
 
 
@@ -124,3 +136,4 @@ def _over_time(runs: pd.DataFrame, overall: pd.Series, axes: Axes) -> None:
     axes.plot(overall, "-", color=COLOURS[0], linewidth=2.2)
     axes.set_xlabel("Round")
     axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))

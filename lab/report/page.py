@@ -1,7 +1,8 @@
 """A report: sections of text, tables and figures, written as one self-contained HTML file."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -74,9 +75,15 @@ def write_report(page: Page, folder: Path, progress: Progress) -> None:
     (folder / "report.html").write_text(html, encoding="utf-8")
 
 
-def _save(plot: Plot, folder: Path) -> bytes:
+@contextmanager
+def drawing(size: tuple[float, float]) -> Iterator[Figure]:
+    """A figure in our style. Save it within the block, since some of the style is read then."""
     with mpl.rc_context(STYLE):
-        figure = Figure(plot.size, layout="constrained")
+        yield Figure(size, layout="constrained")
+
+
+def _save(plot: Plot, folder: Path) -> bytes:
+    with drawing(plot.size) as figure:
         plot.draw(figure.add_subplot())
         figure.savefig(folder / f"{plot.name}.png", dpi=200)
         figure.set_layout_engine("none")  # it is laid out now, and that is half of the cost

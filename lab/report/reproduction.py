@@ -1,74 +1,16 @@
 """What the report of `reproduce` says."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
-from statistics import mean, stdev
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.papers import CLAIMS
-from wsnlab.experiments import OWN, Outcome
+from wsnlab.experiments import OWN, Line, Outcome
 from wsnlab.report.detection_plots import convergence
 from wsnlab.report.page import Page, Plot, Section, Table
 
 HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "CPU s", "Seeds")
 TOLERANCE = 0.005
-
-
-@dataclass(frozen=True)
-class Line:
-    """One experiment: means over its seeds, with their standard deviations."""
-
-    method: str
-    dataset: str
-    experiment: str
-    protocol: str
-    accuracy: float  # under paper, as that paper defines it
-    accuracy_deviation: float | None
-    macro_f1: float
-    macro_f1_deviation: float | None
-    features: float
-    cpu_seconds: float
-    seeds: int
-    published_accuracy: float
-    published_f1: float | None
-
-    def cells(self) -> tuple[str, ...]:
-        """The line under HEADER."""
-        return (
-            self.experiment,
-            self.protocol,
-            _percent(self.accuracy, self.accuracy_deviation),
-            _percent(self.macro_f1, self.macro_f1_deviation),
-            f"{self.features:.3g}",
-            f"{self.cpu_seconds:.0f}",
-            str(self.seeds),
-        )
-
-
-def summarise(outcomes: Sequence[Outcome]) -> list[Line]:
-    claims = {(claim.method, claim.format): claim for claim in CLAIMS}
-    repeats: dict[tuple[str, str, str, str], list[Outcome]] = defaultdict(list)
-    for one in outcomes:
-        repeats[one.method, one.dataset, one.experiment, one.protocol].append(one)
-    lines = []
-    for key, runs in repeats.items():
-        claim = claims[key[:2]]
-        metric = claim.metric if key[3] == "paper" else "accuracy"
-        lines.append(
-            Line(
-                *key,
-                *_spread([getattr(one, metric) for one in runs]),
-                *_spread([one.macro_f1 for one in runs]),
-                features=mean(len(one.features) for one in runs),
-                cpu_seconds=mean(one.cpu_seconds for one in runs),
-                seeds=len(runs),
-                published_accuracy=claim.accuracy,
-                published_f1=claim.f1,
-            )
-        )
-    return lines
 
 
 def tables(lines: Sequence[Line]) -> dict[tuple[str, str], Table]:
@@ -77,8 +19,8 @@ def tables(lines: Sequence[Line]) -> dict[tuple[str, str], Table]:
     for line in lines:
         figures = (_percent(line.published_accuracy), _percent(line.published_f1))
         published = ("as published", "paper", *figures, "", "", "")
-        rows.setdefault((line.method, line.dataset), [published]).append(line.cells())
-    return {key: Table(cells, HEADER) for key, cells in rows.items()}
+        rows.setdefault((line.method, line.dataset), [published]).append(_cells(line))
+    return {key: Table(cells, HEADER, names=2) for key, cells in rows.items()}
 
 
 def reproduction_page(
@@ -92,6 +34,7 @@ def reproduction_page(
     own = [line for line in lines if (line.experiment, line.protocol) == (OWN, "paper")]
     own = [line for line in own if line.dataset not in excerpts]
     near = sum(line.accuracy >= line.published_accuracy - TOLERANCE for line in own)
+    count = f"{near} of {len(own)}" if own else "n/a"
     sections = [Section("What was left out", notes)] if notes else []
     for (method, dataset), table in tables(lines).items():
         runs = [one for one in outcomes if (one.method, one.dataset) == (method, dataset)]
@@ -109,7 +52,7 @@ def reproduction_page(
     return Page(
         "The five papers, run again",
         f"At {effort} effort. Figures are means over seeds, with their standard deviations.",
-        [("Reproduced", f"{near} of {len(own)}", "on whole data, within half a point, or better")],
+        [("Reproduced", count, "on whole data, within half a point, or better")],
         sections,
     )
 
@@ -129,8 +72,16 @@ def _rivalries(runs: Sequence[Outcome]) -> list[Plot]:
     return plots
 
 
-def _spread(values: list[float]) -> tuple[float, float | None]:
-    return mean(values), stdev(values) if len(values) > 1 else None
+def _cells(line: Line) -> tuple[str, ...]:
+    return (
+        line.experiment,
+        line.protocol,
+        _percent(line.accuracy, line.accuracy_deviation),
+        _percent(line.macro_f1, line.macro_f1_deviation),
+        f"{line.features:.3g}",
+        f"{line.cpu_seconds:.0f}",
+        str(line.seeds),
+    )
 
 
 def _percent(value: float | None, deviation: float | None = None) -> str:

@@ -45,6 +45,10 @@ def listing(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
+def input_facts(checksums: Mapping[str, str]) -> list[tuple[str, str]]:
+    return [(name, f"SHA-256 {digest}") for name, digest in checksums.items()]
+
+
 def short(name: object) -> str:
     """A user's name for something, cut to fit a figure."""
     text = str(name)

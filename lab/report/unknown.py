@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from wsnlab.detect.scores import Scores
 from wsnlab.detect.unknown import Catch
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.report.style import percent, short
+from wsnlab.report.style import input_facts, percent, short
 
 
 def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[str, Any]) -> Page:
@@ -21,22 +20,14 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
     first = found[0]
     caught = table.pivot(index="attack", columns="detector", values="caught")
     caught = caught[table["detector"].unique()]
-    overall = [
-        (
-            catch.detector + (f", without {catch.left_out}" if catch.left_out else ""),
-            *_rates(catch.scores),
-            *_rates(catch.head_scores),
-        )
-        for catch in found
-    ]
+    overall = [(each.title, *_rates(each.scores), *_rates(each.head_scores)) for each in found]
     by_attack = [
         (name, *(percent(None if np.isnan(share) else share) for share in shares))
         for name, shares in caught.iterrows()
     ]
-    facts = [
-        ("Effort and seed", f"{summary['effort']}, {summary['seed']}"),
-        *((Path(name).name, f"SHA-256 {digest}") for name, digest in summary["inputs"].items()),
-    ]
+    facts = [("Effort and seed", f"{summary['effort']}, {summary['seed']}")]
+    facts += input_facts(summary["inputs"])
+    prices = ("", "Caught", "False alarms", "Attacking heads caught", "Honest heads flagged")
     asked = f"{percent(summary['false_alarms'])} was asked for"
     return Page(
         "Attacks never seen before",
@@ -59,7 +50,7 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
                     " so the false alarms on the test rows differ from those asked for. Where"
                     " attackers are heads, false alarms fall mostly on honest heads."
                 ],
-                [Table(overall, ("", "Caught", "False alarms", "Heads caught", "Honest heads"))],
+                [Table(overall, prices)],
             ),
             Section("What was run", summary["notes"], [Table(facts)]),
         ],

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from wsnlab.detect.data.files import without_folders
 from wsnlab.output import versions, write_json
 from wsnlab.progress import Progress
 from wsnlab.report.page import write_report
@@ -28,6 +29,7 @@ def conclude(
     results, study = collect(design, outcomes), design.study
     rankings = {score: results.ranking(score) for score in study.scores}
     boards = {score: results.leaderboard(score).astype(object) for score in study.scores}
+    parts = [part for both in design.datasets.values() for part in both if part is not None]
     summary = {
         "format": FORMAT,
         "study": design.name,
@@ -44,12 +46,9 @@ def conclude(
         },
         "rankings": {score: found and asdict(found) for score, found in rankings.items()},
         "notes": design.notes + [note for each in study.scores for note in results.coverage(each)],
-        "inputs": {
-            name: digest
-            for parts in design.datasets.values()
-            for part in filter(None, parts)
-            for name, digest in part.checksums.items()
-        },
+        "inputs": without_folders(
+            {name: sum_ for part in parts for name, sum_ in part.checksums.items()}
+        ),
         "versions": versions(),
     }
     write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11

@@ -54,9 +54,11 @@ def contender(entry: Entry, folder: Path, binary: bool) -> Contender:
     if entry.predictions is not None:
         if changes:
             raise StudyError(f"methods: predictions take no {', '.join(changes)}. Remove that.")
-        place = (folder / entry.predictions).resolve()
+        place = folder / entry.predictions
         checksum = digest(splits.checksums(place))
-        return Contender(entry.name or place.name, None, None, {}, 0, str(place), checksum)
+        return Contender(
+            entry.name or place.resolve().name, None, None, {}, 0, str(place), checksum
+        )
     try:
         source = (folder / entry.file).read_text(encoding="utf-8-sig") if entry.file else None
         with redirect_stdout(sys.stderr):  # what the file prints must not get into --json

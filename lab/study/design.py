@@ -62,7 +62,7 @@ class Design:
         return {
             "settings": self.study.model_dump(mode="json", exclude=changes_no_result),
             "cells": [asdict(cell) for cell in self.cells],
-            "methods": [asdict(method) for method in self.methods],
+            "methods": [asdict(replace(method, predictions=None)) for method in self.methods],
             "versions": libraries(),
         }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from wsnlab.detect.limits import cores
 from wsnlab.output import Result
 from wsnlab.progress import progress_bars
 from wsnlab.study.design import Design, Job, design
@@ -40,11 +41,11 @@ def study(
 
         with progress_bars(progress) as report:
             return export_splits(plan, out, report)
-    return _run(plan, scheduler, jobs, out, progress)
+    return _run(plan, scheduler, cores(jobs), out, progress)
 
 
 def _run(
-    plan: Design, scheduler: str | None, jobs: int | None, out: str | Path | None, progress: bool
+    plan: Design, scheduler: str | None, jobs: int, out: str | Path | None, progress: bool
 ) -> Result:
     from wsnlab.study import workers
     from wsnlab.study.outcomes import Failure

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from wsnlab.output import OutputError
+from wsnlab.output import OutputError, full_disk_in
 from wsnlab.study.cells import digest
 from wsnlab.study.design import Design, Job
 from wsnlab.study.outcomes import Outcome
@@ -33,17 +33,18 @@ def open_store(design: Design, out: str | Path | None) -> Iterator["Store"]:
     fingerprint = digest(identity)
     folder = Path(out or f"outputs/{design.name}-{fingerprint[:10]}")
     store, existed, begun = Store(folder), folder.exists(), any(folder.glob("[!.]*"))
-    if begun or folder.is_file():
+    if begun:
         _refuse_another(folder, identity)
     try:
-        (folder / "jobs").mkdir(parents=True, exist_ok=True)
-        store.write(MANIFEST, {"format": FORMAT, "fingerprint": fingerprint} | identity)
-        yield store
-    except OSError as error:
-        raise OutputError(
-            f"Cannot write to {folder}: {error.strerror or error}. "
-            "Mend that, and the same command goes on from its finished jobs; or change --out."
-        ) from error
+        try:
+            (folder / "jobs").mkdir(parents=True, exist_ok=True)
+            store.write(MANIFEST, {"format": FORMAT, "fingerprint": fingerprint} | identity)
+        except OSError as error:
+            raise OutputError(
+                f"Cannot write to {folder}: {error.strerror}. Change --out."
+            ) from error
+        with full_disk_in(folder):
+            yield store
     finally:
         with suppress(OSError):
             for path in folder.glob(f"{UNFINISHED}*"):  # with what a killed run left

@@ -1,6 +1,7 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster."""
 
 import os
+import re
 import signal
 import threading
 import time
@@ -13,7 +14,6 @@ from dataclasses import replace
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
-from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
 from wsnlab.study.cells import Loaded
@@ -42,13 +42,13 @@ def attempt(job: Job, datasets: Mapping[str, Loaded]) -> Outcome | Failure:
 
 
 def run(
-    jobs: Sequence[Job], datasets: Mapping[str, Loaded], cores: int | None, scheduler: str | None
+    jobs: Sequence[Job], datasets: Mapping[str, Loaded], cores: int, scheduler: str | None
 ) -> Finished:
     """Yield jobs as they finish. Those that read a user's predictions stay on this machine."""
     if sent := [job for job in jobs if scheduler and not job.predictions]:
         yield from on_dask(sent, datasets, str(scheduler))
     kept = [job for job in jobs if not scheduler or job.predictions]
-    yield from locally(kept, datasets, max(1, min(cores or cpu_count(), cpu_count())))
+    yield from locally(kept, datasets, cores)
 
 
 def locally(jobs: Sequence[Job], datasets: Mapping[str, Loaded], count: int) -> Finished:
@@ -119,7 +119,9 @@ def _same(data: T) -> T:
 
 
 def _failure(job: Job, error: BaseException) -> Failure:
-    return Failure(str(job), described(error), "".join(traceback.format_exception(error)))
+    trace = "".join(traceback.format_exception(error))
+    # The summary may be published, so it does not say where this machine keeps its files.
+    return Failure(str(job), described(error), re.sub(r'File ".*[/\\]', 'File "', trace))
 
 
 def _follow_parent(lifeline: Any) -> None:

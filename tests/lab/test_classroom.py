@@ -1,6 +1,8 @@
 import json
+import os
 import re
 import runpy
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -132,6 +134,12 @@ def test_untouched_controls_leave_the_scenario_alone(playground):
     assert (grayhole.share, grayhole.region, grayhole.drop) == (0.05, None, 0.9)
 
 
+def test_the_detector_learns_on_a_field_as_large_as_a_layout_around_the_origin(playground):
+    network = {"positions": [[-80, -60], [0, 0]], "base_station": [-40, 50]}
+    trained = playground._training(sim.load_scenario({"network": network})).network
+    assert (trained.field, trained.base) == ((80, 60), (40, 110))
+
+
 def test_without_attackers_the_two_networks_are_the_same(playground):
     nobody = dict.fromkeys(playground.start.attackers, 0)
     figures = playground.play(replace(playground.start, attackers=nobody)).figures
@@ -157,13 +165,13 @@ def test_play_refuses_a_scenario_too_large_to_answer_quickly(command):
 def address(browser):
     pytest.importorskip("marimo")
     arguments = ["-m", "wsnlab", "play", "--no-browser", *(f"--set={one}" for one in SMALL)]
-    with subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
+    server = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
+    try:
+        yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+        server.terminate() if os.name == "nt" else server.send_signal(signal.SIGINT)
+        server.communicate(timeout=60)  # Ctrl+C ends it, though a page has been open
+    finally:
+        server.kill()
 
 
 def test_the_playground_follows_its_controls_and_its_downloads_repeat_the_run(

@@ -10,6 +10,7 @@ from wsnlab.defence import compare, own_word
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.history import with_history
 from wsnlab.detect.training import Settings, train
+from wsnlab.report.network import living
 from wsnlab.sim import load_scenario
 
 KEYS = {
@@ -84,6 +85,13 @@ def test_honest_nodes_that_are_shunned_are_counted(folder):
     assert figures["won_back"] is None
 
 
+def test_a_run_that_has_ended_keeps_its_living_nodes():
+    rounds = pd.DataFrame(
+        {"run": [0, 0, 1], "round": [1, 2, 1], "alive": 100, "deaths": [0, 2, 20]}
+    )
+    assert living(rounds).mean(axis=1).tolist() == [90, 89]
+
+
 def test_a_model_that_takes_a_nodes_word_is_named_an_upper_bound(command, folder, model, tmp_path):
     trained(api.read(folder)).save("trusting")
     small = ["--set", "runs=1", "--set", "rounds=3", "--out", "out"]
@@ -101,7 +109,7 @@ def test_what_cannot_defend_is_refused(command, folder, model):
         (["--flags", 2], "Add --defend"),
         (["--defend", model, "--harm"], "take no defence"),
         (["--defend", model, "--set", "records=100"], "whole runs"),
-        (["--defend", model, "--shun-rounds", 10**9], "less than or equal to"),
+        (["--defend", model, "--shun-rounds", 10**9], "--shun-rounds should be less"),
     ):
         status, _, error = command("simulate", "default", *arguments)
         assert (status, cause in error) == (2, True), error

@@ -122,7 +122,8 @@ def test_a_search_keeps_within_its_size(data, classifier, tmp_path):
 
 
 def test_the_command_writes_the_file_or_says_why_not(command, data, tmp_path):
-    detector = exported(data, METHODS["tree"], tmp_path)[0]
+    detector, result = exported(data, METHODS["tree"], tmp_path)
+    assert "wsnlab_predict" in result._repr_html_()
     status, out, _ = command("export", "model", "--name", "ids", "--out", "ids", "--json")
     assert (status, json.loads(out)["function"]) == (0, "ids_predict")
     assert "int ids_predict(const float x[8])" in (tmp_path / "ids/ids.c").read_text()

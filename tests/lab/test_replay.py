@@ -2,6 +2,7 @@ import base64
 import json
 import re
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -158,6 +159,30 @@ def test_a_defended_replay_shows_the_defended_records(command, folder):
     counted = pd.read_csv("a/defence-nodes.csv").query("run == 1")["rounds_shunned"].sum()
     assert len(data["shunned"]) == counted > 0
     assert "not told whether the detector was trained on this run" in html
+
+
+@pytest.mark.parametrize(("left", "bottom"), [(-200, -50), (500_000.25, 5_400_000.25)])
+def test_a_layout_far_from_the_origin_is_shown_on_its_own_ground(left, bottom, monkeypatch):
+    places = [[x, y] for x in (0, 40, 80) for y in (0, 30, 60)]
+    network = {"positions": [[left + x, bottom + y] for x, y in places]}
+    keys = {"rounds": 1, "network": network | {"base_station": [left + 40, bottom + 100]}}
+    data = unpack(api.replay(keys).html())
+    assert (data["field"], data["base"]) == ([80, 60], [40, 100])
+    assert data["nodes"][["x", "y"]].to_numpy().tolist() == places
+    monkeypatch.setattr(footage, "MOST_NODES", 1)
+    assert api.replay(keys).footage.nodes["node"].tolist() == [4]  # the middle one
+
+
+def test_a_detector_with_its_own_names_flags_only_what_it_calls_an_attack(page, folder, tmp_path):
+    detector = Detector.load(folder)
+    theirs = replace(detector, classes=("benign", *"abcd"[: len(detector.classes) - 1]))
+    replay = api.replay(last=5, detector=replace(theirs, normal="benign"))
+    records = replay.footage.records
+    alarms = (detector.predict(pd.DataFrame(records)) != "Normal")[records["label"] == 0]
+    open_replay(page, replay.save(tmp_path))
+    assert f"and {alarms.sum()} of {len(alarms)} normal" in page.inner_text("#tally")
+    with pytest.raises(ValueError, match="no normal class"):
+        api.replay(last=1, detector=replace(theirs, normal=None))
 
 
 def test_saving_never_replaces_a_page(tmp_path):

@@ -52,7 +52,7 @@ def test_a_paper_is_run_under_both_protocols_and_with_its_own_subset(command, da
     assert rows["features"][2] == "service src_bytes hot serror_rate dst_host_srv_serror_rate"
     assert rows["split"][:2].tolist() == ["Random 80:20", "The test file given"]
     assert set(rows["classes"]) == {2}
-    assert "0 of 0" in Path("out/report.html").read_text(encoding="utf-8")  # these are excerpts
+    assert "<b>n/a</b>" in Path("out/report.html").read_text(encoding="utf-8")  # these are excerpts
 
 
 def test_gswo_meets_its_rivals_at_one_budget_and_missing_data_is_named(data, tmp_path, monkeypatch):
@@ -80,6 +80,11 @@ def test_an_empty_folder_is_refused_with_where_the_data_is(command):
     status, _, errors = command("reproduce", "--data=empty")
     assert status == 2
     assert "kaggle.com" in errors
+
+
+def test_a_billion_seeds_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="--seeds must be"):
+        api.reproduce(tmp_path, seeds=10**9)
 
 
 def test_the_whole_files_are_preferred_to_their_excerpts(public_data):

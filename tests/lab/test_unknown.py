@@ -83,6 +83,15 @@ def test_a_classifier_misses_the_attack_that_resembles_none_it_saw(command, tabl
     assert "tree, without Odd" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
 
 
+def test_an_attack_that_the_test_rows_lack_is_named(table, tmp_path, no_figures):
+    table[:3000].to_csv(tmp_path / "train.csv", index=False)
+    table[3000:].query("label != 'Odd'").to_csv(tmp_path / "test.csv", index=False)
+    files = {"test": tmp_path / "test.csv", "out": tmp_path / "out"}
+    summary = api.unknown(tmp_path / "train.csv", method=None, **files).summary
+    assert "Odd has no test row, so it is left out." in summary["notes"]
+    assert list(summary["inputs"]) == ["train.csv", "test.csv"]
+
+
 def test_settings_that_cannot_work_are_refused(file):
     for method, change, cause in (
         ("normal-only", {"false_alarms": 5}, "above 0 and below 1"),

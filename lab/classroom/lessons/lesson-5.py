@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from wsnlab.classroom.kit import chart, experiment, quick_detector, show
-from wsnlab.defence import compare, defended
+from wsnlab.defence import compare, guard_of
 from wsnlab.replay.page import replay
 from wsnlab.sim import Scenario, load_scenario
 from wsnlab.sim.defence import Shunning
@@ -68,7 +68,7 @@ with chart("Nodes in the hectare", "Share of readings delivered") as axes:
 
 # %%
 scenario = network(100, seed=2, runs=1)
-guard = defended(scenario, detector, shunning=shunning).guard
+guard = guard_of(detector, scenario, shunning)
 unseen = "The detector was trained on another seed, and never saw this run."
 show(replay(scenario, detector=detector, training=unseen, guard=guard))
 
