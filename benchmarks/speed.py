@@ -81,12 +81,15 @@ def main() -> None:
         bench = Bench(Path(scratch), given.baseline, given.data)
         if chosen := [feature for feature in FEATURES if feature.name in names]:
             features(bench, chosen)
-        for part in parts.values():
-            part.run(bench)
+        for name, part in parts.items():
+            with bench.carrying_on(name):
+                part.run(bench)
     print(
         f"\nThis took {(time.perf_counter() - start) / 60:.0f} minutes on {psutil.cpu_count()} "
         f"cores, with {platform.system()} and Python {platform.python_version()}."
     )
+    if bench.failed:
+        sys.exit(f"These failed: {', '.join(bench.failed)}.")
 
 
 def existing(text: str) -> Path:
@@ -96,7 +99,4 @@ def existing(text: str) -> Path:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"{error}\n{error.stderr or ''}")
+    main()

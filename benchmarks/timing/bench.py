@@ -1,8 +1,11 @@
 """What the parts of a benchmark share: its folders, and the tables that it prints."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from timing.measuring import python
 
@@ -14,6 +17,7 @@ class Bench:
     scratch: Path
     baseline: Path | None
     data: Path | None
+    failed: list[str] = field(default_factory=list)
 
     def folder(self, needs: Iterable[str] = (), scale: int = USUAL) -> Path:
         """A folder that holds these files of inputs.py, at `scale` times the usual size."""
@@ -23,6 +27,15 @@ class Bench:
             maker = Path(__file__).with_name("inputs.py")
             python([str(maker), str(scale), str(self.data), *missing], folder)
         return folder
+
+    @contextmanager
+    def carrying_on(self, name: str) -> Iterator[None]:
+        """Note a process that fails, so that it does not cost the figures of the rest."""
+        try:
+            yield
+        except CalledProcessError as error:
+            self.failed.append(name)
+            print(f"{name} failed:\n{error.stderr or error}", file=sys.stderr)
 
 
 def heading(title: str, *columns: str) -> None:

@@ -101,8 +101,8 @@ FEATURES = (
     Feature(
         "reproduce",
         "datasets",
-        "reproduce sma-tree --data datasets --seeds 1 --effort quick",
-        "reproduce('datasets', ['sma-tree'], seeds=1, effort='quick')",
+        "reproduce bcoa-mlid --data datasets --seeds 1 --effort quick",
+        "reproduce('datasets', ['bcoa-mlid'], seeds=1, effort='quick')",
     ),
     Feature("copy", "", "copy lesson-1 outputs", "copy('lesson-1', 'outputs')"),
     Feature("list", "", "list", "catalogue()"),
@@ -115,10 +115,12 @@ def features(bench: Bench, chosen: Iterable[Feature]) -> None:
     heading("Every feature", "Command, then call", *figures, *large, "CPU ratio", "Memory ratio")
     for feature in chosen:
         needs = feature.needs.split()
-        folders = [bench.folder(needs, scale) for scale in ((USUAL, LARGE) if needs else (USUAL,))]
-        if feature.line:
-            _compare(f"wsnlab {feature.line}", partial(command, feature.line), folders)
-        _compare(feature.call, partial(call, feature.setup, feature.call), folders)
+        scales = (USUAL, LARGE) if needs else (USUAL,)
+        with bench.carrying_on(feature.name):
+            folders = [bench.folder(needs, scale) for scale in scales]
+            if feature.line:
+                _compare(f"wsnlab {feature.line}", partial(command, feature.line), folders)
+            _compare(feature.call, partial(call, feature.setup, feature.call), folders)
 
 
 def cells(cost: Cost) -> tuple[str, str, str]:

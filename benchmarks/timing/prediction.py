@@ -18,7 +18,7 @@ import pandas as pd
 from catboost import CatBoostClassifier
 manifest = json.load(open('model/manifest.json'))
 table = pd.read_csv('table.csv', sep=';')
-table.columns = table.columns.str.lower().str.replace(' ', '_')
+table.columns = table.columns.str.lower()
 for column in manifest['columns']:
     if column['categories']:
         table[column['name']] = pd.Categorical(table[column['name']], column['categories']).codes
