@@ -15,7 +15,6 @@ from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.history import with_history
-from wsnlab.detect.storage import MANIFEST, UntrustedError, model_folder  # noqa: F401
 
 ALL_CORES = -1
 FEW_ROWS = 5000  # up to here, starting threads costs more than they save

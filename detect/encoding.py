@@ -100,8 +100,8 @@ def encode(
             "Add them, or train a model on data like this."
         )
     matrix = np.empty((len(table if rows is None else rows), len(columns)), np.float32, order="F")
-    for k, column in enumerate(columns):
-        values = table[column.name]
+    series = [table[column.name] for column in columns]  # pandas is quicker at this all at once
+    for k, (column, values) in enumerate(zip(columns, series, strict=True)):
         matrix[:, k] = column.encode(values if rows is None else values.iloc[rows])
     return matrix
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from wsnlab.detect.errors import DataError
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -29,11 +31,25 @@ class Fitted:
         if is_catboost(self.model):
             known = self.model.predict_proba(X.view(), thread_count=threads)  # it locks its input
         elif hasattr(self.model, "predict_proba"):
-            known = self.model.predict_proba(X)
+            known = np.asarray(self.model.predict_proba(X))
         else:
-            known = np.eye(len(self.seen))[self.model.predict(X).astype(int)]
+            known = self._as_certain(np.ravel(self.model.predict(X)))
+        if known.shape != (len(X), len(self.seen)):
+            raise DataError(
+                f"{type(self.model).__name__} answered in the shape {known.shape}. It must answer "
+                f"{len(X):,} rows, with a column for each of {len(self.seen)} classes."
+            )
         # Threads add votes up in any order. Rounding keeps a tie a tie, whatever their number.
         return known.round(12)
+
+    def _as_certain(self, answers: np.ndarray) -> np.ndarray:
+        known = answers[:, None] == np.arange(len(self.seen))
+        if (strange := answers[~known.any(axis=1)]).size:
+            raise DataError(
+                f"{type(self.model).__name__} predicted {strange.tolist()[0]!r}. It must give the "
+                f"class numbers that it was fitted on, 0 to {len(self.seen) - 1}."
+            )
+        return known.astype(float)
 
 
 def is_catboost(model: Any) -> bool:

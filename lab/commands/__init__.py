@@ -3,10 +3,10 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
-from concurrent.futures import BrokenExecutor
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -56,7 +56,7 @@ def _wsnlab(
 
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
-    atexit.register(gc.freeze)  # Python would spend up to 0.3 s on freeing what libraries hold
+    _start_and_end_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter
         sys.stdout.reconfigure(errors="backslashreplace")
     # A job that a scheduler ends leaves as little behind as one that Ctrl-C ends.
@@ -67,20 +67,34 @@ def main() -> None:
         if stop.code == INTERRUPTED:
             typer.echo("Stopped.", err=True)
         raise
-    except (MemoryError, BrokenExecutor):
-        _refuse("Memory ran out, or a worker was killed. Use fewer rows, nodes or --jobs.")
-    except OSError as error:
-        named = f"{error.filename}: {error.strerror}. Mend that, or give another path."
-        _refuse(named if error.filename else str(error))
-    except ValueError as error:
-        # Each package has its own error class; a ValueError from a library is our fault.
-        if not type(error).__module__.startswith("wsnlab."):
+    except Exception as error:
+        if (message := _refusal(error)) is None:
             raise
-        _refuse(str(error))
+        typer.echo(f"Error: {message}", err=True)
+        sys.exit(BAD_INPUT)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
-def _refuse(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    sys.exit(BAD_INPUT)
+def _start_and_end_quickly() -> None:
+    """Together these save about a quarter of a short command's cost."""
+    gc.set_threshold(10_000)  # imports make many objects, and no garbage
+    atexit.register(gc.freeze)  # nor need those be freed one by one at the end
+    # Unless told, each of NumPy's threads spins for 2**28 cycles before it first sleeps.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would search every package
+
+
+def _refusal(error: Exception) -> str | None:
+    """What to tell the user, or None if the fault is ours and needs its traceback."""
+    # Each package has its own error class; a ValueError from a library is our fault.
+    if isinstance(error, ValueError):
+        return str(error) if type(error).__module__.startswith("wsnlab.") else None
+    if isinstance(error, OSError):
+        named = f"{error.filename}: {error.strerror}. Mend that, or give another path."
+        return named if error.filename else str(error)
+    from concurrent.futures import BrokenExecutor
+
+    if isinstance(error, MemoryError | BrokenExecutor):
+        return "Memory ran out, or a worker was killed. Use fewer rows, nodes or --jobs."
+    return None
