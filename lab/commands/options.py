@@ -34,9 +34,8 @@ def is_folder(folder: Path | None) -> Path | None:
     return folder and datasets_folder(folder)
 
 
-def is_model(folder: Path | None) -> Path | None:
-    if folder:
-        read_manifest(folder)
+def is_model(folder: Path) -> Path:
+    read_manifest(folder)
     return folder
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wsnlab.commands.options import AsJson, Scenario, finish, is_model, taking
+from wsnlab.commands.options import AsJson, Scenario, finish, taking
 
 
 @taking("trusted overrides seed jobs out")
@@ -37,8 +37,7 @@ def simulate(
     ] = None,
     split: Annotated[bool, Option(help="Also write training and test sets, split by run.")] = True,
     defend: Annotated[
-        Path | None,
-        Option(metavar="MODEL", callback=is_model, help="Shun the nodes that this model flags."),
+        Path | None, Option(metavar="MODEL", help="Shun the nodes that this model flags.")
     ] = None,
     flags: Annotated[
         int | None,
