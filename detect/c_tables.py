@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from catboost import CatBoostClassifier
-from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.encoding import Column
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.fitted import is_catboost
 
 CODE_BYTES = 384  # the most that the function and the padding take on a Cortex-M0, with -Os
 INFINITY_KEY = 0x7F800000
@@ -40,12 +39,8 @@ def tables(detector: Detector) -> Tables:
             f"This model needs history ({detector.history[0]} and others), which a base station "
             "keeps and a mote cannot. Train one without: --method catboost or --method tree."
         )
-    if isinstance(model, CatBoostClassifier):
-        kind, (features, borders, arrays) = "catboost", _catboost(model)
-    elif isinstance(model, DecisionTreeClassifier):
-        kind, (features, borders, arrays) = "tree", _tree(model)
-    else:
-        raise unexportable(type(model).__name__)
+    kind = "catboost" if is_catboost(model) else "tree"
+    features, borders, arrays = _catboost(model) if kind == "catboost" else _tree(model)
     arrays |= _splits(features, borders, detector.columns) | {"classes": detector.fitted.seen}
     return Tables(kind, {name: _narrowest(values) for name, values in arrays.items()})
 
@@ -57,8 +52,12 @@ def unexportable(kind: str) -> DataError:
     )
 
 
-def _tree(model: DecisionTreeClassifier) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+def _tree(model: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     """Splits are numbered from 0. A leaf is -1 less its class."""
+    from sklearn.tree import DecisionTreeClassifier  # ten times the cost of exporting CatBoost
+
+    if not isinstance(model, DecisionTreeClassifier):
+        raise unexportable(type(model).__name__)
     tree = model.tree_
     split = tree.children_left >= 0
     number = np.where(split, split.cumsum() - 1, -1 - tree.value[:, 0].round(12).argmax(axis=1))
@@ -67,7 +66,7 @@ def _tree(model: DecisionTreeClassifier) -> tuple[np.ndarray, np.ndarray, dict[s
     return tree.feature[split], tree.threshold[split], arrays
 
 
-def _catboost(model: CatBoostClassifier) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+def _catboost(model: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     """Each leaf holds a score for every class but the first, whose score is taken from all."""
     with TemporaryDirectory() as folder:
         model.save_model(str(path := Path(folder, "model.json")), format="json")

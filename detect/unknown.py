@@ -24,6 +24,7 @@ class Catch:
     detector: str
     left_out: str | None  # None: it saw no attack at all
     caught: dict[str, float]  # the share of each such attack's rows that it flagged
+    rows: dict[str, int]  # how many test rows each has
     scores: Scores  # on those rows and the normal ones, as two classes
     head_scores: Scores | None
 
@@ -60,6 +61,7 @@ def catches(
             name,
             None if left_out is None else str(left_out),
             {str(attack): float(flagged[labels == attack].mean()) for attack in unseen},
+            {str(attack): int(np.count_nonzero(labels == attack)) for attack in unseen},
             scored(rows),
             scored(rows & heads) if heads is not None and (rows & heads).any() else None,
         )

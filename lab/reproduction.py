@@ -65,7 +65,7 @@ def reproduce(
         if Path(data).name:  # the notes may be published, so they do not say where the data is
             notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
         if not outcomes:
-            raise DataError(" ".join([f"Nothing under {data} could be run.", *notes]))
+            raise DataError("\n".join([f"Nothing under {data} could be run.", *notes]))
         if any(one.experiment.endswith("tunes") for one in outcomes) and not find_spec("optuna"):
             notes.append("Skipped the Optuna tuner, which needs: pip install optuna")
 
@@ -94,7 +94,7 @@ def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:
     claims = list(CLAIMS)
     for kind, field, names in (
         ("published method", "method", methods),
-        ("dataset", "format", datasets),
+        ("dataset of these papers", "format", datasets),
     ):
         known = {getattr(claim, field): getattr(claim, field) for claim in claims}
         listed = [names] if isinstance(names, str) else names

@@ -116,7 +116,7 @@ class Playground:
         network.pop("positions", None)
         keys = self.keys | {
             "network": network,
-            "seed": max(MOST_SEED, scenario.seed) + 1,  # beyond the seed control's reach
+            "seed": (max(MOST_SEED, scenario.seed) + 1) % 2**32,  # beyond the control's reach
             "runs": 2 * len(self.start.attackers),
             "rounds": 25,
             "attacks_per_run": "one",

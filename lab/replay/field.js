@@ -134,7 +134,7 @@ function drawField(round) {
   drawNodes(pen, round);
   const [x, y] = view.base, [left, top, across, down] = view.box, size = 0.85 * view.rem;
   write(pen, "★", x, y, INK, 1.9 * view.rem);
-  const name = view.beyond ? `Base, ${figure(view.beyond)} m further` : "Base";
+  const name = view.beyond ? `Base, ${figure(Math.ceil(view.beyond))} m further` : "Base";
   const aside = (view.beyond ? 5.6 : 2.2) * view.rem;
   write(pen, name, x + (x + 2 * aside < view.width ? aside : -aside), y, INK, size);
   write(pen, view.metres, left + across - 4 * view.rem, top + down + 0.9 * view.rem, "#4a5561", 0.9 * size);

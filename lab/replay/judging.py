@@ -10,6 +10,7 @@ from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.encoding import encode
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.history import IF_HEAD
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.recording import Table
@@ -105,6 +106,7 @@ def _table(detector: Detector, footage: Footage) -> pd.DataFrame:
 
 def _words(name: str) -> str:
     """What a feature means, in few words."""
+    name = name.removesuffix(IF_HEAD)
     source, _, scope = name.rpartition(".")
     if name not in WORDS and source in WORDS and scope in SCOPES:
         return f"{WORDS[source]}, {SCOPES[scope]}"

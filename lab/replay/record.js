@@ -31,6 +31,7 @@ const total = (round, name) => sum(round.rows, (row) => records[name][row]);
 
 function valueText(name, value) {
   const { role, unit } = COLUMNS.get(name) ?? {};
+  if (!role && value === -1) return "none"; // a history feature that is a mean or a ratio of nothing
   if (role === "label") return data.labels[value];
   if (role === "truth" && !unit) return value ? "yes" : "no";
   if (role === "identifier" && !unit) return `${value}`;

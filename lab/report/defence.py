@@ -71,7 +71,9 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
                 [Table(attacks, ("Attack", "Nodes", "Acted", "Shunned", "Rounds to detection"))],
                 [
                     Plot(
-                        "shunned", "Nodes shunned: the mean of the runs.", partial(_shunned, rounds)
+                        "shunned",
+                        "Nodes shunned: the mean of the runs that lasted so long.",
+                        partial(_shunned, rounds),
                     )
                 ],
             ),
@@ -124,9 +126,9 @@ def _alive(rounds: pd.DataFrame, axes: Axes) -> None:
 
 
 def _shunned(rounds: pd.DataFrame, axes: Axes) -> None:
-    sums = rounds[rounds["case"] == CASES[-1]].groupby("round").sum(numeric_only=True)
+    defended = rounds[rounds["case"] == CASES[-1]].groupby("round")
     for who in ("attackers", "honest"):
-        axes.plot(sums[f"{who}_shunned"] / rounds["run"].nunique(), label=who)
+        axes.plot(defended[f"{who}_shunned"].mean(), label=who)
     _finish(axes, "Nodes")
 
 

@@ -168,7 +168,10 @@ def _search(findings: Findings) -> Section:
         traces = [trace for training in result.trainings if (trace := getattr(training, stage))]
         if traces:
             costs = {f"Fold {k + 1}": trace.costs for k, trace in enumerate(traces)}
-            caption = f"Convergence of {stage}: a quick model's validation error, plus its size."
+            caption = (
+                f"Convergence of {stage}: a quick model's validation error, plus its size. "
+                "The best few were then judged again, on more rows."
+            )
             figures.append(Plot(f"convergence-{stage}", caption, partial(plots.convergence, costs)))
             spent = sum(len(trace.costs) for trace in traces)
             fitted = sum(trace.distinct for trace in traces)

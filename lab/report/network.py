@@ -48,7 +48,7 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
 
 def scenario_facts(scenario: Scenario, runs: int) -> list[tuple[str, str]]:
     *_, width, height = bounds(scenario.network)
-    size = f"{scenario.network.nodes:,} nodes on {width:g} m by {height:g} m"
+    size = f"{scenario.network.nodes:,} nodes on {round(width, 1):g} m by {round(height, 1):g} m"
     return [
         ("Network", f"{size}, running {scenario.protocol.kind}"),
         ("Runs", f"{runs:,} of at most {scenario.rounds:,} rounds, from seed {scenario.seed}"),

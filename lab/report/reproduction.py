@@ -41,7 +41,7 @@ def reproduction_page(
         searched = [one for one in runs if one.experiment == OWN]
         facts = [(f"Split under {one.protocol}", one.split) for one in searched[:2]]
         facts += [
-            (f"Chosen under {one.protocol}, seed {one.seed}", ", ".join(one.features))
+            (f"Chosen: {one.protocol}, seed {one.seed}", ", ".join(one.features))
             for one in searched
         ]
         text = []

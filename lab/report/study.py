@@ -51,7 +51,8 @@ def _setup(results: Results, failures: Sequence[Failure]) -> Section:
     if study.transfers:
         where = f"in {'; '.join(study.train_on) or 'each cell'}, and tested in every cell"
     facts = [
-        ("Cells and repeats", f"{len(design.cells)}, {study.repeats}"),
+        ("Cells", f"{len(design.cells):,}"),
+        ("Repeats of each", f"{study.repeats:,}"),
         ("Methods", f"{', '.join(method.name for method in design.methods)}: trained {where}"),
         (
             "Split",
@@ -138,7 +139,9 @@ def _by_cell(results: Results, score: str) -> Section:
                     f"{SCORES[score]}{f', trained in {source}' * bool(source)}: the mean over "
                     "repeats, with its 95% interval.",
                     partial(plots.curves, some, part, methods, SCORES[score]),
-                    (5.6, 3.9) if len(some) == 1 else (1 + 2.5 * columns, 0.7 + 2.3 * rows),
+                    (5.6, 3.9)
+                    if len(some) == 1
+                    else (max(1 + 2.5 * columns, 7.2), 0.7 + 2.3 * rows),
                 )
             )
     text = [f"Only the first {MOST_CURVE_FIGURES} of {len(figures)} figures are drawn."]

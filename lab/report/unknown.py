@@ -22,7 +22,11 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
     caught = caught[table["detector"].unique()]
     overall = [(each.title, *_rates(each.scores), *_rates(each.head_scores)) for each in found]
     by_attack = [
-        (name, *(percent(None if np.isnan(share) else share) for share in shares))
+        (
+            name,
+            f"{first.rows[str(name)]:,}",
+            *(percent(None if np.isnan(share) else share) for share in shares),
+        )
         for name, shares in caught.iterrows()
     ]
     facts = [("Effort and seed", f"{summary['effort']}, {summary['seed']}")]
@@ -39,9 +43,19 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
         [
             Section(
                 "Each attack",
-                ["The share of an attack's rows flagged by a detector that was trained on none."],
-                [Table(by_attack, ("Attack", *caught.columns))],
-                [Plot("caught", "Rows caught.", partial(_bars, caught), (9.0, 3.7))],
+                [
+                    "The share of an attack's test rows flagged by a detector that was trained on"
+                    " none of that attack. A classifier was trained on all the other attacks."
+                ],
+                [Table(by_attack, ("Attack", "Test rows", *caught.columns))],
+                [
+                    Plot(
+                        "caught",
+                        "The share of each attack's test rows that was caught.",
+                        partial(_bars, caught),
+                        (9.0, 3.7),
+                    )
+                ],
             ),
             Section(
                 "At what price",

@@ -64,6 +64,7 @@ def make_cells(
             reading |= {"label": case.label, "normal": case.normal, "drop": case.drop}
             datasets[case.name] = _read(case, folder, public, reading)
             parts = [part for part in datasets[case.name] if part is not None]
+            notes += dict.fromkeys(f"{case.name}: {note}" for part in parts for note in part.notes)
             sums = tuple(digest for part in parts for digest in part.checksums.values())
             if twin := next((cell for cell in cells if {*cell.checksums} & {*sums}), None):
                 raise StudyError(f"cases {twin.name} and {case.name} share a file. Remove one.")
@@ -156,7 +157,8 @@ def _override(key: str, value: Any, folder: Path) -> str:
 def _keys(scenario: Scenario) -> Keys:
     rows = scenario.records or scenario.runs * scenario.rounds * scenario.network.nodes
     if rows > MOST_ROWS:
-        raise StudyError(f"a cell has {rows:,} rows, and the limit is {MOST_ROWS:,}. Lower `runs`.")
+        fix = "Lower runs, rounds or network.nodes."
+        raise StudyError(f"a cell has {rows:,} rows, and the limit is {MOST_ROWS:,}. {fix}")
     apart = ("name", "description", "seed", "plugins")
     return {key: value for key, value in scenario.as_keys().items() if key not in apart}
 

@@ -91,11 +91,15 @@ def _longest_first(jobs: Sequence[Job]) -> list[Job]:
 
 
 def _announcement(plan: Design, waiting: int, folder: Path) -> str:
+    def counted(count: int, noun: str) -> str:
+        return f"{count:,} {noun}{'s' * (count != 1)}"
+
     total, harm = len(plan.jobs), sum(job.method is None for job in plan.jobs)
     parts = {"cell": len(plan.trained), "method": len(plan.methods), "repeat": plan.study.repeats}
-    what = " x ".join(f"{count} {name}{'s' * (count != 1)}" for name, count in parts.items())
-    what += f", and {harm:,} that measure harm" * bool(harm)
-    lines = [f"{plan.name}: {total:,} jobs at {plan.study.effort} effort ({what}).", *plan.notes]
+    what = " x ".join(counted(count, noun) for noun, count in parts.items())
+    what += f", and {harm:,} to measure harm" * bool(harm)
+    effort = f"at {plan.study.effort} effort"
+    lines = [f"{plan.name}: {counted(total, 'job')} {effort} ({what}).", *plan.notes]
     if waiting < total:
         lines.append(f"Resuming: {total - waiting:,} are done already.")
     return "\n".join([*lines, f"Results go to {folder}. If stopped, the same command resumes."])

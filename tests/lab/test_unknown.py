@@ -89,6 +89,7 @@ def test_an_attack_that_the_test_rows_lack_is_named(table, tmp_path, no_figures)
     files = {"test": tmp_path / "test.csv", "out": tmp_path / "out"}
     summary = api.unknown(tmp_path / "train.csv", method=None, **files).summary
     assert "Odd has no test row, so it is left out." in summary["notes"]
+    assert summary["detectors"][0]["rows"]["Loud"] == (table["label"][3000:] == "Loud").sum()
     assert list(summary["inputs"]) == ["train.csv", "test.csv"]
 
 
