@@ -53,6 +53,10 @@ def defend(
         first = error.errors()[0]
         option = {"flags": "--flags", "rounds": "--shun-rounds"}[str(first["loc"][0])]
         raise sim.ScenarioError(f"{first['msg'].replace('Input', option)}.") from None
+    if shunning.flags > loaded.rounds:
+        raise sim.ScenarioError(
+            f"--flags cannot be more than the {loaded.rounds} rounds. Lower it."
+        )
     formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
     if "arff" in formats:
         raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")

@@ -1,15 +1,19 @@
 """The figures of a detector's report. Each draws on the axes that it is given."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from sklearn.metrics import precision_recall_curve, roc_curve
 
-from wsnlab.detect.diagnostics import CurvePoint
-from wsnlab.detect.scores import Scores
+from wsnlab.detect.scores import ClassScores, Scores
 from wsnlab.detect.verdicts import Verdicts
 from wsnlab.report.style import COLOURS, short
+
+if TYPE_CHECKING:
+    from wsnlab.detect.diagnostics import CurvePoint
 
 MOST_BARS = 20
 MOST_NUMBERED_CLASSES = 12
@@ -31,8 +35,9 @@ def confusion_matrix(scores: Scores, axes: Axes) -> None:
 
 
 def roc_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
-    for name, is_class, belief, each in _curves(verdicts, scores):
-        false_alarms, recall, _ = roc_curve(is_class, belief)
+    for name, hits, alarms, each in _curves(verdicts, scores):
+        false_alarms = np.r_[0, alarms / (scores.rows - each.support), 1]
+        recall = np.r_[0, hits / each.support, 1]
         # The straight line between two points is a curve on this axis, so it needs points too.
         between = np.setdiff1d(np.geomspace(1e-5, 1, 200), false_alarms)
         recall = np.sort(np.r_[recall, np.interp(between, false_alarms, recall)])
@@ -47,11 +52,10 @@ def roc_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
 
 
 def precision_recall_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
-    for name, is_class, belief, each in _curves(verdicts, scores):
-        precision, recall, _ = precision_recall_curve(is_class, belief, drop_intermediate=True)
-        axes.step(
-            recall, precision, where="post", label=f"{name} (AP {each.average_precision:.4f})"
-        )
+    for name, hits, alarms, each in _curves(verdicts, scores):
+        hits, alarms = hits[1::2], alarms[1::2]
+        recall, precision = np.r_[0, hits / each.support], np.r_[1, hits / (hits + alarms)]
+        axes.step(recall, precision, where="pre", label=f"{name} (AP {each.average_precision:.4f})")
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.02))
     _legend(axes, "lower left")
 
@@ -85,16 +89,30 @@ def learning_curve(points: Sequence[CurvePoint], axes: Axes) -> None:
     axes.legend()
 
 
-def _curves(verdicts: Verdicts, scores: Scores) -> list[tuple]:
-    """The classes that have a curve, the commonest first, as many as there are colours."""
+class _Curve(NamedTuple):
+    """As a threshold falls: the rows above, and then those down to, each belief of the class."""
+
+    name: str
+    hits: np.ndarray
+    alarms: np.ndarray
+    scores: ClassScores
+
+
+def _curves(verdicts: Verdicts, scores: Scores) -> list[_Curve]:
+    """Of the commonest classes, one for each colour. scikit-learn's would take a second to load."""
     if verdicts.probabilities is None:
         return []
-    found = [
-        (short(name), verdicts.truth == k, verdicts.probabilities[:, k], each)
-        for k, (name, each) in enumerate(scores.classes.items())
-        if each.auc is not None
-    ]
-    return sorted(found, key=lambda curve: -curve[3].support)[: len(COLOURS)]
+    found = []
+    for k, (name, each) in enumerate(scores.classes.items()):
+        if each.auc is not None:
+            doubt, is_class = -verdicts.probabilities[:, k], verdicts.truth == k
+            steps = np.unique(doubt[is_class])
+            hits, alarms = (
+                np.c_[rows.searchsorted(steps, "left"), rows.searchsorted(steps, "right")].ravel()
+                for rows in (np.sort(doubt[is_class]), np.sort(doubt[~is_class]))
+            )
+            found.append(_Curve(short(name), hits, alarms, each))
+    return sorted(found, key=lambda curve: -curve.scores.support)[: len(COLOURS)]
 
 
 def _legend(axes: Axes, place: str) -> None:

@@ -107,7 +107,8 @@ def _map(records: pd.DataFrame, scenario: Scenario, axes: Axes) -> None:
             )
     ground, (x, y) = np.array(bounds(scenario.network)), scenario.network.base
     corner, sides = ground[:2], ground[2:]
-    nearest = tuple(np.clip((x, y), corner - 0.07 * sides, corner + 1.07 * sides))
+    near_x, near_y = np.clip((x, y), corner - 0.07 * sides, corner + 1.07 * sides)
+    nearest = near_x, near_y
     name = "Base station" if nearest == (x, y) else f"Toward the base, at ({x:.8g}, {y:.8g})"
     axes.scatter(*nearest, 200, "black", marker="*", label=name, zorder=3)
     axes.set(xlabel="Metres", ylabel="Metres", aspect="equal")

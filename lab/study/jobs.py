@@ -79,8 +79,8 @@ def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Train
     verdicts = read_predictions(predictions, data, partial=False).verdicts
     if len(verdicts.rows) < len(data):
         raise StudyError(f"{predictions} leaves rows out. Predict every row of test.csv.")
-    groups, heads = test.groups[test.rows], data.head
-    of_heads = verdicts.scores(heads, groups) if heads is not None and heads.any() else None
+    groups = test.groups[test.rows]
+    of_heads = verdicts.scores_among(data.head, groups)
     learned = set(train.data.known_labels[train.rows])
     tested = _tested(verdicts, verdicts.scores(groups=groups), of_heads, test, learned)
     offered = list(data.features)

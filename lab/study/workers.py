@@ -12,10 +12,13 @@ from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from multiprocessing import Pipe
+from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from wsnlab.output import OutputError, full_disk_in
 from wsnlab.study.cells import Loaded
 from wsnlab.study.contenders import described
 from wsnlab.study.design import Job
@@ -36,7 +39,10 @@ def attempt(job: Job, datasets: Mapping[str, Loaded]) -> Outcome | Failure:
         from wsnlab.study.jobs import perform  # only workers need to load the classifiers
 
         start = time.perf_counter()
-        return replace(perform(job, datasets), seconds=time.perf_counter() - start)
+        with full_disk_in(Path(gettempdir())):
+            return replace(perform(job, datasets), seconds=time.perf_counter() - start)
+    except OutputError:  # every other job would meet it too
+        raise
     except (Exception, SystemExit) as error:
         return _failure(job, error)
 
@@ -72,6 +78,8 @@ def locally(jobs: Sequence[Job], datasets: Mapping[str, Loaded], count: int) -> 
                 job, pool = busy.pop(future)
                 if error := future.exception():
                     pool.shutdown(kill_workers=True)
+                    if isinstance(error, OutputError):
+                        raise error
                     yield job, _failure(job, error)
                 else:
                     idle.append(pool)

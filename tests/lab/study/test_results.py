@@ -188,11 +188,12 @@ def test_what_is_damaged_or_lost_is_made_again(write, results, ran, tmp_path):
         results(path)
 
 
-def test_a_full_disk_leaves_no_folder_that_holds_nothing(write, ran, tmp_path, monkeypatch):
+@pytest.mark.parametrize("writer", ["store.Store.keep", "jobs.perform"])
+def test_a_full_disk_ends_the_study_and_leaves_no_folder(writer, write, ran, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("wsnlab.study.store.Store.keep", full)
+    monkeypatch.setattr(f"wsnlab.study.{writer}", full)
     with pytest.raises(OutputError, match="No space left"):
         study(write(ONCE), out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
