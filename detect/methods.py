@@ -229,5 +229,8 @@ def _classifier(given: str | Classifier | Any) -> Classifier:
     if isinstance(given, Classifier):
         return given
     if isinstance(given, type) or not all(hasattr(given, name) for name in ("fit", "get_params")):
-        raise DataError(f"{given!r} is no method name and no scikit-learn estimator object.")
+        raise DataError(
+            f"{given!r} is no method name and no scikit-learn estimator object. Give an instance, "
+            "such as SVC(), of a class that derives from sklearn.base.BaseEstimator."
+        )
     return Classifier(type(given).__name__, given)
