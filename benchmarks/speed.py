@@ -42,8 +42,8 @@ PARTS = {
     "start-up": Part(commands.start_up),
     "browser": Part(browser),
     "workers": Part(commands.workers, default=False),
+    "huge": Part(partial(commands.whole, "100,000 nodes", commands.HUGE), default=False),
     "public": Part(partial(commands.whole, "Public datasets", commands.PUBLIC), "data", False),
-    "limits": Part(partial(commands.whole, "The largest inputs", commands.LIMITS), "data", False),
     "rivals": Part(rivals, "data", False),
 }
 
@@ -85,7 +85,7 @@ def main() -> None:
             with bench.carrying_on(name):
                 part.run(bench)
     print(
-        f"\nThis took {(time.perf_counter() - start) / 60:.0f} minutes on {psutil.cpu_count()} "
+        f"\nThis took {(time.perf_counter() - start) / 60:.1f} minutes on {psutil.cpu_count()} "
         f"cores, with {platform.system()} and Python {platform.python_version()}."
     )
     if bench.failed:

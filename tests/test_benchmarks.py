@@ -35,7 +35,7 @@ def test_it_prints_a_row_for_the_command_and_one_for_the_call():
 def test_each_timed_command_parses(timing):
     commands = typer.main.get_command(app).commands
     lines = [feature.line for feature in timing("features").FEATURES if feature.line]
-    lines += [*timing("commands").LIMITS, *timing("commands").PUBLIC]
+    lines += [*timing("commands").HUGE, *timing("commands").PUBLIC]
     for name, *words in map(shlex.split, lines):
         commands[name].make_parser(typer.Context(commands[name])).parse_args(words)
     assert {line.split()[0] for line in lines} == set(commands) - {"play"}

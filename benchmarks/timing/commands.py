@@ -12,19 +12,18 @@ QUICK = {  # and the exit status
     "simulate default --set network.nodse=5": 2,
     "run default --set network.nodes=1000000000": 2,
 }
-HUGE = "--set network.nodes=100000 --set network.initial_energy=1e9 --no-split --jobs 1"
-LIMITS = {  # and the input
-    f"simulate runs.toml --set records=1000000 {HUGE}": "runs.toml",
-    f"simulate runs.toml --set records=10000000 --set rounds=100 {HUGE}": "runs.toml",
-    "detect cicids": "cicids",
+HUGE = {  # and the input
+    "simulate huge.toml --set records=1000000 --no-split": "huge.toml",
+    "simulate huge.toml --set records=10000000 --no-split": "huge.toml",
 }
 PUBLIC = {
     "detect WSN-DS.csv": "WSN-DS.csv",
     **{
-        f"detect WSN-DS.csv --method {method}": "WSN-DS.csv"
+        f"detect WSN-DS.csv --method {method} --jobs 1": "WSN-DS.csv"
         for method in ("fa-ml", "ws-awre", "sma-svm", "sma-tree")
     },
-    "detect KDDTrain+.txt --method bcoa-mlid": "KDDTrain+.txt",
+    "detect KDDTrain+.txt --method bcoa-mlid --jobs 1": "KDDTrain+.txt",
+    "detect cicids": "cicids",
 }
 
 

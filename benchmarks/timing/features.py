@@ -60,12 +60,6 @@ FEATURES = (
     ),
     Feature("detect", "table.csv", f"detect table.csv {OWN}", f"detect('table.csv', {OWN_KEYS})"),
     Feature(
-        "detect",
-        "records",
-        "detect records --method history-catboost --effort quick",
-        "detect('records', method='history-catboost', effort='quick')",
-    ),
-    Feature(
         "predict", "model table.csv", "predict model table.csv", "predict('model', 'table.csv')"
     ),
     Feature(

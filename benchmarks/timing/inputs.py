@@ -23,7 +23,7 @@ CLASSES = {"ok": 0.9, "replay": 0.05, "spoof": 0.035, "drain": 0.015}
 READING = {"label": "verdict", "normal": "ok"}
 
 
-def scenario(runs: int = 10, nodes: int = 100, seed: int = 907) -> dict:
+def scenario(runs: int = 10, nodes: int = 100, seed: int = 907, joules: float = 25.0) -> dict:
     return {
         "seed": seed,
         "runs": runs,
@@ -32,7 +32,7 @@ def scenario(runs: int = 10, nodes: int = 100, seed: int = 907) -> dict:
             "nodes": nodes,
             "field": [140, 70],
             "base_station": [70, 130],
-            "initial_energy": 25.0,
+            "initial_energy": joules,
         },
         "channel": {"loss": 0.03},
         "faults": {"failing_radios": 0.03},
@@ -89,6 +89,7 @@ class Inputs:
         self.makers: dict[str, Callable[[Path], object]] = {
             "runs.toml": partial(write_toml, keys=scenario(runs=10 * scale)),
             "nodes.toml": partial(write_toml, keys=scenario(nodes=100 * scale)),
+            "huge.toml": partial(write_toml, keys=scenario(nodes=100_000, joules=1e9)),
             "study.toml": partial(self.study, method="tree", repeats=scale, records=12_000),
             "workers.toml": partial(self.study, method="catboost", repeats=4, records=24_000),
             "records": lambda path: api.simulate(self.need("runs.toml"), split=False, out=path),

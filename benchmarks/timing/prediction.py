@@ -11,7 +11,7 @@ from wsnlab.detect.encoding import encode
 detector, table = Detector.load('model'), read('table.csv', labelled=False).table
 model, X = detector.fitted.model, encode(table, detector.columns)
 """
-# The least that gives the command's predictions.csv. It checks nothing and scores nothing.
+# It writes classes alone. The command also checks the file, scores it and writes probabilities.
 BARE_SCRIPT = """
 import json
 import pandas as pd
@@ -24,12 +24,11 @@ for column in manifest['columns']:
         table[column['name']] = pd.Categorical(table[column['name']], column['categories']).codes
 X = table[[column['name'] for column in manifest['columns']]].to_numpy('float32')
 model = CatBoostClassifier().load_model('model/model.cbm')
-found = pd.DataFrame(model.predict_proba(X), columns=manifest['classes'])
-found.round(6).assign(predicted=found.idxmax(axis=1)).to_csv('bare.csv')
+pd.Series(pd.Index(manifest['classes'])[model.predict(X).ravel()]).to_csv('bare.csv')
 """
 WAYS = {  # ours, then the bare model's
     "`Detector.predict`, against CatBoost's `predict`": (
-        lambda folder: call(IN_MEMORY, "detector.predict(table)", folder),
+        lambda folder: call(IN_MEMORY, "detector.predict(table, threads=1)", folder),
         lambda folder: call(IN_MEMORY, "model.predict(X, thread_count=1)", folder),
     ),
     "`wsnlab predict`, against a script on pandas and CatBoost": (
