@@ -3,7 +3,7 @@
     python benchmarks/rivals/compare.py --data DIR [--only selection|tuning]
 
 DIR holds wsn-ds/WSN-DS.csv, nsl-kdd/KDDTrain+.txt and nsl-kdd/KDDTest+.txt. The rivals are
-installed into a temporary folder, and removed at the end. It all takes about an hour of CPU time.
+installed into a temporary folder, and removed at the end. It all takes about 45 CPU minutes.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from wsnlab.detect.verdicts import class_order, numbered
 
 FINAL_SEEDS = (0, 1, 2)
 HEADER = """\
-| Data | Work | By | CPU s | Wall s | Our CPU over its | Features | Test macro-F1 (range) |
+| Data | Work | By | CPU s | Wall s | Default CPU over its | Features | Test macro-F1 (range) |
 |---|---|---|---|---|---|---|---|"""
 
 

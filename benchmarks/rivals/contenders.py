@@ -6,7 +6,7 @@ the CatBoost that scores our own finalists. Folds are fitted side by side, in th
 
 import random
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import mealpy
@@ -40,8 +40,10 @@ def no_search(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
     return Choice(tuple(range(X.shape[1])))
 
 
-def our_selector(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
-    return _kept(selector_of(METHOD, Settings(seed=SEED, threads=CORES)).fit(X, y, groups).support_)
+def our_selector(
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, effort: str = "normal"
+) -> Choice:
+    return _kept(selector_of(METHOD, Settings(effort, SEED, CORES)).fit(X, y, groups).support_)
 
 
 def our_tuner(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
@@ -140,8 +142,13 @@ def _kept(mask: np.ndarray) -> Choice:
     return Choice(tuple(np.flatnonzero(mask).tolist()))
 
 
-# Ours comes first in each contest.
+# The first in each contest is what a user gets by default, and the others are set against it.
 CONTESTS = {
-    "selection": {"wsnlab": our_selector, "sklearn-genetic-opt": genetic, "mealpy": whales},
+    "selection": {
+        "wsnlab": our_selector,
+        "sklearn-genetic-opt": genetic,
+        "mealpy": whales,
+        "wsnlab, quick effort": partial(our_selector, effort="quick"),
+    },
     "tuning": {"wsnlab": our_tuner, "Optuna": tpe},
 }
