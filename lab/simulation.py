@@ -3,27 +3,22 @@
 import hashlib
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tomli_w
 
 from wsnlab import sim
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import Progress
-from wsnlab.sim.recording import Table, stack
-from wsnlab.sim.results import summarise
-from wsnlab.sim.runs import RunStream
+from wsnlab.sim.engine import RunStream
 from wsnlab.sim.settings import suggest
 
 FORMATS = ("parquet", "wsn-ds", "csv")
 DEFAULT_FORMATS = ("parquet", "wsn-ds")
 SUMMARY_FORMAT = 1
-BATCH_ROWS = 100_000
 HARM_RUNS = 40  # between reports of progress
 
 
@@ -86,18 +81,20 @@ def write_simulation(
 
     `runs` stands in for the scenario's own, such as the same runs with a defence.
     """
+    from wsnlab.run_tables import write_tables  # pyarrow: only for a sound scenario
+
     started, report = time.perf_counter(), progress or (lambda stage, done, total: None)
     formats = checked_formats(formats)
     if trace:
         _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
     runs = runs or sim.stream_runs(scenario, jobs)
-    classes, results = _write_tables(scenario, folder, runs, formats, report)
+    classes, results = write_tables(scenario, folder, runs, formats, report)
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
         "seed": scenario.seed,
         "nodes": scenario.network.nodes,
-        "field": list(scenario.network.field),
+        "field": list(scenario.network.bounds[2:]),
         "base_station": list(scenario.network.base),
         "runs": len(results),
         "records": sum(classes.values()),
@@ -129,7 +126,7 @@ def checked_formats(formats: Iterable[str]) -> list[str]:
     """The names of formats, each of which may be several with commas between."""
     text = formats if isinstance(formats, str) else ",".join(formats)
     names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), (*FORMATS, "arff")
-    for name in names:
+    for name in names or ([text] if text else []):
         if name not in known:
             raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, known)}")
     return names
@@ -147,61 +144,6 @@ def _write_scenario(scenario: sim.Scenario, folder: Path) -> list[Path]:
     keys = scenario.as_keys() | {"plugins": [f"plugins/{copy.name}" for copy in copies]}
     (folder / "scenario.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
     return [folder / "scenario.toml", *copies]
-
-
-class _Batches:
-    """Gathers small tables, since each write has a fixed cost."""
-
-    def __init__(self, *writers: Callable[[Table], None]) -> None:
-        self.writers, self.rows = writers, 0
-        self.tables: list[Table] = []
-
-    def add(self, table: Table) -> None:
-        self.tables.append(table)
-        self.rows += len(table["run"])
-        if self.rows >= BATCH_ROWS or len(self.tables) >= 1000:
-            self.flush()
-
-    def flush(self) -> None:
-        if self.tables:
-            table, self.tables, self.rows = stack(self.tables), [], 0
-            for write in self.writers:
-                write(table)
-
-
-def _write_tables(
-    scenario: sim.Scenario,
-    folder: Path,
-    runs: Iterable[RunStream],
-    formats: list[str],
-    report: Progress,
-) -> tuple[dict[str, int], list[sim.Results]]:
-    from wsnlab.record_files import csv_file, open_records  # pyarrow: only for a sound scenario
-
-    labels, results = scenario.labels, []
-    counts = np.zeros(len(labels), int)
-    total = scenario.records or scenario.runs * scenario.rounds
-    with ExitStack() as files:
-        enter = files.enter_context
-        records = _Batches(*(enter(open_records(name, folder, scenario)) for name in formats))
-        rounds = _Batches(enter(csv_file(folder / "rounds.csv", labels, None)))
-        nodes = _Batches(enter(csv_file(folder / "nodes.csv", labels, "attack")))
-        for number, run in enumerate(runs):
-            parts = []
-            for block in run.blocks:
-                records.add(block.records)
-                parts.append(block.rounds)
-                counts += np.bincount(block.records["label"], minlength=len(labels))
-                played = number * scenario.rounds + block.rounds["round"][-1]
-                report("Simulating", int(counts.sum() if scenario.records else played), total)
-            table = stack(parts)
-            rounds.add(table)
-            nodes.add(run.nodes)
-            results.append(summarise(table, scenario.timing.round_s))
-        for batches in (records, rounds, nodes):
-            batches.flush()
-    report("Simulating", total, total)
-    return dict(zip(labels, counts.tolist(), strict=True)), results
 
 
 def _write_round(round: sim.Round, folder: Path) -> None:

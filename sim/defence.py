@@ -20,7 +20,7 @@ MOST_DOUBLINGS = 20  # longer than any run
 class Shunning(Settings):
     """When a flagged node is shunned, and for how long."""
 
-    flags: Count = Field(default=1, description="The flags that it takes")
+    flags: Count = Field(default=1, le=1_000_000, description="The flags that it takes")
     rounds: Count = Field(
         default=20, le=1_000_000, description="For how long. Each further flag doubles it"
     )

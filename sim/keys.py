@@ -25,6 +25,8 @@ def read(name: str, folder: Path, children: tuple[Path, ...]) -> Keys:
     """The keys of a shipped scenario or a file. `children` are the files that are built on it."""
     shipped = shipped_scenarios()
     path = (shipped.get(name) or folder / name).resolve()
+    if path.is_dir():
+        raise ScenarioError("this is a folder. Give a TOML file, such as its scenario.toml.")
     if not path.is_file():
         raise ScenarioError(f"'{name}' is no file and no shipped name. {suggest(name, shipped)}")
     if path in children:
@@ -33,6 +35,8 @@ def read(name: str, folder: Path, children: tuple[Path, ...]) -> Keys:
         keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise ScenarioError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
+    if not keys:
+        raise ScenarioError(f"{path.name} sets no key. Start from `wsnlab copy default`.")
     own = {"name": re.sub(r"[^\w. -]", "-", path.stem)[:80], "description": ""}
     return inherit(own | keys, path.parent, (*children, path))
 

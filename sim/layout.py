@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
@@ -13,6 +13,15 @@ from wsnlab.sim.settings import Amount, Count, Point, Positive, Settings, Share
 MOST_NODES = 1_000_000
 HECTARE = 10_000  # square metres
 FAR_FROM_CORNER = 100  # metres
+
+
+class Bounds(NamedTuple):
+    """In metres."""
+
+    left: float
+    bottom: float
+    width: float
+    height: float
 
 
 class Layout(Settings):
@@ -99,19 +108,27 @@ class Layout(Settings):
             raise ValueError(
                 f"there are {len(self.positions)} positions. Set nodes to that, not {self.nodes}"
             )
-        if self.positions and not self.base_station:
-            low, high = np.min(self.positions, axis=0), np.max(self.positions, axis=0)
-            # As with map coordinates: a field drawn from 0 to the nodes would be mostly empty.
-            adrift = (high == self.field) & (low > high - low + FAR_FROM_CORNER)
-            if ((low < 0) | (high > self.field) | adrift).any():
-                raise ValueError(
-                    f"the positions span x {low[0]:.10g} to {high[0]:.10g} and y {low[1]:.10g} to "
-                    f"{high[1]:.10g}, so the field does not say where the base is. Give "
-                    "base_station, or positions within the field, from its bottom left corner"
-                )
+        if not self.base_station and self.bounds != (0, 0, *self.field):
+            low, high = np.min(self.positions or (), axis=0), np.max(self.positions or (), axis=0)
+            raise ValueError(
+                f"the positions span x {low[0]:.10g} to {high[0]:.10g} and y {low[1]:.10g} to "
+                f"{high[1]:.10g}, so the field does not say where the base is. Give "
+                "base_station, or positions within the field, from its bottom left corner"
+            )
         if (self.min_alive or 0) > self.nodes:
             raise ValueError(f"min_alive is more than the {self.nodes} nodes. Lower it")
         return self
+
+    @property
+    def bounds(self) -> Bounds:
+        """The field; or the box around positions that are negative, or are map coordinates."""
+        if self.positions:
+            low, high = np.min(self.positions, axis=0), np.max(self.positions, axis=0)
+            # A field drawn from 0 to such nodes would be mostly empty.
+            adrift = (high == self.field) & (low > high - low + FAR_FROM_CORNER)
+            if ((low < 0) | (high > self.field) | adrift).any():
+                return Bounds(*low.tolist(), *np.maximum(high - low, 1).tolist())
+        return Bounds(0, 0, *self.field)
 
     @property
     def base(self) -> tuple[float, float]:

@@ -9,8 +9,6 @@ from functools import cache
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from wsnlab.sim.adversary import check_regions
 from wsnlab.sim.engine import Engine, RunStream
 from wsnlab.sim.recording import Block, stack
@@ -42,7 +40,7 @@ def simulate_runs(scenario: Scenario, jobs: int | None = 1) -> list[Run]:
     """Simulate every run of a scenario in memory, on `jobs` cores (None: all)."""
     import pandas as pd
 
-    labels, runs = np.array(scenario.labels, object), []
+    labels, runs = pd.array(scenario.labels, "str"), []
     for stream in stream_runs(scenario, jobs):
         blocks = list(stream.blocks)
         records = stack([block.records for block in blocks])

@@ -11,7 +11,6 @@ import tomli_w
 from wsnlab.classroom.kit import quick_detector
 from wsnlab.classroom.serving import checked
 from wsnlab.defence import guard_of
-from wsnlab.field import bounds
 from wsnlab.record_files import open_records
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
@@ -110,7 +109,7 @@ class Playground:
 
     def _training(self, scenario: Scenario) -> Scenario:
         """Each attack in turn, in the scenario's own field and with its own radios."""
-        (left, bottom, *sides), (x, y) = bounds(scenario.network), scenario.network.base
+        (left, bottom, *sides), (x, y) = scenario.network.bounds, scenario.network.base
         ground = {"field": sides, "base_station": [x - left, y - bottom]}
         network = self.keys["network"] | ground | {"nodes": 100, "min_alive": 1}
         network.pop("positions", None)

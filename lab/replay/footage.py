@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsnlab.field import bounds
 from wsnlab.sim import Engine, Round, Scenario
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.recording import Table, stack
@@ -88,7 +87,7 @@ class _Camera(Engine):
 
     def __init__(self, scenario: Scenario, run: int, guard: Guard | None, last: int | None) -> None:
         super().__init__(scenario, run, guard=guard)
-        network, (left, bottom, width, height) = self.network, bounds(scenario.network)
+        network, (left, bottom, width, height) = self.network, scenario.network.bounds
         self.last = last
         self.kept: dict[str, list[Table]] = defaultdict(list)
         middle = left + width / 2, bottom + height / 2

@@ -16,7 +16,6 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from wsnlab.field import bounds
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
 from wsnlab.sim import COLUMNS, Scenario, load_scenario
@@ -47,7 +46,7 @@ class Replay:
         roles = {"identifier", "feature"} | ({"label", "truth"} if answers else set())
         columns = [c for c in COLUMNS if c.role in roles and c.name not in ("run", "x", "y")]
         # From the field's corner, since 32 bits would hold map coordinates only to half a metre.
-        left, bottom, *sides = bounds(scenario.network)
+        left, bottom, *sides = scenario.network.bounds
         (x, y), nodes = scenario.network.base, footage.nodes
         places = {"x": nodes["x"] - left, "y": nodes["y"] - bottom}
         # An attacker may bring a larger battery, but its first record tells as much.

@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from wsnlab.field import bounds
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.report.style import COLOURS, GREY, listing, percent, short
 from wsnlab.sim import Scenario
@@ -47,7 +46,7 @@ def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path
 
 
 def scenario_facts(scenario: Scenario, runs: int) -> list[tuple[str, str]]:
-    *_, width, height = bounds(scenario.network)
+    *_, width, height = scenario.network.bounds
     size = f"{scenario.network.nodes:,} nodes on {round(width, 1):g} m by {round(height, 1):g} m"
     return [
         ("Network", f"{size}, running {scenario.protocol.kind}"),
@@ -105,7 +104,7 @@ def _map(records: pd.DataFrame, scenario: Scenario, axes: Axes) -> None:
             axes.scatter(
                 x, y, size * scale, colour, marker=marker, label=name, zorder=2, rasterized=crowded
             )
-    ground, (x, y) = np.array(bounds(scenario.network)), scenario.network.base
+    ground, (x, y) = np.array(scenario.network.bounds), scenario.network.base
     corner, sides = ground[:2], ground[2:]
     near_x, near_y = np.clip((x, y), corner - 0.07 * sides, corner + 1.07 * sides)
     nearest = near_x, near_y

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.scores import Scores
-from wsnlab.field import bounds
 from wsnlab.sim.layout import HECTARE, Layout
 from wsnlab.study.cells import Cell, placed
 from wsnlab.study.design import Design
@@ -119,7 +118,7 @@ def _described(cell: Cell, swept: list[str]) -> dict[str, Any]:
     density = np.nan
     if cell.train:
         layout = Layout(**cell.train["network"])
-        ground = bounds(layout)
+        ground = layout.bounds
         density = layout.nodes * HECTARE / (ground.width * ground.height)
     values = {key: placed(cell.values[key]) if key in cell.values else None for key in swept}
     return ({"case": cell.case} if cell.case else {}) | values | {"nodes_per_hectare": density}

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -105,12 +106,42 @@ def test_the_command_reports_classes_and_harm_and_traces_a_round(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "mistake", [{"formats": ["parqet"]}, {"trace": (0, 61)}, {"trace": (10, 1)}, {"seed": -1}]
+    "mistake",
+    [
+        {"formats": ["parqet"]},
+        {"formats": [","]},
+        {"jobs": -1},
+        {"trace": (0, 61)},
+        {"trace": (10, 1)},
+        {"seed": -1},
+    ],
 )
 def test_a_refusal_leaves_nothing_behind(tmp_path, mistake):
     with pytest.raises(sim.ScenarioError):
         simulate("default", out=tmp_path / "out", **mistake)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("size", ["records=1000000000", "runs=200000"])
+def test_more_records_than_the_disk_can_take_are_refused_at_the_start(tmp_path, monkeypatch, size):
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=5e9))
+    with pytest.raises(ValueError, match="the disk has 5 GB free"):
+        simulate("default", out=tmp_path / "out", overrides=[size], jobs=1)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("text", "message"), [("# rounds = 3", "sets no key"), (None, "a folder")])
+def test_an_empty_file_or_a_folder_is_no_scenario(tmp_path, text, message):
+    path = tmp_path / "mine.toml"
+    path.write_text(text) if text else path.mkdir()
+    with pytest.raises(sim.ScenarioError, match=message):
+        sim.load_scenario(path)
+
+
+def test_the_field_of_map_coordinates_is_the_box_around_them(tmp_path):
+    network = {"positions": [[-50, -20], [-10, -5]], "base_station": [0, 0]}
+    summary = simulate({"rounds": 1, "network": network}, out=tmp_path).summary
+    assert summary["field"] == [40, 15]
 
 
 @pytest.mark.parametrize(
