@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from wsnlab.detect.data.cells import fingerprints
 
@@ -20,6 +19,8 @@ def identical_rows(table: pd.DataFrame | np.ndarray) -> np.ndarray:
 
 def related_runs(run: np.ndarray, content: np.ndarray) -> np.ndarray:
     """A number for each row, shared by a run and all in which over half of its rows recur."""
+    from scipy import sparse  # `simulate` deals runs, and need not wait for this
+
     run = pd.factorize(run)[0]
     counts = sparse.csr_array((np.ones(len(run)), (run, content)))
     shared = (counts @ (counts > 0).T).tocoo()
@@ -41,12 +42,16 @@ def deal(
     on more than one side, unless other classes leave no way to do that.
     """
     groups, labels = pd.factorize(groups)[0], pd.factorize(labels)[0]
-    counts = sparse.csc_array((np.ones(len(groups)), (groups, labels)))
-    possible = np.minimum(np.diff(counts.indptr), len(shares)).sum()
+    size = groups.max() + 1
+    cells, rows = np.unique(labels * size + groups, return_counts=True)
+    starts = np.flatnonzero(np.diff(cells // size)) + 1
+    classes = list(zip(np.split(cells % size, starts), np.split(rows, starts), strict=True))
+    classes.sort(key=lambda held: len(held[0]))
+    possible = sum(min(len(holders), len(shares)) for holders, _ in classes)
     rng = np.random.default_rng(seed)
     best, most = groups, -1
     for _ in range(ATTEMPTS):
-        part = _deal_once(counts, shares, rng)[groups]
+        part = _deal_once(classes, size, shares, rng)[groups]
         covered = int(np.count_nonzero(np.bincount(labels * len(shares) + part)))
         if covered > most:
             best, most = part, covered
@@ -56,13 +61,17 @@ def deal(
 
 
 def _deal_once(
-    counts: sparse.csc_array, shares: Sequence[float], rng: np.random.Generator
+    classes: list[tuple[np.ndarray, np.ndarray]],
+    groups: int,
+    shares: Sequence[float],
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Class by class, scarcest first, give each group to the part that most lacks the class."""
-    part = np.full(counts.shape[0], -1)
-    for label in np.argsort(np.diff(counts.indptr), kind="stable"):
-        held = slice(*counts.indptr[label : label + 2])
-        holders, rows = counts.indices[held], counts.data[held]
+    """Class by class, scarcest first, give each group to the part that most lacks the class.
+
+    A class comes as the groups that hold it, and its rows in each.
+    """
+    part = np.full(groups, -1)
+    for holders, rows in classes:
         sizes = np.bincount(part + 1, minlength=len(shares) + 1)[1:]
         loads = np.bincount(part[holders] + 1, rows, minlength=len(shares) + 1)[1:] / shares
         heap = [(float(loads[p]), -share, int(sizes[p]), p) for p, share in enumerate(shares)]
