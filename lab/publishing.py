@@ -1,6 +1,7 @@
 """What makes a simulation's folder ready to deposit: a split, ARFF, a card and checksums."""
 
 import hashlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -106,16 +107,17 @@ def _derive(
             if "arff" in formats:
                 writers.append((enter(_arff(folder / f"{part.name}.arff", labels)), part.runs))
         for group in range(source.num_row_groups if writers else 0):
-            table = source.read_row_group(group)
+            table = source.read_row_group(group, use_threads=False)
             for write, runs in writers:
                 write(table if runs is None else _of_runs(table, runs))
 
 
 def _of_runs(table: pa.Table, runs: list[int]) -> pa.Table:
     """A run's rows lie together, so slices do what a filter would, without a copy."""
-    edges = np.flatnonzero(np.diff(np.isin(table["run"], runs), prepend=False, append=False))
-    slices = [table[start:stop] for start, stop in edges.reshape(-1, 2).tolist()]
-    return pa.concat_tables(slices or [table[:0]])
+    run = table["run"].to_numpy()
+    here = runs[bisect_left(runs, run[0]) : bisect_right(runs, run[-1])]
+    ends = zip(run.searchsorted(here), run.searchsorted(here, "right"), strict=True)
+    return pa.concat_tables([table[start:stop] for start, stop in ends] or [table[:0]])
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from wsnlab.sim.dice import Dice, by_run
 from wsnlab.sim.hearing import Heard, Listeners, Noise, Signals
 
-MOST_PAIRS = 60_000  # a matrix of listeners by signals that stays in the processor's cache
+MOST_PAIRS = 120_000  # a matrix of listeners by signals that stays in the processor's cache
 RIVALS = 12  # signals kept as a tile's candidates, so that losing the strongest leaves a choice
 
 

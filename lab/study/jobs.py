@@ -109,7 +109,7 @@ def _harm(job: Job) -> Harmed:
         runs = min(scenario.runs, most)
         if scenario.records:  # how many runs they take is known only by playing them
             runs = sum(bool(list(run.blocks)) for run in islice(stream_runs(scenario), most))
-        harms = [harm for run in range(runs) for harm in measure_harm(scenario, run)]
+        harms = measure_harm(scenario, range(runs))
     labels = {attack.kind: attack.label for attack in scenario.attacks}
 
     def mean(kind: str, name: str) -> float | None:

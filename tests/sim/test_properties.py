@@ -146,16 +146,34 @@ def test_a_trace_and_a_graph_add_up_to_the_records(case):
 
 
 @settings(max_examples=60)
-@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]), one_of([60_000, 150]))
+@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]), one_of([air.MOST_PAIRS, 150]))
 def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_run, fewer, pairs):
     scenario = case[0]
     least = max(scenario.network.nodes // fewer, 1)  # so that some runs end before others
     scenario = load_scenario(scenario, [f"attacks_per_run={per_run}", f"network.min_alive={least}"])
     with patch.object(air, "MOST_PAIRS", pairs):  # with few, only some runs are cut into tiles
-        for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
-            alone = Engine(scenario, number)
-            np.testing.assert_equal(run.nodes, alone.nodes())
-            np.testing.assert_equal([*map(vars, run.blocks)], [*map(vars, alone.blocks())])
+        assert_the_same_side_by_side(scenario)
+
+
+@pytest.mark.parametrize("protocol", [{"share_of_living": True}, {"kind": "sep"}])
+def test_named_nodes_regions_and_windows_apply_within_each_run(protocol):
+    attacks = [
+        {"kind": "selective-forwarding", "nodes": [3, 17], "targets": [1, 2, 40], "eagerness": 0.5},
+        {"kind": "blackhole", "region": [0, 0, 50, 50], "count": 2, "rate": 0.5, "cycle": [3, 2]},
+        {"kind": "wormhole", "nodes": [5, 59], "start": 4, "stop": 20, "energy": 0.5},
+        {"kind": "jamming", "count": 1, "energy": 0.6},
+        {"kind": "jamming", "count": 1, "mode": "reactive", "energy": 0.3},
+    ]
+    network = {"nodes": 60, "initial_energy": 1, "advanced_share": 0.2, "energy_spread": 0.5}
+    keys = {"rounds": 30, "network": network, "protocol": protocol, "attacks": attacks}
+    assert_the_same_side_by_side(load_scenario(keys))
+
+
+def assert_the_same_side_by_side(scenario):
+    for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
+        alone = Engine(scenario, number)
+        np.testing.assert_equal(run.nodes, alone.nodes())
+        np.testing.assert_equal([*map(vars, run.blocks)], [*map(vars, alone.blocks())])
 
 
 @pytest.mark.parametrize("per_run", ["all", "one"])
