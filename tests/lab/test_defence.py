@@ -109,7 +109,8 @@ def test_what_cannot_defend_is_refused(command, folder, model):
         (["--flags", 2], "Add --defend"),
         (["--defend", model, "--harm"], "take no defence"),
         (["--defend", model, "--set", "records=100"], "whole runs"),
-        (["--defend", model, "--flags", 10**21], "more than the 60 rounds"),
+        (["--defend", model, "--flags", 61], "more than the 60 rounds"),
+        (["--defend", model, "--flags", 10**21], "--flags should be less"),
         (["--defend", model, "--shun-rounds", 10**9], "--shun-rounds should be less"),
     ):
         status, _, error = command("simulate", "default", *arguments)

@@ -16,7 +16,7 @@ def test_wsn_ds(public_data):
     assert found.classes == counts | {"Flooding": 3312}
     assert found.runs == 139
     assert [finding.rows for finding in found.findings[:2]] == [8873, 41140]
-    assert ("is_ch",) in [finding.columns for finding in found.findings]
+    assert "is_ch" in found.findings[-1].columns
     assert "has the checksum of the published" in found.notes[0]
 
 
