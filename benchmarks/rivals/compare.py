@@ -3,7 +3,7 @@
     python benchmarks/rivals/compare.py --data DIR [--only selection|tuning]
 
 DIR holds wsn-ds/WSN-DS.csv, nsl-kdd/KDDTrain+.txt and nsl-kdd/KDDTest+.txt. The rivals are
-installed into a temporary folder, and removed at the end. It all takes about 45 CPU minutes.
+installed into a temporary folder, and removed at the end. It all takes about 40 CPU minutes.
 """
 
 import argparse
