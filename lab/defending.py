@@ -17,7 +17,6 @@ from wsnlab.replay.page import replay_of
 from wsnlab.report.defence import defence_page
 from wsnlab.report.page import write_report
 from wsnlab.sim.defence import Shunning
-from wsnlab.sim.runs import RunStream
 from wsnlab.simulation import DEFAULT_FORMATS, checked_formats, write_simulation
 from wsnlab.tables import write_csv
 
@@ -64,7 +63,7 @@ def defend(
         detector = Detector.load(model, trusted)
         comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
         engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
-        runs = (RunStream(engine.nodes(), engine.blocks()) for engine in engines)
+        runs = (run for engine in engines for run in engine.runs())
         summary = write_simulation(
             loaded, output.draft, formats=formats, progress=report, runs=runs
         )

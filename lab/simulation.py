@@ -126,7 +126,9 @@ def checked_formats(formats: Iterable[str]) -> list[str]:
     """The names of formats, each of which may be several with commas between."""
     text = formats if isinstance(formats, str) else ",".join(formats)
     names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), (*FORMATS, "arff")
-    for name in names or ([text] if text else []):
+    if text and not names:
+        raise sim.ScenarioError(f"'{text}' names no format. Choose from {', '.join(known)}.")
+    for name in names:
         if name not in known:
             raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, known)}")
     return names

@@ -74,7 +74,7 @@ class Network:
 
     def runs_with(self, nodes: np.ndarray) -> np.ndarray:
         """A mask over all nodes that is true throughout each run that has one of these."""
-        return np.bincount(self.run_of[nodes], None, len(self.runs)).astype(bool)[self.run_of]
+        return (np.bincount(self.run_of[nodes], minlength=len(self.runs)) > 0)[self.run_of]
 
     def pay(self, packets: np.ndarray, joules: np.ndarray | float) -> np.ndarray:
         """Charge each node for its packets, and return how many it could afford.

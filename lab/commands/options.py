@@ -4,7 +4,10 @@ What can be judged from an option alone is refused here, before any heavy librar
 """
 
 import json
+import os
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, redirect_stdout
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -18,6 +21,7 @@ from wsnlab.detect.limits import checked
 from wsnlab.detect.storage import read_manifest
 
 Command = Callable[..., None]
+_DIVERSION = ExitStack()  # of standard output, from the start of a command until `finish`
 
 
 def in_range(option: typer.CallbackParam, value: int | None) -> int | None:
@@ -129,7 +133,10 @@ def taking(names: str) -> Callable[[Command], Command]:
 
         @wraps(command)
         def call(**given: Any) -> None:
-            command(**{k: v for k, v in given.items() if v is not None or k not in shared})
+            with _DIVERSION:
+                if given.get("as_json"):
+                    _divert_output()
+                command(**{k: v for k, v in given.items() if v is not None or k not in shared})
 
         call.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
         return call
@@ -137,6 +144,16 @@ def taking(names: str) -> Callable[[Command], Command]:
     return decorate
 
 
+def _divert_output() -> None:
+    """Keep what a user's detector or plug-in prints out of the JSON: in Python, C or a worker."""
+    kept = os.dup(1)
+    _DIVERSION.callback(os.close, kept)
+    _DIVERSION.callback(os.dup2, kept, 1)
+    os.dup2(2, 1)
+    _DIVERSION.enter_context(redirect_stdout(sys.stderr))
+
+
 def finish(summary: Mapping[str, Any], text: str, as_json: bool) -> None:
     """Print a command's result on standard output."""
+    _DIVERSION.close()
     typer.echo(json.dumps(summary, indent=2, allow_nan=False) if as_json else text)

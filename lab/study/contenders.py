@@ -1,19 +1,13 @@
 """The methods of a study: ours, a user's own file, or predictions that were made elsewhere."""
 
-import sys
-import traceback
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 
-from wsnlab.detect.errors import DataError
 from wsnlab.detect.methods import METHODS, Method, recipe
+from wsnlab.own_method import described, detector_in
 from wsnlab.study import splits
 from wsnlab.study.cells import digest
 from wsnlab.study.file import Entry, Keys, StudyError
-
-OWN_FILE = "<your detector>"
 
 
 @dataclass(frozen=True)
@@ -31,12 +25,8 @@ class Contender:
     def build(self) -> Method:
         if self.source is None:
             return recipe(self.method, **self.changes)
-        module = ModuleType(f"wsnlab_detector_{digest(self.source)[:12]}")
-        sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
-        exec(compile(self.source, OWN_FILE, "exec"), vars(module))
-        if not hasattr(module, "detector"):
-            raise DataError("its file must set `detector`, such as detector = MyClassifier().")
-        return recipe(module.detector, **self.changes)
+        module = f"wsnlab_detector_{digest(self.source)[:12]}"
+        return recipe(detector_in(self.source, module, "its file"), **self.changes)
 
 
 def entry_for(name: str) -> Entry:
@@ -61,21 +51,10 @@ def contender(entry: Entry, folder: Path, binary: bool) -> Contender:
         )
     try:
         source = (folder / entry.file).read_text(encoding="utf-8-sig") if entry.file else None
-        with redirect_stdout(sys.stderr):  # what the file prints must not get into --json
-            built = Contender("", entry.method, source, changes).build()
-    except (Exception, SystemExit) as error:  # a user's file can raise anything
+        built = Contender("", entry.method, source, changes).build()
+    except (OSError, ValueError) as error:
         raise StudyError(f"methods: {entry.file or entry.method}: {described(error)}") from None
     if built.normal_only and not binary:  # its two-class scores would be ranked against harder ones
         raise StudyError(f"methods: {built.name} cannot name an attack. Add binary = true.")
     name = entry.name or (Path(entry.file).stem if entry.file else built.name)
     return Contender(name, entry.method, source, changes, bool(built.selector) + bool(built.tuner))
-
-
-def described(error: BaseException) -> str:
-    """An error in one line, with its place in the user's detector if it arose there."""
-    text = " ".join(str(error).split())[:500]
-    if not type(error).__module__.startswith("wsnlab."):
-        text = f"{type(error).__name__}: {text}"
-    frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == OWN_FILE]
-    return f"{text} ({OWN_FILE}, line {lines[-1]})" if lines else text

@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 from joblib.externals.loky import ProcessPoolExecutor
 
 from wsnlab.output import OutputError, full_disk_in
+from wsnlab.own_method import described
 from wsnlab.study.cells import Loaded
-from wsnlab.study.contenders import described
 from wsnlab.study.design import Job
 from wsnlab.study.file import StudyError
 from wsnlab.study.outcomes import Failure, Outcome
@@ -142,5 +142,4 @@ def _follow_parent(lifeline: Any) -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # what a user's detector prints must not get into the output of --json
     threading.Thread(target=watch, daemon=True).start()
