@@ -1,0 +1,61 @@
+"""What each release stored still opens. Each folder here is as that release wrote it: add one for a
+new format version, and never write an old one again."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from wsnlab import api
+from wsnlab.detect.storage import FORMAT
+from wsnlab.sim import load_scenario
+
+RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
+
+
+def test_the_present_model_format_is_among_them():
+    newest = json.loads((RELEASES[-1] / "tree/model/manifest.json").read_bytes())
+    assert newest["format"] == FORMAT
+
+
+def test_a_scenario_keeps_every_key(stored):
+    path = stored / "records/scenario.toml"
+    written, now = tomllib.loads(path.read_text(encoding="utf-8")), load_scenario(path).as_keys()
+    written, now = (pd.json_normalize(json.loads(json.dumps(keys))) for keys in (written, now))
+    pd.testing.assert_frame_equal(now[written.columns], written)
+
+
+def test_records_keep_every_row_and_feature(stored):
+    data, plain = api.read(stored / "records"), pd.read_parquet(stored / "records/records.parquet")
+    manifest = json.loads((stored / "tree/model/manifest.json").read_bytes())
+    features = [column["name"] for column in manifest["columns"]]
+    assert list(data.features) == features
+    assert list(data.labels) == list(plain["label"])
+    assert data.table[features].to_numpy(float) == pytest.approx(plain[features].to_numpy(float))
+
+
+@pytest.mark.parametrize("name", ["catboost", "tree"])
+def test_a_model_predicts_what_it_did(stored, name, tmp_path):
+    api.predict(stored / name, stored / "records", out=tmp_path)
+    now, then = (pd.read_csv(folder / "predictions.csv") for folder in (tmp_path, stored / name))
+    pd.testing.assert_frame_equal(now, then, atol=1e-5)
+
+
+def test_a_study_and_score_take_predictions_for_exported_splits(stored, tmp_path):
+    [path] = stored.glob("splits/*/*/predictions.csv")
+    given = pd.read_csv(path)
+    expected = pytest.approx(f1_score(given["label"], given["predicted"], average="macro"))
+    scored = api.score(path, path.with_name("truth.parquet"), out=tmp_path / "score")
+    assert scored.summary["macro_f1"] == expected
+
+    api.study(stored / "study.toml", methods=stored / "splits", jobs=1, out=tmp_path / "study")
+    results = pd.read_csv(tmp_path / "study/results.csv", index_col="method")
+    assert results.loc["splits", "macro_f1"] == expected
