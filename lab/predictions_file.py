@@ -1,19 +1,24 @@
 """Read a file of predictions, and line it up with the rows of a dataset."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.data.cells import TRUTH_VALUES
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import checksums, find
 from wsnlab.detect.data.formats import ATTACK, FORMATS, OWN_TABLE
-from wsnlab.detect.data.labels import Label, classes_of
+from wsnlab.detect.data.labels import NORMAL_NAMES, Label, classes_of
 from wsnlab.detect.data.loading import load
-from wsnlab.detect.data.recognition import key
+from wsnlab.detect.data.recognition import SAVED_INDEX, key
 from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.verdicts import Verdicts, class_order, numbered, widened
+
+PLACES = ("run", "round", "node", "id")
+ROUNDING = 0.02  # of the sum of a row's probabilities, where each has two decimals
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
     sources = find([path], notes)
-    table, known = load(sources, notes).table, class_order(data.known_labels, None)
+    table, known = load(sources, notes, ()).table, class_order(data.known_labels, None)
     with about(path):
         if "predicted" not in table:
             raise DataError(
@@ -40,16 +45,15 @@ def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
         positions = _positions(table, data, partial, notes)
         order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
         table, positions = table.iloc[order], positions[order]
-        verdicts = _verdicts(table, data.take(positions), known)
-    for k in np.unique(verdicts.predicted):
-        if verdicts.classes[k] not in known:
-            notes.append(f"{verdicts.classes[k]} is predicted, but is no class of the data.")
+        scored = data.take(positions)
+        _refuse_other_rows(table, scored, known)
+        verdicts = _verdicts(table, scored, known, notes)
     return Predictions(verdicts, positions, notes, checksums(sources, []))
 
 
 def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[str]) -> np.ndarray:
     """Where each line's row is in `data`, or -1 if it was left out for having no label."""
-    count = int(data.table.index[-1]) + 1
+    count = len(data) + data.unlabelled
     if "row" not in table:
         if len(table) != count:
             raise DataError(
@@ -76,34 +80,61 @@ def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[st
     return positions
 
 
-def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label]) -> Verdicts:
+def _refuse_other_rows(table: pd.DataFrame, data: Dataset, known: list[Label]) -> None:
+    """The file's own columns may show that its lines are not these rows, or not in their order."""
+
+    def refuse(name: str, wrong: np.ndarray, fix: str) -> None:
+        if wrong.any():
+            raise DataError(
+                f"its `{name}` differs from the data's in {np.count_nonzero(wrong):,} rows, first "
+                f"in row {data.table.index[wrong.argmax()]}. {fix}"
+            )
+
+    labels = [name for name in table if key(name) in ("label", key(data.label))]
+    for name in labels:
+        wrong = _named(table[name], data, known) != data.known_labels
+        refuse(name, wrong, "Check the data, `row` and --binary.")
+    for name in table.select_dtypes("integer"):
+        theirs = table[name]
+        index = SAVED_INDEX.fullmatch(name) and not labels and "row" not in table
+        if (name in PLACES and name in data.table) or (
+            index and not theirs.is_monotonic_increasing
+        ):
+            ours = data.table.get(name, data.table.index).to_numpy()
+            if theirs.isin(ours).all():  # else it counts something else
+                fix = "Keep the data's order, or add a column `row`, counted from 0."
+                refuse(name, theirs.to_numpy() != ours, fix)
+
+
+def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: list[str]) -> Verdicts:
     truth, predicted = data.known_labels, _named(table["predicted"], data, known)
-    if "label" in table and (wrong := _named(table["label"], data, known) != truth).any():
-        raise DataError(
-            f"its `label` differs from the data's in {np.count_nonzero(wrong):,} rows, first in "
-            f"row {data.table.index[wrong.argmax()]}. Check the data, `row` and --binary."
-        )
     called = class_order(predicted, data.normal)
-    if ATTACK in called and ATTACK not in known and len(known) > 1:
+    strange = [name for name in called if name not in known]
+    if ATTACK in strange and len(known) > 1:
         raise DataError(f"it predicts {ATTACK}, but the data names each attack. Add --binary.")
-    if not set(called) & set(known):
+    # If one of these is never predicted, a strange name probably stands for it.
+    due = known if len(known) == 2 else [pd.Series(truth).mode()[0]]
+    if strange and not set(due) <= set(called):
         raise DataError(
             f"it predicts {', '.join(map(str, called[:8]))}, and the data's classes are "
             f"{', '.join(map(str, known))}. Spell them alike."
         )
+    notes += [f"{name} is predicted, but is no class of the data." for name in strange]
     columns = [name for name in table if name.startswith(("p_", "p "))]
     believed = list(_named(pd.Series([name[2:] for name in columns]), data, known))
-    strange = [name for name in called if name not in known]
     classes = class_order(np.array([*truth, *called, *believed], object), data.normal)
     probabilities = None
     if columns:
-        if missing := [name for name in called if name not in believed and name not in strange]:
-            raise DataError(f"it has probabilities, but no column p_{missing[0]}. Add it.")
         probabilities = np.zeros((len(table), len(classes)))
         for column, name in zip(columns, believed, strict=True):  # --binary gathers several
             if table[column].dtype == "category" or table[column].hasnans:
                 raise DataError(f"column {column} must have a number in every row.")
             probabilities += widened(table[[column]].to_numpy(), [name], classes)
+        whole = np.allclose(probabilities.sum(axis=1), 1, atol=ROUNDING)
+        for name in (name for name in classes if name in known and name not in believed):
+            if name in called or not whole:
+                raise DataError(f"it has probabilities, but no column p_{name}. Add it.")
+            notes.append(f"There is no p_{name}, and the others sum to 1, so it was taken as 0.")
     return Verdicts(
         data.table.index.to_numpy(),
         tuple(classes),
@@ -123,13 +154,19 @@ def _named(column: pd.Series, data: Dataset, known: list[Label]) -> np.ndarray:
     layout, labelling = FORMATS.get(data.format, OWN_TABLE), data.labelling
     names = classes_of(column, layout, None, False, labelling["merge"], [])[0]
     codes, distinct = pd.factorize(names)
-    spelling: dict[str, Label] = {key(name): name for name in known}
-    spelling |= {str(name): name for name in known}  # -1 and 1 have the same key
+    spelling: dict[str, Label] = {}
+    if data.normal is not None:
+        spelling = dict.fromkeys(NORMAL_NAMES, data.normal)
+    spelling |= {_stem(name): name for name in known}
     if labelling["binary"] and labelling["normal"] is not None and data.normal is not None:
-        spelling[key(labelling["normal"])] = data.normal
-    elif labelling["binary"] and data.normal is not None:
-        spelling["benign"] = data.normal
-    found = [spelling.get(str(name), spelling.get(key(name), name)) for name in distinct]
+        spelling[_stem(labelling["normal"])] = data.normal
+    found = [name if name in known else spelling.get(_stem(name), name) for name in distinct]
     if labelling["binary"] and data.normal in found:
         found = [name if name == data.normal else ATTACK for name in found]
     return np.array(found, object)[codes]
+
+
+def _stem(name: Label) -> str:
+    """What two spellings of a class share. -1 and 1 are two classes, and 1.0 and 1 are one."""
+    number = re.fullmatch(r"\+?(-?\d+)(\.0*)?", str(name).strip())
+    return number[1] if number else str(TRUTH_VALUES.get(key(name), key(name)))

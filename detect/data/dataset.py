@@ -32,6 +32,7 @@ class Dataset:
     label: str | None = None  # the standard name of the column that the labels came from
     labelling: dict[str, Any] = field(default_factory=dict)  # how to read more labels alike
     history: tuple[str, ...] = ()  # the columns that were worked out from earlier rounds
+    unlabelled: int = 0  # rows of the input that were left out for having no label
 
     def __len__(self) -> int:
         return len(self.table)
@@ -63,4 +64,5 @@ class Dataset:
             node=part(self.node),
             time=part(self.time),
             head=part(self.head),
+            unlabelled=0,
         )

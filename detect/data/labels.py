@@ -37,13 +37,12 @@ def classes_of(
     if not numbered:
         names += _named(list(values), np.bincount(codes), known, merge, notes)
     if normal is not None:
-        normal = _given_normal(normal, names, known, holds_normal)
+        normal = _given_normal(normal, names, known, holds_normal, notes)
     elif numbered:
         notes.append("The classes are numbers. Say which is normal with --normal.")
-    elif NORMAL in known.classes:
+    elif NORMAL in known.classes and (NORMAL in names or not _likely_normal(names)):
         normal = NORMAL
-    elif len(likely := {name for name in names if key(name) in NORMAL_NAMES}) == 1:
-        normal = likely.pop()
+    elif normal := _likely_normal(names):
         notes.append(f"Class {normal!r} was taken to be the normal one. --normal names another.")
     if binary:
         if normal is None:
@@ -83,16 +82,29 @@ def _class_in(known: Format, label: Label) -> str | None:
     return next(matches, None)
 
 
-def _given_normal(normal: Label, names: list[Label], known: Format, held: bool) -> Label:
+def _likely_normal(names: list[Label]) -> Label | None:
+    likely = {name for name in names if key(name) in NORMAL_NAMES}
+    return likely.pop() if len(likely) == 1 else None
+
+
+def _given_normal(
+    normal: Label, names: list[Label], known: Format, held: bool, notes: list[str]
+) -> Label:
+    """The class that `normal` means. Unless it must be `held`, it is the name from training."""
     text = plain(str(normal))
     for name in names:
-        if text in (plain(str(name)), f"{name}.0") or name == TRUTH_VALUES.get(text):
+        same = text.rstrip(".") == plain(str(name)).rstrip(".")
+        if same or text == f"{name}.0" or name == TRUTH_VALUES.get(text):
             return name
+    if not held and (likely := _likely_normal(names)):
+        return likely
     if _class_in(known, normal) == NORMAL and isinstance(names[0], str):
         return NORMAL
-    if not held:
-        return int(text) if re.fullmatch(r"-?\d+", text) and isinstance(names[0], int) else normal
-    raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
+    number = TRUTH_VALUES.get(text, int(text) if re.fullmatch(r"-?\d+", text) else None)
+    if held or isinstance(names[0], int) != (number is not None):
+        raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
+    notes.append(f"No row has the normal class {normal!r}, so these are attacks: {_listed(names)}.")
+    return normal if number is None else number
 
 
 def _listed(names: list[Label] | set[str]) -> str:

@@ -1,5 +1,6 @@
 """Several files as one table, with standard column names and every row."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from wsnlab.detect.data.cells import Piece, fingerprints, join
 from wsnlab.detect.data.files import Source
-from wsnlab.detect.data.formats import OWN_TABLE, Format
+from wsnlab.detect.data.formats import FORMATS, OWN_TABLE, Format
 from wsnlab.detect.data.parsing import parse
 from wsnlab.detect.data.recognition import SAVED_INDEX, key, plain, recognise
 from wsnlab.detect.errors import DataError
@@ -36,12 +37,15 @@ class Loaded:
         return f"{self.sources[file].name}, data row {row - np.searchsorted(self.file, file) + 1:,}"
 
 
-def load(sources: list[Source], notes: list[str]) -> Loaded:
+def load(
+    sources: list[Source], notes: list[str], formats: Collection[Format] = FORMATS.values()
+) -> Loaded:
+    """The columns of a table in one of `formats` are renamed. Any other keeps its own names."""
     pieces: dict[str, list[Piece]] = {}
     known, headings, sizes = OWN_TABLE, {}, list[int]()
     for source in sources:
         sheet = parse(source, notes)
-        found, names = recognise(sheet.header, sheet.metadata, str(source), notes)
+        found, names = recognise(sheet.header, sheet.metadata, str(source), notes, formats)
         if not sizes:
             known, headings = found, dict(zip(names, sheet.header, strict=True))
             pieces = {name: [] for name in names}

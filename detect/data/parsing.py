@@ -58,6 +58,7 @@ class Layout:
     separator: str = ","
     quote: str = '"'
     decimal_comma: bool = False
+    escape: str | bool = False
 
 
 def parse(source: Source, notes: list[str]) -> Sheet:
@@ -142,6 +143,7 @@ def _cells(source: Source, layout: Layout, block: str, lines_before: int) -> pa.
             pa.csv.ParseOptions(
                 delimiter=layout.separator,
                 quote_char=layout.quote,
+                escape_char=layout.escape,
                 newlines_in_values=True,
                 invalid_row_handler=judge,
             ),
@@ -213,9 +215,7 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
     if not full:
         raise DataError(f"{source} has one column. Separate them by commas, semicolons or tabs.")
     used = sum(any(cells[i].strip() for _, _, cells in full) for i in range(width))
-    start, end, first = next(
-        (row for row in full if 2 * sum(bool(cell.strip()) for cell in row[2]) > used), full[0]
-    )
+    start, end, first = next((row for row in full if _is_filled(row[2], used)), full[0])
     if any(line.strip(" \r\n\t,;|") for line in lines[:start]):
         notes.append(
             f"{source.name}: skipped the text above line {start + 1}, where the table starts."
@@ -239,6 +239,12 @@ def _layout(source: Source, sample: bytes, notes: list[str]) -> Layout:
             "numbers. Put a line above it that names each column."
         )
     return Layout(first, end, separator, decimal_comma=decimal_comma)
+
+
+def _is_filled(cells: list[str], used: int) -> bool:
+    """Unlike a title, a header names most columns, or all but the index that pandas saved."""
+    filled = [bool(cell.strip()) for cell in cells]
+    return 2 * sum(filled) > used or all(filled[1:])
 
 
 def _split(lines: list[str], separator: str) -> list[tuple[int, int, list[str]]]:
@@ -272,5 +278,7 @@ def _arff(source: Source, lines: list[str]) -> Layout:
         if found := re.match(r"""(?i)\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", line):
             header.append(found[1].strip("'\""))
         elif line.strip().lower() == "@data" and header:
-            return Layout(header, number, quote="'")
+            # Either quote is allowed. WEKA writes single ones, and we write double.
+            double = any(re.match(r'([^%\']*[{,])?\s*"', each) for each in lines[: number + 50])
+            return Layout(header, number, quote='"' if double else "'", escape="\\")
     raise DataError(f"{source} is ARFF, but lacks its @attribute lines or its @data line.")

@@ -99,6 +99,7 @@ def read(
         checksums=checksums(sources, notes),
         label=target,
         labelling=labelling | {"holds_normal": False},
+        unlabelled=len(loaded.table) - len(table),
     )
     data = placed(data, loaded.file[table.index], notes)
     return replace(data, notes=tuple(dict.fromkeys(notes)))

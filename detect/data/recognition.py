@@ -3,10 +3,10 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
 
 from wsnlab.detect.data.formats import (
-    FORMATS,
     GROUND_TRUTH,
     OWN_TABLE,
     RECORDS,
@@ -32,13 +32,17 @@ def plain(name: str) -> str:
 
 
 def recognise(
-    header: list[str], metadata: bytes | None, where: str, notes: list[str]
+    header: list[str],
+    metadata: bytes | None,
+    where: str,
+    notes: list[str],
+    formats: Iterable[Format],
 ) -> tuple[Format, list[str]]:
     """The format that has most of these columns, and the standard name of each."""
     names = _distinct([plain(name) or f"unnamed: {i}" for i, name in enumerate(header)])
     if metadata is not None:
         return _declared(metadata, where), names
-    matches = [(known, _match(known, names)) for known in FORMATS.values()]
+    matches = [(known, _match(known, names)) for known in formats]
     matches = [match for match in matches if _fits(*match)]
     if not matches:
         return OWN_TABLE, names

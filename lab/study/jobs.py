@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
 import pyarrow
 from threadpoolctl import threadpool_limits
@@ -79,9 +80,15 @@ def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Train
     verdicts = read_predictions(predictions, data, partial=False).verdicts
     if len(verdicts.rows) < len(data):
         raise StudyError(f"{predictions} leaves rows out. Predict every row of test.csv.")
+    learned = set(train.data.known_labels[train.rows])
+    called = {verdicts.classes[k] for k in np.unique(verdicts.predicted)}
+    if strange := sorted(map(str, called - learned - set(data.known_labels))):
+        raise StudyError(
+            f"{predictions} predicts {', '.join(strange)}, which neither train.csv nor test.csv "
+            "has. Spell the classes as they do."
+        )
     groups = test.groups[test.rows]
     of_heads = verdicts.scores_among(data.head, groups)
-    learned = set(train.data.known_labels[train.rows])
     tested = _tested(verdicts, verdicts.scores(groups=groups), of_heads, test, learned)
     offered = list(data.features)
     return Trained(train.seed, len(train.rows), offered, [], None, {}, {job.cell.name: tested})

@@ -23,12 +23,24 @@ def both_ways(train, test, **options):
     return trained.summary, api.predict(trained.folder, "test.csv", jobs=1).summary
 
 
-@pytest.mark.parametrize("names", [{"Flood": "FLOOD", "Sink": "sink."}, {"Normal": "Benign"}])
-def test_the_spelling_of_classes_changes_no_score(planted, names):
-    clean = both_ways(planted[:1000], planted[1000:])[0]
-    for summary in both_ways(planted[:1000], planted[1000:].replace({"label": names})):
+@pytest.mark.parametrize(
+    "options", [{}, {"normal": "Normal"}, {"normal": "Normal", "binary": True}]
+)
+@pytest.mark.parametrize(
+    "names", [{"Flood": "FLOOD", "Sink": "sink.", "Normal": "normal."}, {"Normal": "Benign"}]
+)
+def test_the_spelling_of_classes_changes_no_score(planted, names, options):
+    clean = both_ways(planted[:1000], planted[1000:], **options)[0]
+    for summary in both_ways(planted[:1000], planted[1000:].replace({"label": names}), **options):
         for score in ("confusion", "macro_f1", "false_alarm_rate", "macro_f1_interval"):
             assert summary[score] == clean[score]
+
+
+def test_numbered_classes_are_not_all_attacks_to_a_model_of_named_ones(planted, planted_file):
+    model = api.detect(planted_file, method="tree", normal="Normal", binary=True).folder
+    planted.assign(label=(planted["label"] != "Normal") * 1).to_csv("n.csv", index=False)
+    assert "macro_f1" not in api.predict(model, "n.csv").summary
+    assert api.predict(model, "n.csv", normal=0).summary["macro_f1"] > 0.98
 
 
 def test_a_kept_text_column_is_known_again_in_capitals(planted):

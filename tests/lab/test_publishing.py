@@ -66,6 +66,15 @@ def test_another_reader_finds_the_features_and_labels_in_the_arff(deposit):
     assert found.to_numpy() == pytest.approx(data.table[list(data.features)].to_numpy(float))
 
 
+def test_every_format_is_read_back_with_the_same_classes(tmp_path):
+    changes = ["runs=1", "rounds=5", 'attacks=[{kind="sinkhole", share=0.1}]']
+    simulate("default", out=tmp_path, overrides=changes, formats="parquet,arff,csv,wsn-ds")
+    expected = list(pd.read_parquet(tmp_path / "records.parquet")["label"])
+    assert "Sinkhole" in expected
+    for name in ("records.parquet", "records.arff", "records.csv", "wsn-ds.csv"):
+        assert list(read(tmp_path / name).labels) == expected
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

@@ -105,11 +105,13 @@ def test_labels_in_another_encoding_stay_apart(save):
     assert len(set(data.labels)) == 2
 
 
-def test_arff_has_quotes_comments_and_missing_values(save):
-    text = "% c\n@RELATION r\n@attribute 'a b' real\n@attribute class {'x y',z}\n@data\n"
-    data = read(save(text + "1.5,'x y'\n% more\n?,z\n", "a.arff"))
+@pytest.mark.parametrize("quote", ["'", '"'])
+def test_arff_has_quotes_comments_and_missing_values(save, quote):
+    text = "% c\n@RELATION r\n@attribute 'a b' real\n@attribute class {z,'x, \\'y'}\n@data\n"
+    text += "1.5,'x, \\'y'\n% more\n?,z\n"
+    data = read(save(text.replace("'", quote), "a.arff"))
     np.testing.assert_array_equal(data.table["a b"], [1.5, np.nan])
-    assert data.labels.tolist() == ["x y", "z"]
+    assert data.labels.tolist() == [f"x, {quote}y", "z"]
 
 
 def test_a_column_may_change_its_look_between_blocks(save, monkeypatch):

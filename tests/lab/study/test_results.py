@@ -51,6 +51,9 @@ def test_exported_splits_give_an_outside_detector_the_studys_own_score(
     both = results(path, "both", methods="splits").set_index("method")
     same = both.drop(columns=["macro_auc", "features"])
     pd.testing.assert_series_equal(same.loc["splits"], same.loc["mine"], check_names=False)
+    test[["predicted"]].replace("Grayhole", "Gray").to_csv(folder / "predictions.csv", index=False)
+    [failure] = study(path, methods="splits", out="misspelt").summary["failures"]
+    assert "predicts Gray, which neither" in failure["error"]
     with pytest.raises(StudyError, match="no such split was exported"):
         study(path, methods="splits", seed=2)
 
