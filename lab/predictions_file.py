@@ -83,17 +83,18 @@ def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[st
 def _refuse_other_rows(table: pd.DataFrame, data: Dataset, known: list[Label]) -> None:
     """The file's own columns may show that its lines are not these rows, or not in their order."""
 
-    def refuse(name: str, wrong: np.ndarray, fix: str) -> None:
-        if wrong.any():
+    def compare(name: str, theirs: np.ndarray, ours: np.ndarray, fix: str) -> None:
+        if (wrong := np.flatnonzero(theirs != ours)).size:
+            k = wrong[0]
             raise DataError(
-                f"its `{name}` differs from the data's in {np.count_nonzero(wrong):,} rows, first "
-                f"in row {data.table.index[wrong.argmax()]}. {fix}"
+                f"its `{name}` differs from the data's in {len(wrong):,} of the rows: row "
+                f"{data.table.index[k]} has {str(theirs[k])!r} for {str(ours[k])!r}. {fix}"
             )
 
     labels = [name for name in table if key(name) in ("label", key(data.label))]
     for name in labels:
-        wrong = _named(table[name], data, known) != data.known_labels
-        refuse(name, wrong, "Check the data, `row` and --binary.")
+        fix = "Check the data, `row` and --binary."
+        compare(name, _named(table[name], data, known), data.known_labels, fix)
     for name in table.select_dtypes("integer"):
         theirs = table[name]
         index = SAVED_INDEX.fullmatch(name) and not labels and "row" not in table
@@ -103,7 +104,7 @@ def _refuse_other_rows(table: pd.DataFrame, data: Dataset, known: list[Label]) -
             ours = data.table.get(name, data.table.index).to_numpy()
             if theirs.isin(ours).all():  # else it counts something else
                 fix = "Keep the data's order, or add a column `row`, counted from 0."
-                refuse(name, theirs.to_numpy() != ours, fix)
+                compare(name, theirs.to_numpy(), ours, fix)
 
 
 def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: list[str]) -> Verdicts:
