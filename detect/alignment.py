@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.labels import Label
 from wsnlab.detect.data.recognition import plain
-from wsnlab.detect.errors import DataError
 
 
 def dropped(data: Dataset) -> tuple[str, ...]:
@@ -40,26 +38,6 @@ def relabelled(data: Dataset, classes: Sequence[Label], normal: Label | None) ->
         normal=changes.get(data.normal, data.normal),
         notes=(*data.notes, f"Test labels were read as training spelt them: {listed}."),
     )
-
-
-def repeated_rows(test: Dataset, data: Dataset) -> int:
-    """How many rows of `test` equal a row of `data` in all of its features. A copy is refused."""
-    kinds = {name: {data.table[name].dtype, test.table[name].dtype} for name in data.features}
-    # 1 and 1.0 have different fingerprints.
-    mixed = [
-        name
-        for name, both in kinds.items()
-        if len(both) > 1 and all(map(pd.api.types.is_numeric_dtype, both))
-    ]
-    ours, theirs = (
-        fingerprints(one.table.astype(dict.fromkeys(mixed, float)), data.features)
-        for one in (test, data)
-    )
-    repeats = int(pd.Series(ours).isin(theirs).sum())
-    # Tables of a few coarse columns share all their rows by chance, so most rows must differ.
-    if repeats == len(test) and len(pd.unique(theirs)) > len(data) / 2:
-        raise DataError("Every test row is also a training row. Give other rows, or no --test.")
-    return repeats
 
 
 def _stem(name: str) -> str:

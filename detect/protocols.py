@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.alignment import dropped, relabelled, repeated_rows
+from wsnlab.detect.alignment import dropped, relabelled
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.limits import checked
+from wsnlab.detect.overlap import overlap, with_twins
 from wsnlab.detect.papers import Setup
 from wsnlab.detect.splits import deal, identical_rows, related_runs
 
@@ -45,9 +46,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
             "Add them, or leave them out with --drop."
         )
     test = relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
-    if repeats := repeated_rows(test, data):
-        note = f"{repeats:,} of the {len(test):,} test rows equal a training row in every feature."
-        test = replace(test, notes=(*test.notes, note))
+    test = replace(test, notes=(*test.notes, *overlap(test, data)))
     every = (np.arange(len(data)), np.arange(len(test)))
     test_groups = row_groups(test, data.features)[0]
     return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
@@ -85,13 +84,16 @@ def row_groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, st
     content = identical_rows(data.table[list(features)])
     if data.run is None or not np.ptp(data.run):
         return content, "rows, stratified, with identical rows on one side"
-    runs = related_runs(data.run, content)
+    run, unit = with_twins(data, data.run), "whole runs"
+    if not np.ptp(run):
+        run, unit = data.run, "whole runs, which all elected the same heads as if from one seed"
+    runs = related_runs(run, content)
     if np.ptp(runs):
-        return runs, "whole runs, with near-copies on one side"
+        return runs, f"{unit}, with near-copies on one side"
     # With a few coarse features every run looks like a copy of every other, though none is.
-    runs = related_runs(data.run, identical_rows(data.table.drop(columns="run", errors="ignore")))
+    runs = related_runs(run, identical_rows(data.table.drop(columns="run", errors="ignore")))
     if np.ptp(runs):
-        return runs, "whole runs, with copies on one side"
+        return runs, f"{unit}, with copies on one side"
     return content, "rows, since the runs repeat each other, with identical rows on one side"
 
 

@@ -18,6 +18,7 @@ from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.evaluation import evaluate, fitted_to
 from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
+from wsnlab.detect.overlap import Sketch
 from wsnlab.detect.papers import setup_for
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.training import Settings, train
@@ -96,7 +97,11 @@ def plans(
         return strict, None
     if test_paths and setup.merges_files:
         data = read([*paths, *test_paths], **reading)
-    return strict, fitted_to(protocols.paper(data, setup, folds, seed), method, whole=data)
+    paper = protocols.paper(data, setup, folds, seed)
+    if test_paths:
+        used = "merged in first" if setup.merges_files else "not used"
+        paper = replace(paper, description=f"{paper.description}; the test file is {used}")
+    return strict, fitted_to(paper, method, whole=data)
 
 
 def read_test(paths: Paths, data: Dataset) -> Dataset:
@@ -124,8 +129,11 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
 
 def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     """Write the model, the predictions and metrics.json, and return what that file holds."""
-    files = tuple(findings.evaluation.plan.data.checksums.values())
-    replace(findings.final.detector, trained_on=files).save(folder / "model")
+    plan = findings.evaluation.plan
+    learned = plan.data if len(plan.folds) > 1 else plan.data.take(plan.folds[0][0])
+    files = tuple(learned.checksums.values())
+    detector = replace(findings.final.detector, trained_on=files, sketch=Sketch.of(learned))
+    detector.save(folder / "model")
     write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)

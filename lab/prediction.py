@@ -58,11 +58,7 @@ def predict(
             )
             summary |= asdict(scores) | {"among_heads": heads and asdict(heads)}
             notes += scores.notes
-            notes += [
-                f"The model was trained on rows of {name}, so these scores flatter it."
-                for name, digest in inputs.items()
-                if digest in detector.trained_on
-            ]
+            notes += _flattery(detector, dataset, inputs)
         counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
         summary |= {
             "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
@@ -75,6 +71,13 @@ def predict(
         write_csv(verdicts.table(), output.draft / "predictions.csv")
         write_json(output.draft / "metrics.json", summary)
     return Result(output.folder, summary)
+
+
+def _flattery(detector: Detector, data: Dataset, inputs: dict[str, str]) -> list[str]:
+    seen = [f"rows of {name}" for name, digest in inputs.items() if digest in detector.trained_on]
+    if not seen and detector.sketch and (share := detector.sketch.share_of(data.table)) >= 0.1:
+        seen = [f"about {round(share, 1):.0%} of these rows"]
+    return [f"The model was trained on {rows}, so these scores flatter it." for rows in seen]
 
 
 def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Label | None) -> Dataset:

@@ -100,7 +100,7 @@ def override(keys: Keys, overrides: list[str]) -> Keys:
             value = {key: value}
         new = _normalise({path[0]: value}, Path())
         both = isinstance(new[path[0]], dict) and isinstance(layer.get(path[0]), dict)
-        layer |= {path[0]: layer[path[0]] | new[path[0]]} if both else new
+        layer = (layer | {path[0]: layer[path[0]] | new[path[0]]}) if both else _merge(layer, new)
     keys = _merge(keys, layer)
     for path, value in of_attacks:
         attacks = attack_tables(keys)

@@ -1,5 +1,6 @@
 """From cells to columns: numbers where they are numbers, and categories elsewhere."""
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -78,12 +79,16 @@ def stray_text(column: pd.Series, must_be_numbers: bool) -> int | None:
     return int(stray[0]) if len(stray) else None
 
 
-def fingerprints(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
-    """A 64-bit number for each row, equal where the rows are equal in these columns."""
+def fingerprints(
+    table: pd.DataFrame,
+    columns: tuple[str, ...],
+    prepared: Callable[[pd.Series], pd.Series] = lambda column: column,
+) -> np.ndarray:
+    """A 64-bit number for each row, equal where these columns are. Saved models hold some."""
     prints = np.zeros(len(table), np.uint64)
     for name in columns:
         prints *= np.uint64(1_000_003)
-        prints ^= pd.util.hash_pandas_object(table[name], index=False).to_numpy()
+        prints ^= pd.util.hash_pandas_object(prepared(table[name]), index=False).to_numpy()
     return prints
 
 

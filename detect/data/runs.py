@@ -20,7 +20,7 @@ def placed(data: Dataset, file: np.ndarray, notes: list[str]) -> Dataset:
     run = None
     if data.format == WSN_DS.name:
         ids = _numbers(table, "id")  # stage x 100,000 + round x 1,000 + node
-        stamp, node = (None, None) if ids is None else np.divmod(ids, _node_span(ids))
+        stamp, node = (None, None) if ids is None else np.divmod(ids, _node_spans(ids, file))
         time = _numbers(table, "time")
         clock = stamp if time is None else time
         run = None if clock is None else _runs_in_order(data, clock, ids, file)
@@ -49,12 +49,15 @@ def _numbers(table: pd.DataFrame, *names: str) -> np.ndarray | None:
     return None
 
 
-def _node_span(ids: np.ndarray) -> int:
-    """Our simulator gives the node more than three digits where those are all taken."""
-    span = 1000
-    while ids.max() > span and (ids % span == span - 1).any():
-        span *= 10
-    return span
+def _node_spans(ids: np.ndarray, file: np.ndarray) -> np.ndarray:
+    """Our simulator gives the node more than three digits, in a file where those are all taken."""
+    spans = []
+    for part in np.split(ids, np.flatnonzero(np.diff(file)) + 1):
+        span = 1000
+        while part.max() > span and (part % span == span - 1).any():
+            span *= 10
+        spans.append(np.full(len(part), span))
+    return np.concatenate(spans)
 
 
 def _runs_in_order(

@@ -131,10 +131,8 @@ def _simulated(
         parts = [case.name, *(f"{key}={shown(value)}" for key, value in values.items())]
         name = ", ".join(filter(None, parts)) or Path(source).stem
         changes = [*fixed, *overrides, *(_override(*pair, folder) for pair in values.items())]
-        # Only the last of `runs` and `records` counts: a scenario refuses both at once.
-        sizes = [change for change in changes if _key(change) in ("runs", "records")]
         try:
-            train = load_scenario(source, [c for c in changes if c not in sizes] + sizes[-1:])
+            train = load_scenario(source, changes)
             test = load_scenario(train, [f"runs={study.test_runs}"] if study.test_runs else [])
         except ScenarioError as error:
             raise StudyError(f"cell {name}: {error}") from None
@@ -166,6 +164,7 @@ def _keys(scenario: Scenario) -> Keys:
 def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
+    from wsnlab.detect.protocols import strict
     from wsnlab.detection import read_test
 
     def paths(given: str | list[str] | None) -> Sequence[Path]:
@@ -178,4 +177,6 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
             raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
         data, test = copy.paths, copy.test
     dataset = read(data, **reading)
-    return dataset, read_test(list(test), dataset) if test else None
+    if not test:
+        return dataset, None
+    return dataset, strict(dataset, read_test(list(test), dataset)).test

@@ -33,6 +33,7 @@ def conclude(
     summary = {
         "format": FORMAT,
         "study": design.name,
+        "description": study.description,
         "effort": study.effort,
         "seed": study.seed,
         "repeats": study.repeats,

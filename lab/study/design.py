@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from wsnlab.detect.errors import DataError
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.settings import suggest
@@ -94,6 +95,7 @@ def design(
         trained = _trained(study, cells)
         crossed = datasets and study.transfers
         features = _shared_features(study, cells, datasets, notes) if crossed else None
+        notes += _overlaps(trained, datasets, features) if features else []
         jobs = _jobs(study, cells, trained, methods, features)
     except StudyError as error:
         raise StudyError(f"Study {source}: {error}") from None
@@ -183,3 +185,21 @@ def _shared_features(
     if any(len(offer) > len(shared) for offer in offers):
         notes.append(f"Methods get the {len(shared)} features that all cells have.")
     return shared
+
+
+def _overlaps(
+    trained: list[Cell], datasets: dict[str, Loaded], features: tuple[str, ...]
+) -> list[str]:
+    """In a transfer, one dataset may hold the rows that another is tested on."""
+    from wsnlab.detect.overlap import overlap
+
+    notes = []
+    for cell, (name, (other, test)) in product(trained, datasets.items()):
+        if cell.name in datasets and cell.name != name:
+            where, data = f"{name}, trained on {cell.name}", datasets[cell.name][0]
+            try:
+                found = overlap(other if test is None else test, replace(data, features=features))
+            except DataError as error:
+                raise StudyError(f"case {where}: {error}") from None
+            notes += [f"{where}: {note}" for note in found]
+    return notes

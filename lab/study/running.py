@@ -59,7 +59,8 @@ def _run(
         outcomes = {job.key: found for job in plan.jobs if (found := store.outcome(job))}
         waiting = _longest_first([job for job in plan.jobs if job.key not in outcomes])
         say(_announcement(plan, len(waiting), store.folder))
-        if not waiting and (summary := store.summary()):
+        summary = store.summary() or {}
+        if not waiting and summary.get("description") == plan.study.description:
             return Result(store.folder, summary)
 
         finished = workers.run(waiting, plan.datasets, jobs, scheduler)

@@ -43,6 +43,9 @@ def side(
     with scenario_of(cell, which, study_seed, repeat) as scenario:
         data = simulated(scenario, **cell.reading)
     data = replace(data, features=features or data.features)
+    if features and any("head" not in other.excluded for other, _ in datasets.values()):
+        # History would work features out from it, which those datasets cannot have.
+        data = replace(data, excluded={k: why for k, why in data.excluded.items() if k != "head"})
     # The rows of a lone run must not be one group, or a search would have nothing to validate on.
     rows, run = np.arange(len(data)), data.run
     return Side(data, rows if run is None or not np.ptp(run) else run, rows, scenario.seed)

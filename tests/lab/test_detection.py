@@ -140,7 +140,10 @@ def test_predict_says_when_it_scores_the_training_file(detected, planted, plante
         for file in (planted_file, tmp_path / "other.csv")
     )
     assert same[-1] == "The model was trained on rows of planted.csv, so these scores flatter it."
-    assert other[-1] == "Sink has no test row, so it is left out of the means."
+    assert other[-2:] == [
+        "Sink has no test row, so it is left out of the means.",
+        "The model was trained on about 80% of these rows, so these scores flatter it.",
+    ]
 
 
 def test_results_do_not_tell_where_the_data_was_kept(planted, tmp_path, no_figures):

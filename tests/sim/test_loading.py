@@ -188,3 +188,9 @@ def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]
     assert sorted(documented) == sorted(reference_rows()[page])
+
+
+def test_the_later_of_runs_and_records_wins_among_overrides():
+    assert load_scenario("default", ["runs=2", "records=1000"]).records == 1000
+    later = load_scenario("default", ["records=1000", "runs=2"])
+    assert (later.runs, later.records) == (2, None)

@@ -75,6 +75,9 @@ def positions(tmp_path, text):
         "x\ty\n1,5\t2\n30\t40",
         "x y\n1.5  2\n30 40",
         "id,x,y\n0,1.5,2\n1,30,40\nTotal,31.5,42",
+        "id,x,y\n0,1.5,2\n1,30,40\nGrand Totals:,31.5,42",
+        "id,x,y\n0,1.5,2\n1,30,40\nAverage,16,21",
+        "soil,x,y\naverage,1.5,2\naverage,30,40",
         "x (m),y [m]\n1.5,2\n30,40\n",
     ],
 )

@@ -49,6 +49,12 @@ def test_a_model_predicts_what_it_did(stored, name, tmp_path):
     pd.testing.assert_frame_equal(now, then, atol=1e-5)
 
 
+def test_a_model_knows_its_training_rows_in_another_file(stored, tmp_path):
+    pd.read_parquet(stored / "records/records.parquet").to_csv(tmp_path / "copy.csv", index=False)
+    summary = api.predict(stored / "tree", tmp_path / "copy.csv", out=tmp_path / "out").summary
+    assert "trained on about 70% of these rows" in summary["notes"][-1]  # two runs of three
+
+
 def test_a_study_and_score_take_predictions_for_exported_splits(stored, tmp_path):
     [path] = stored.glob("splits/*/*/predictions.csv")
     given = pd.read_csv(path)

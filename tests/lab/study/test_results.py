@@ -93,6 +93,28 @@ def test_transfer_to_and_from_a_file_uses_the_features_that_both_have(write, res
     assert found.loc[("ours", "file"), "f1_Flooding"] == 0
 
 
+def test_history_transfers_to_a_file_that_names_no_heads(write, results, tmp_path):
+    simulate("default", out=tmp_path / "real", overrides=["runs=3", "rounds=8"], formats="wsn-ds")
+    cases = '[[cases]]\nname = "ours"\n[[cases]]\nname = "file"\ndata = "real/wsn-ds.csv"'
+    keys = 'methods = [{ method = "tree", history = true }]\nrepeats = 1\ntransfer = true'
+    assert results(write(keys, cases))["features"].nunique() == 1
+
+
+def test_a_study_refuses_or_counts_test_rows_that_were_trained_on(planted, tmp_path):
+    for name, rows in {"a": planted[:1000], "b": planted[900:], "c": planted[:300]}.items():
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+
+    def notes(text):
+        (tmp_path / "files.toml").write_text(ONCE + text)
+        return " ".join(design(tmp_path / "files.toml", {}).notes)
+
+    case = "[[cases]]\nname = '{0}'\ndata = '{0}.csv'\n".format
+    assert "a: 100 of the 600 test rows" in notes(case("a") + "test = 'b.csv'")
+    assert "b, trained on a: 100 of the 600" in notes("transfer = true\n" + case("a") + case("b"))
+    with pytest.raises(StudyError, match="c, trained on a: Every test row"):
+        notes("transfer = true\n" + case("a") + case("c"))
+
+
 def test_a_transfer_reads_another_files_spelling_of_the_classes(results, planted, tmp_path):
     planted[:750].to_csv(tmp_path / "a.csv", index=False)
     other = planted[750:].replace({"label": {"Normal": "benign", "Sink": "SINK"}})
@@ -166,6 +188,8 @@ def test_a_changed_study_is_never_mixed_with_old_results(
     keys = 'methods = [{ file = "mine.py" }]\nrepeats = 1\nharm = false\n'
     first = study(write(keys)).folder
     assert study(write(keys + "# a remark")).folder == first
+    assert study(write(keys + 'description = "New words"')).folder == first
+    assert "New words" in (first / "report.html").read_text(encoding="utf-8")
     assert len(ran) == 1
     for options in ({"seed": 2}, {"effort": "quick"}, {"overrides": ["rounds=5"]}):
         with pytest.raises(OutputError, match="holds a study with other"):
