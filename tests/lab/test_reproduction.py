@@ -50,7 +50,10 @@ def test_a_paper_is_run_under_both_protocols_and_with_its_own_subset(command, da
     assert lines["published subset", "paper"]["accuracy"] == 1
     assert lines["its own search", "paper"]["published_accuracy"] == 0.9939
     assert rows["features"][2] == "service src_bytes hot serror_rate dst_host_srv_serror_rate"
-    assert rows["split"][:2].tolist() == ["Random 80:20", "The test file given"]
+    assert rows["split"][:2].tolist() == [
+        "Random 80:20; the test file is not used",
+        "The test file given",
+    ]
     assert set(rows["classes"]) == {2}
     assert "<b>n/a</b>" in Path("out/report.html").read_text(encoding="utf-8")  # these are excerpts
 
