@@ -1,11 +1,12 @@
 """Classifiers that never outgrow a size, so that a search compares only models that fit it."""
 
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
 from catboost import CatBoostClassifier
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab.detect.c_tables import CODE_BYTES
@@ -16,6 +17,7 @@ from wsnlab.detect.space import Range
 FEWEST_BYTES, MOST_BYTES = 512, 256 * 1024
 MOST_TREES = 400
 SPLIT_BYTES = 6  # at most: a border and a feature
+COARSEST_STEP = 0.5  # of a score, in log-odds. Rounding to more multiplies the errors.
 
 
 def within(kind: Classifier, max_bytes: int) -> Classifier:
@@ -78,7 +80,11 @@ class SmallTree(Small):
 
 
 class SmallCatBoost(Small):
-    """As many trees of its depth as there is room for, with each score rounded to one byte."""
+    """As many trees of its depth as there is room for, with each score rounded to one byte.
+
+    A rare class can throw one score so far that the others round to nothing. The learning rate
+    is then halved until it does not.
+    """
 
     def __init__(
         self,
@@ -100,10 +106,9 @@ class SmallCatBoost(Small):
         classes, room = len(np.unique(y)), self._room(y)
         sizes = [1 + d * SPLIT_BYTES + 2**d * (classes - 1) for d in range(1, self.depth + 1)]
         depth = max(1, sum(size <= room for size in sizes))
-        self.model_ = model = CatBoostClassifier(
+        model = CatBoostClassifier(
             iterations=min(_how_many(room, sizes[depth - 1]), MOST_TREES),
             depth=depth,
-            learning_rate=self.learning_rate,
             l2_leaf_reg=self.l2_leaf_reg,
             random_strength=0,  # with so few trees, none can be spared for variety
             bootstrap_type="No",
@@ -112,12 +117,17 @@ class SmallCatBoost(Small):
             thread_count=self.n_jobs,
             verbose=False,
             allow_writing_files=False,
-        ).fit(X, y, sample_weight=sample_weight)
+        )
+        for halvings in count():
+            self.model_ = clone(model).set_params(learning_rate=self.learning_rate / 2**halvings)
+            self.model_.fit(X, y, sample_weight=sample_weight)
+            leaves = self.model_.get_leaf_values().reshape(-1, 1 if classes == 2 else classes)
+            leaves = leaves if classes == 2 else leaves - leaves[:, :1]
+            if (least_step := np.abs(leaves).max() / 127) < COARSEST_STEP:
+                break
         # Rounded here, so that the model which is scored is the one that the mote runs.
-        leaves = model.get_leaf_values().reshape(-1, 1 if classes == 2 else classes)
-        leaves = leaves if classes == 2 else leaves - leaves[:, :1]
-        step = 2.0 ** np.frexp(np.abs(leaves).max() / 127)[1]
-        model.set_leaf_values((np.rint(leaves / step) * step).ravel())
+        step = 2.0 ** np.frexp(least_step)[1]
+        self.model_.set_leaf_values((np.rint(leaves / step) * step).ravel())
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
