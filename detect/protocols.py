@@ -38,6 +38,14 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
         return Plan("strict", f"{how}, by {unit}", data, groups, data, groups, parts)
     if folds > 1:
         raise DataError("--folds and --test each choose the test rows. Give only one of them.")
+    test = checked_test(data, test)
+    every = (np.arange(len(data)), np.arange(len(test)))
+    test_groups = row_groups(test, data.features)[0]
+    return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
+
+
+def checked_test(data: Dataset, test: Dataset) -> Dataset:
+    """`test` with training's spelling of its classes, and notes on what the two share."""
     if set(test.checksums.values()) & set(data.checksums.values()):
         raise DataError("The test file is among the training files. Leave it out of them.")
     if missing := [name for name in data.features if name not in test.table]:
@@ -46,10 +54,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
             "Add them, or leave them out with --drop."
         )
     test = relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
-    test = replace(test, notes=(*test.notes, *overlap(test, data)))
-    every = (np.arange(len(data)), np.arange(len(test)))
-    test_groups = row_groups(test, data.features)[0]
-    return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
+    return replace(test, notes=(*test.notes, *overlap(test, data)))
 
 
 def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:

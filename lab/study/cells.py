@@ -164,7 +164,7 @@ def _keys(scenario: Scenario) -> Keys:
 def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
-    from wsnlab.detect.protocols import strict
+    from wsnlab.detect.protocols import checked_test
     from wsnlab.detection import read_test
 
     def paths(given: str | list[str] | None) -> Sequence[Path]:
@@ -177,6 +177,4 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
             raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
         data, test = copy.paths, copy.test
     dataset = read(data, **reading)
-    if not test:
-        return dataset, None
-    return dataset, strict(dataset, read_test(list(test), dataset)).test
+    return dataset, checked_test(dataset, read_test(list(test), dataset)) if test else None
