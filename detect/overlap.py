@@ -59,9 +59,9 @@ class Sketch:
     lowest: tuple[int, ...]
 
     @classmethod
-    def of(cls, data: Dataset) -> "Sketch | None":
+    def of(cls, data: Dataset, rows: np.ndarray | slice) -> "Sketch | None":
         features = tuple(name for name in data.features if name not in data.history)
-        prints = _prints(data.table, features, _simulated(data))
+        prints = _prints(data.table, features, _simulated(data))[rows]
         lowest = tuple(np.sort(pd.unique(prints))[:SKETCH_ROWS].tolist())
         return cls(features, _simulated(data), lowest) if _varied(prints) else None
 

@@ -130,10 +130,9 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
 def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     """Write the model, the predictions and metrics.json, and return what that file holds."""
     plan = findings.evaluation.plan
-    learned = plan.data if len(plan.folds) > 1 else plan.data.take(plan.folds[0][0])
-    files = tuple(learned.checksums.values())
-    detector = replace(findings.final.detector, trained_on=files, sketch=Sketch.of(learned))
-    detector.save(folder / "model")
+    files = tuple(plan.data.checksums.values())
+    sketch = Sketch.of(plan.data, slice(None) if len(plan.folds) > 1 else plan.folds[0][0])
+    replace(findings.final.detector, trained_on=files, sketch=sketch).save(folder / "model")
     write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)
