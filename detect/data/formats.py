@@ -79,8 +79,10 @@ RECORDS = Format(
     source="wsnlab simulate",
     terms="Yours.",
     columns=("run", "round", "node", "label", *WSN_DS.features),
-    optional=words("time head x y rssi energy_left relay_r noise") + RECORDS_SEEN + RECORDS_TRUTH,
-    identifiers=words("run round node time head x y"),
+    optional=words("network site time head x y rssi energy_left relay_r noise")
+    + RECORDS_SEEN
+    + RECORDS_TRUTH,
+    identifiers=words("network site run round node time head x y"),
     labels=("label",),
     leaks=dict.fromkeys(RECORDS_TRUTH, GROUND_TRUTH),
     observable=(WSN_DS.observable or ()) + RECORDS_SEEN,

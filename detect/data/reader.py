@@ -9,12 +9,11 @@ import pandas as pd
 from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, checksums, find
-from wsnlab.detect.data.formats import RECORDS
 from wsnlab.detect.data.labels import classes_of
 from wsnlab.detect.data.loading import Loaded, load, refuse_repeated_files
 from wsnlab.detect.data.recognition import LABEL_NAMES, key
+from wsnlab.detect.data.roles import with_features
 from wsnlab.detect.data.runs import placed
-from wsnlab.detect.data.suspects import suspicion
 from wsnlab.detect.errors import DataError
 
 MOST_UNLABELLED = 0.2  # past this share of rows, an empty label probably means something
@@ -68,13 +67,18 @@ def read(
                 notes.append(f"The labels were not used. {error}")
         table = table.drop(columns=target)
 
-    excluded = _excluded(loaded, table, given, observable)
-    for name in _chosen(loaded, table, keep, "--keep", labelled):
-        if reason := excluded.pop(name, None):
-            notes.append(f"{name} is a feature at your request, though it {reason}.")
-    for name in _chosen(loaded, table, drop, "--drop", labelled):
-        excluded[name] = "was dropped at your request"
-    features = tuple(name for name in table if name not in excluded)
+    data = Dataset(
+        table=table,
+        features=(),
+        labels=labels,
+        normal=None if labels is None else normal,
+        format=known.name,
+        label=target,
+        labelling=labelling | {"holds_normal": False},
+        unlabelled=len(loaded.table) - len(table),
+    )
+    data = with_features(data, loaded, given, observable, keep, drop, labelled, notes)
+    features, excluded = data.features, data.excluded
     _refuse_stray_text(loaded, table, features)
     for name in table.select_dtypes("category").columns.intersection(features):
         spellings = len(table[name].cat.categories)
@@ -89,19 +93,7 @@ def read(
     if missing := [name for name in known.features if name in known.columns and name not in table]:
         notes.append(f"This copy lacks features of {known.title}: {', '.join(missing)}.")
 
-    data = Dataset(
-        table=table,
-        features=features,
-        labels=labels,
-        normal=None if labels is None else normal,
-        format=known.name,
-        excluded={name: excluded[name] for name in table if name in excluded},
-        checksums=checksums(sources, notes),
-        label=target,
-        labelling=labelling | {"holds_normal": False},
-        unlabelled=len(loaded.table) - len(table),
-    )
-    data = placed(data, loaded.file[table.index], notes)
+    data = placed(replace(data, checksums=checksums(sources, notes)), loaded, notes)
     return replace(data, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -160,52 +152,6 @@ def _labelled_rows(
         raise DataError(f"{problem}. Give those rows a class, or remove them.")
     notes.append(f"{problem}. Those rows were left out.")
     return rows
-
-
-def _excluded(
-    loaded: Loaded, table: pd.DataFrame, labels: pd.Series | None, observable: bool
-) -> dict[str, str]:
-    known = loaded.format
-    if observable and known.observable is None:
-        raise DataError(
-            f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
-            "Leave out --observable, and name the other columns with --drop."
-        )
-    declared = {
-        **dict.fromkeys(known.identifiers, "identifies, and does not describe"),
-        **dict.fromkeys(known.labels, "is a label"),
-        **known.leaks,
-    }
-    unknown = set(table) - {*declared, *known.features}
-    # A few strange columns may be identifiers or leaks renamed. Many are the user's own features.
-    strange = known.name == RECORDS.name or len(unknown) <= len(table.columns) / 3
-    excluded = {}
-    for name in table:
-        reason = declared.get(name)
-        if name in unknown:
-            reason = suspicion(table[name], loaded.headings[name], labels)
-            reason = reason or (f"is no column of {known.title}" if strange else None)
-        if reason is None and observable and name not in (known.observable or ()):
-            reason = "cannot be observed by others"
-        if reason:
-            excluded[name] = reason
-    return excluded
-
-
-def _chosen(
-    loaded: Loaded, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
-) -> list[str]:
-    names = []
-    for text in [wanted] if isinstance(wanted, str) else wanted:
-        name = loaded.column(text)
-        if name is not None and name in table:
-            names.append(name)
-        elif needed:
-            raise DataError(
-                f"{loaded.sources[0]} has no column {text!r} beside its label. "
-                f"Give {option} one of: {', '.join(table)}."
-            )
-    return names
 
 
 def _refuse_stray_text(loaded: Loaded, table: pd.DataFrame, features: tuple[str, ...]) -> None:

@@ -7,14 +7,15 @@ import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import WSN_DS
+from wsnlab.detect.data.loading import Loaded
 
 SHORTEST_RUN = 10  # rows; a shuffled file falls into pieces of about two
 TOLERANCE = 0.01  # the share of rows that may be out of place
 
 
-def placed(data: Dataset, file: np.ndarray, notes: list[str]) -> Dataset:
+def placed(data: Dataset, loaded: Loaded, notes: list[str]) -> Dataset:
     """`data` with its run, node, time and head, as far as its columns give them."""
-    table = data.table
+    table, file = data.table, loaded.file[data.table.index]
     is_head = _numbers(table, "is_ch")
     node, time = _numbers(table, "node", "node_id"), _numbers(table, "round", "time")
     run = None
