@@ -11,11 +11,6 @@ from wsnlab.detect.data.labels import Label
 from wsnlab.detect.data.recognition import plain
 
 
-def dropped(data: Dataset) -> tuple[str, ...]:
-    """The columns that the user took out, which nothing may bring back."""
-    return tuple(name for name, why in data.excluded.items() if why.startswith("was dropped"))
-
-
 def relabelled(data: Dataset, classes: Sequence[Label], normal: Label | None) -> Dataset:
     """`data` with its classes, and its normal class, spelt as training spelt them."""
     if data.labels is None:

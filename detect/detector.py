@@ -15,7 +15,7 @@ from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.history import with_history
-from wsnlab.detect.overlap import Sketch
+from wsnlab.detect.learned import Learned
 
 ALL_CORES = -1
 FEW_ROWS = 5000  # up to here, starting threads costs more than they save
@@ -34,8 +34,7 @@ class Detector:
     labelling: dict[str, Any] = field(default_factory=dict)
     history: tuple[str, ...] = ()  # the features that are worked out from whole runs
     dropped: tuple[str, ...] = ()  # columns that the user took out, so their cells do not matter
-    trained_on: tuple[str, ...] = ()  # the SHA-256 of each file that gave training rows
-    sketch: Sketch | None = None  # of the training rows
+    learned: Learned = field(default_factory=Learned)
 
     @property
     def features(self) -> list[str]:
@@ -69,8 +68,7 @@ class Detector:
             "labelling": self.labelling,
             "history": self.history,
             "dropped": self.dropped,
-            "trained_on": self.trained_on,
-            "sketch": self.sketch and asdict(self.sketch),
+            "learned": self.learned.to_json(),
             "columns": [asdict(column) for column in self.columns],
             "seen": self.fitted.seen.tolist(),
         }
@@ -93,8 +91,7 @@ class Detector:
                 labelling=manifest["labelling"],
                 history=tuple(manifest["history"]),
                 dropped=tuple(manifest["dropped"]),
-                trained_on=tuple(manifest.get("trained_on", ())),
-                sketch=Sketch(**manifest["sketch"]) if manifest.get("sketch") else None,
+                learned=Learned.from_manifest(manifest),
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
 

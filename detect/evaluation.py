@@ -8,8 +8,10 @@ from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
+from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.history import made, offered, with_history
+from wsnlab.detect.history import made, offered, sources, with_history
+from wsnlab.detect.learned import Learned
 from wsnlab.detect.methods import Method
 from wsnlab.detect.protocols import Plan
 from wsnlab.detect.scores import Scores
@@ -55,9 +57,22 @@ def fitted_to(plan: Plan, method: Method, whole: Dataset | None = None) -> Plan:
     return replace(plan, data=data, test=data if plan.test is plan.data else test)
 
 
-def _splits_runs(plan: Plan) -> bool:
-    run, (rows, held) = plan.data.run, plan.folds[0]
-    return plan.test is plan.data and (run is None or bool(np.isin(run[held], run[rows]).any()))
+def train_on(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    """Train without any column that is a label in these rows, and remember what they were."""
+    names = [name for name in data.undeclared if name in data.features]
+    if names:
+        labels = data.known_labels[rows]
+        is_normal = None if data.normal is None else labels == data.normal
+        leaks = other_labels(data.table[names].iloc[rows], names, labels, is_normal)
+        names = [name for name in made(data) if set(sources([name])) & set(leaks)]
+        data = data.without(leaks | dict.fromkeys(names, "is worked out from a label"))
+    if not data.features:
+        raise DataError(f"Every feature of {data.name} is a label. --keep restores one.")
+    training = train(data, rows, groups, method, settings)
+    detector = replace(training.detector, learned=Learned.of(data, rows))
+    return replace(training, detector=detector, excluded=data.excluded)
 
 
 def evaluate(
@@ -85,7 +100,9 @@ def evaluate(
     for k, (rows, held) in enumerate(plan.folds):
         part = f"Fold {k + 1}: " if len(plan.folds) > 1 else ""
         trainings.append(
-            trained[k] if trained else train(data, rows, plan.groups, method, settings.within(part))
+            trained[k]
+            if trained
+            else train_on(data, rows, plan.groups, method, settings.within(part))
         )
         detector = trainings[-1].detector
         table = test.table[detector.features].iloc[held]
@@ -110,7 +127,7 @@ def evaluate(
     groups = plan.test_groups[held]
     scores = verdicts.scores(groups=groups)
     notes += scores.notes
-    if method.history and _splits_runs(plan):
+    if method.history and plan.protocol == "paper":
         notes.append("Test rows share their runs with training rows, which flatters history.")
     if not hasattr(trainings[0].detector.fitted.model, "predict_proba"):
         notes.append("The classifier gives no probabilities, so its AUCs and curves understate it.")

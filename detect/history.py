@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.alignment import dropped
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import WSN_DS, words
 from wsnlab.detect.encoding import LARGEST
@@ -50,7 +49,7 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
     if "is_ch" not in numeric:
         return tuple(f"{name}.mean" for name in watched)
     # WSN-DS's who_ch is not used: most black and gray holes name another node there, a leak.
-    known = {*numeric, *(["head"] if "head" in data.excluded else [])} - {*dropped(data)}
+    known = {*numeric, *(["head"] if "head" in data.excluded else [])} - {*data.dropped}
     cluster = [name for name, needs in CLUSTER.items() if known.issuperset(needs)]
     shares = [name for name in cluster if name.startswith("cluster.forwarded")]
     if steady:

@@ -5,15 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.alignment import dropped, relabelled
+from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.groups import Groups, groupings, one_of_each, row_groups
+from wsnlab.detect.learned import Learned, site_nodes
 from wsnlab.detect.limits import checked
-from wsnlab.detect.overlap import overlap, with_twins
 from wsnlab.detect.papers import Setup
-from wsnlab.detect.splits import deal, identical_rows, related_runs
+from wsnlab.detect.splits import ATTEMPTS, deal, identical_rows
 
 TEST_SHARE = 0.2
+
+Folds = tuple[tuple[np.ndarray, np.ndarray], ...]  # the positions to train on, and to test on
+
+
+class NoSplitError(DataError):
+    """The data has too few independent parts to hold some out."""
 
 
 @dataclass(frozen=True)
@@ -26,26 +33,34 @@ class Plan:
     groups: np.ndarray  # rows of `data` that stay together, inside a search too
     test: Dataset  # `data` itself, unless a test file was given
     test_groups: np.ndarray
-    folds: tuple[tuple[np.ndarray, np.ndarray], ...]  # (train, held) positions
+    folds: Folds
 
 
 def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int = 0) -> Plan:
-    """Test on the given file, else on whole runs, else on rows that training has no copy of."""
-    groups, unit = row_groups(data, data.features)
+    """Test on the given file, or else on groups of rows that training has no part of."""
     if test is None:
-        parts = _parts(data, groups, unit, folds, TEST_SHARE, seed)
-        how = f"{folds} folds, pooled" if folds > 1 else "A held-out fifth"
-        return Plan("strict", f"{how}, by {unit}", data, groups, data, groups, parts)
+        ways = groupings(data)
+        parts, groups = _parts(data, ways, folds, TEST_SHARE, seed), ways[-1].numbers
+        return Plan("strict", _described(data, ways, parts), data, groups, data, groups, parts)
     if folds > 1:
         raise DataError("--folds and --test each choose the test rows. Give only one of them.")
     test = checked_test(data, test)
-    every = (np.arange(len(data)), np.arange(len(test)))
-    test_groups = row_groups(test, data.features)[0]
-    return Plan("strict", "The test file given", data, groups, test, test_groups, (every,))
+    rows, description = np.arange(len(data)), "The test file given"
+    if len(held_out := _shared_nodes_to_test(data, test, seed)):
+        rows = np.flatnonzero(~np.isin(site_nodes(data), held_out))
+        description += f", on {len(held_out):,} nodes that were left out of training"
+    unseen = Learned.of(data, rows).unseen(test)
+    if not len(unseen.rows):
+        raise DataError(f"{test.name}: {unseen.note}")
+    if unseen.note:
+        test = replace(test, notes=(*test.notes, unseen.note))
+        description += f": {len(unseen.rows):,} of its {len(test):,} rows"
+    parts = ((rows, unseen.rows),)
+    return Plan("strict", description, data, row_groups(data), test, row_groups(test), parts)
 
 
 def checked_test(data: Dataset, test: Dataset) -> Dataset:
-    """`test` with training's spelling of its classes, and notes on what the two share."""
+    """`test`, if it has the features, with training's spelling of its classes."""
     if set(test.checksums.values()) & set(data.checksums.values()):
         raise DataError("The test file is among the training files. Leave it out of them.")
     if missing := [name for name in data.features if name not in test.table]:
@@ -53,13 +68,23 @@ def checked_test(data: Dataset, test: Dataset) -> Dataset:
             f"{test.name} lacks features that the training data has: {', '.join(missing)}. "
             "Add them, or leave them out with --drop."
         )
-    test = relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
-    return replace(test, notes=(*test.notes, *overlap(test, data)))
+    return relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
+
+
+def _shared_nodes_to_test(data: Dataset, test: Dataset, seed: int) -> np.ndarray:
+    """If both sides have the same attackers in the same places, a fifth of their nodes."""
+    ours, theirs = site_nodes(data), site_nodes(test)
+    shared = np.isin(theirs, ours) & (theirs >= 0)
+    attacking = theirs[shared & (test.known_labels != test.normal)]
+    if not np.isin(attacking, ours[data.known_labels != data.normal]).any():
+        return theirs[:0]
+    side = deal(test.known_labels[shared], theirs[shared], [1 - TEST_SHARE, TEST_SHARE], seed)
+    return np.unique(theirs[shared][side == 1])
 
 
 def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
     """A paper's own columns, cleaning and random split, to compare with its table."""
-    barred = {*data.features, *dropped(data)}
+    barred = {*data.features, *data.dropped}
     kept = [name for name in setup.columns if name in data.table and name not in barred]
     features = tuple(name for name in data.table if name in {*data.features, *kept})
     excluded = {name: why for name, why in data.excluded.items() if name not in kept}
@@ -80,38 +105,74 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
         data = data.take(np.flatnonzero(drawn | (data.labels != data.normal)))
         steps.append(f"keeping {setup.normal_share:.0%} of the normal rows")
     groups = np.arange(len(data))
-    parts = _parts(data, groups, "rows", folds, setup.test_share, seed)
+    parts = _parts(data, [Groups("rows", groups)], folds, setup.test_share, seed)
     return Plan("paper", ", ".join(steps), data, groups, data, groups, parts)
 
 
-def row_groups(data: Dataset, features: tuple[str, ...]) -> tuple[np.ndarray, str]:
-    """A number for each row, shared by those that must stay together, and what a group is."""
-    content = identical_rows(data.table[list(features)])
-    if data.run is None or not np.ptp(data.run):
-        return content, "rows, stratified, with identical rows on one side"
-    run, unit = with_twins(data, data.run), "whole runs"
-    if not np.ptp(run):
-        run, unit = data.run, "whole runs, which all elected the same heads as if from one seed"
-    runs = related_runs(run, content)
-    if np.ptp(runs):
-        return runs, f"{unit}, with near-copies on one side"
-    # With a few coarse features every run looks like a copy of every other, though none is.
-    runs = related_runs(run, identical_rows(data.table.drop(columns="run", errors="ignore")))
-    if np.ptp(runs):
-        return runs, f"{unit}, with copies on one side"
-    return content, "rows, since the runs repeat each other, with identical rows on one side"
-
-
-def _parts(
-    data: Dataset, groups: np.ndarray, unit: str, folds: int, share: float, seed: int
-) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+def _parts(data: Dataset, ways: list[Groups], folds: int, share: float, seed: int) -> Folds:
+    """A row is tested if every way of grouping holds it out, and trained on if none does."""
     checked("--folds", folds)
     shares = [1.0] * folds if folds > 1 else [1 - share, share]
-    part = deal(data.known_labels, groups, shares, seed) if len(data) else groups
-    if len(np.unique(part)) < len(shares):
-        raise DataError(
-            f"{data.name} is too small for {len(shares)} parts by {unit}: it has "
-            f"{len(np.unique(groups))} such groups. Give more data, fewer --folds, or --test."
-        )
+    labels = pd.factorize(data.known_labels)[0]
+    # A row that is repeated thousands of times must not decide the score, so it counts once.
+    counted = one_of_each(ways[0].numbers, seed) if ways[0].are_copies else np.arange(len(data))
     held_out = range(folds) if folds > 1 else [1]
-    return tuple((np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in held_out)
+
+    def attempt(seed: int) -> Folds:
+        sides = np.array([_sides(data, way, labels, counted, shares, seed) for way in ways])
+        return tuple(
+            (
+                np.flatnonzero((sides != k).all(axis=0)),
+                counted[(sides[:, counted] == k).all(axis=0)],
+            )
+            for k in held_out
+        )
+
+    def classes_tested(parts: Folds) -> int:
+        return len(
+            set().union(*(np.intersect1d(labels[rows], labels[held]) for rows, held in parts))
+        )
+
+    # Runs and nodes are dealt apart, so a class may miss the rows in which the two meet.
+    best = max(map(attempt, range(seed, seed + (ATTEMPTS if ways[1:] else 1))), key=classes_tested)
+    if classes_tested(best) < min(2, labels.max() + 1):
+        units = " and ".join(way.unit for way in ways)
+        raise NoSplitError(
+            f"{data.name} cannot be split: its attacks are in too few {units} to be both learned "
+            f"and tested. Give data with more attackers or more {ways[0].unit}, or give --test."
+        )
+    return best
+
+
+def _sides(
+    data: Dataset,
+    way: Groups,
+    labels: np.ndarray,
+    counted: np.ndarray,
+    shares: list[float],
+    seed: int,
+) -> np.ndarray:
+    side = np.zeros(way.numbers.max(initial=0) + 1, int)
+    if len(data):
+        side[way.numbers[counted]] = deal(labels[counted], way.numbers[counted], shares, seed)
+    if len(np.unique(side)) < len(shares):
+        raise NoSplitError(
+            f"{data.name} is too small for {len(shares)} parts by {way.unit}: it has "
+            f"{len(np.unique(way.numbers))} such groups. Give more data, fewer --folds, or --test."
+        )
+    return side[way.numbers]
+
+
+def _described(data: Dataset, ways: list[Groups], parts: Folds) -> str:
+    held = np.concatenate([held for _, held in parts])
+    if len(parts) > 1:
+        text = f"{len(parts)} folds, pooled, by " + " and by ".join(
+            f"{len(pd.unique(way.numbers)):,} {way.unit}" for way in ways
+        )
+    else:
+        text = "Held out: " + ", and ".join(
+            f"{len(pd.unique(way.numbers[held])):,} of {len(pd.unique(way.numbers)):,} {way.unit}"
+            for way in ways
+        )
+    text += ", each tested once" * ways[0].are_copies
+    return f"{text} ({100 * len(held) / len(data):.3g}% of all rows)"

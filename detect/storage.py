@@ -11,7 +11,7 @@ from typing import Any
 
 from wsnlab.detect.errors import DataError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
 
 # What our own classifiers hold, beyond the types that skops itself trusts.

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.alignment import dropped
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.detector import Detector
@@ -71,6 +70,7 @@ class Training:
     fitted_rows: int  # those in the final fit
     fit_seconds: float
     seconds: float  # with the searches
+    excluded: dict[str, str] = field(default_factory=dict)  # column -> why it was not offered
 
 
 def train(
@@ -189,7 +189,7 @@ def _detector(
         fitted,
         data.labelling,
         history,
-        dropped(data),
+        data.dropped,
     )
 
 

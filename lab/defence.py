@@ -13,11 +13,11 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.history import Memory, sources
 from wsnlab.detect.limits import cores
 from wsnlab.progress import Progress
-from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError
-from wsnlab.sim.adversary import check_regions
+from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
 from wsnlab.sim.defence import KNOWN, Guard, Shunning
 from wsnlab.sim.recording import Table, stack
 from wsnlab.sim.results import summarise
+from wsnlab.simulated import as_dataset
 
 CASES = ("no attack", "attack", "defended")
 WORTH_WORKERS = 3000  # rounds in all; with fewer, starting workers takes longer than they save
@@ -75,6 +75,7 @@ class Comparison:
     nodes: pd.DataFrame  # a row for each node of each defended run
     flagged: list[list[np.ndarray]]  # by run and round
     own_word: list[str]
+    seen_runs: list[int]  # that the model learned from, which the tables leave out
 
     def guard(self, run: int) -> Guard:
         """A run's defence once more, at the simulator's speed, since its verdicts are known."""
@@ -89,6 +90,7 @@ class Comparison:
         return {
             "upper_bound": bool(self.own_word),
             "own_word": self.own_word,
+            "seen_runs": self.seen_runs,
             "shunning": self.shunning.model_dump(),
             "cases": cases,
             "won_back": _won_back(*(cases[case]["delivery_ratio"] for case in CASES)),
@@ -114,7 +116,7 @@ def compare(
         raise ScenarioError("records: a defence is compared on whole runs. Give runs instead.")
     shunning, done = shunning or Shunning(), []
     Watch(detector, 0)  # a model that cannot serve is refused before any work
-    check_regions(scenario)
+    seen = _seen_runs(scenario, detector)
     workers = min(cores(jobs), scenario.runs)
     worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
     with Parallel(workers if worth else 1, return_as="generator") as parallel:
@@ -124,8 +126,24 @@ def compare(
             if progress:
                 progress("Defending", len(done), scenario.runs)
     *tables, flagged = zip(*done, strict=True)
-    rounds, runs, nodes = (pd.concat(parts, ignore_index=True) for parts in tables)
-    return Comparison(scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector))
+    rounds, runs, nodes = (
+        pd.concat([part for run, part in enumerate(parts) if run not in seen], ignore_index=True)
+        for parts in tables
+    )
+    return Comparison(
+        scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector), seen
+    )
+
+
+def _seen_runs(scenario: Scenario, detector: Detector) -> list[int]:
+    """The runs that the model knows, if it does not know them all."""
+    runs = (stack([block.records for block in run.blocks]) for run in stream_runs(scenario))
+    known = [detector.learned.seen(as_dataset(records, scenario)) for records in runs]
+    if all(run.rows.any() for run in known):
+        raise DataError(
+            f"These runs all {known[0].cause}, so no defence can be judged. {known[0].fix}"
+        )
+    return [number for number, run in enumerate(known) if run.rows.any()]
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect import diagnostics, protocols
-from wsnlab.detect.alignment import dropped
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, listed
+from wsnlab.detect.data.leaks import strong_features
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError, choose
-from wsnlab.detect.evaluation import evaluate, fitted_to
+from wsnlab.detect.evaluation import evaluate, fitted_to, train_on
 from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
-from wsnlab.detect.overlap import Sketch
 from wsnlab.detect.papers import setup_for
 from wsnlab.detect.protocols import Plan
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.training import Settings
 from wsnlab.findings import Findings
 from wsnlab.output import Result, output_folder, write_json
 from wsnlab.progress import progress_bars
@@ -106,9 +105,9 @@ def plans(
 
 def read_test(paths: Paths, data: Dataset) -> Dataset:
     """Test files, read as `data` was."""
-    if unwanted := dropped(data):
+    if data.dropped:
         with suppress(DataError):  # they need not have the columns that were dropped
-            return read(paths, drop=unwanted, **data.labelling)
+            return read(paths, drop=data.dropped, **data.labelling)
     return read(paths, **data.labelling)
 
 
@@ -118,8 +117,18 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
     final = result.trainings[0]
     if len(plan.folds) > 1:
         every, last = np.arange(len(plan.data)), result.settings.within("All rows: ")
-        final = train(result.plan.data, every, plan.groups, result.method, last)
+        final = train_on(result.plan.data, every, plan.groups, result.method, last)
+    # Judged on the first fold's training rows, so that no test label chooses a feature.
+    offered = plan.data.without(result.trainings[0].excluded)
+    strong = strong_features(offered, plan.folds[0][0])
+    rest = offered.without({name: "is strong" for each in strong for name in each.accuracy})
+    without = None
+    if strong and rest.features and not plan.data.history:
+        lesser = replace(plan, data=rest, test=rest if plan.test is plan.data else plan.test)
+        without = evaluate(lesser, method, settings.within("Without strong features: ")).scores
     return Findings(
+        strong=strong,
+        without_strong=without,
         evaluation=result,
         final=final,
         training=diagnostics.training_scores(result),
@@ -129,10 +138,7 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
 
 def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     """Write the model, the predictions and metrics.json, and return what that file holds."""
-    plan = findings.evaluation.plan
-    files = tuple(plan.data.checksums.values())
-    sketch = Sketch.of(plan.data, slice(None) if len(plan.folds) > 1 else plan.folds[0][0])
-    replace(findings.final.detector, trained_on=files, sketch=sketch).save(folder / "model")
+    findings.final.detector.save(folder / "model")
     write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)

@@ -4,8 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from wsnlab.detect.data.files import without_folders
+from wsnlab.detect.data.leaks import Strong
 from wsnlab.detect.diagnostics import CurvePoint, Estimate
 from wsnlab.detect.evaluation import Evaluation
+from wsnlab.detect.scores import Scores
 from wsnlab.detect.training import Training
 from wsnlab.output import versions
 
@@ -16,6 +18,8 @@ class Findings:
     final: Training  # of the model that is saved
     training: Estimate
     importance: dict[str, float]
+    strong: list[Strong]  # features that nearly give the label alone
+    without_strong: Scores | None  # None if there are none, or no others
     strict: Evaluation | None = None  # beside an evaluation under the paper protocol
     curve: list[CurvePoint] | None = None
 
@@ -24,6 +28,10 @@ class Findings:
         plan = self.evaluation.plan
         notes = dict.fromkeys([*plan.data.notes, *plan.test.notes, *self.evaluation.notes])
         beside = [*self.strict.plan.test.notes, *self.strict.notes] if self.strict else []
+        if self.strong:
+            found, without = " ".join(map(str, self.strong)), self.without_strong
+            rest = f"Without those, macro-F1 is {without.macro_f1:.4f}." if without else ""
+            notes[f"{found} {rest}".strip()] = None
         return [*notes, *(f"Under strict: {note}" for note in beside if note not in notes)]
 
     @property
@@ -34,16 +42,20 @@ class Findings:
         return without_folders(plan.data.checksums | plan.test.checksums | beside)
 
     def summary(self) -> dict[str, Any]:
-        result, plan = self.evaluation, self.evaluation.plan
+        result = self.evaluation
         return {
             "method": result.method.name,
             **_scored(result),
             "strict": self.strict and _scored(self.strict),
+            "strong": {
+                name: score for each in self.strong for name, score in each.accuracy.items()
+            },
+            "without_strong": self.without_strong and asdict(self.without_strong),
             "training": asdict(self.training),
             "features": self.final.detector.features,
             "params": self.final.params,
             "importance": self.importance,
-            "excluded": plan.data.excluded,
+            "excluded": self.final.excluded,
             "learning_curve": self.curve and [asdict(point) for point in self.curve],
             "folds": [_fold(training) for training in result.trainings],
             "timings": {

@@ -16,8 +16,8 @@ from wsnlab.detect.data.labels import Label
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.errors import DataError, about
+from wsnlab.detect.groups import row_groups
 from wsnlab.detect.limits import cores
-from wsnlab.detect.protocols import row_groups
 from wsnlab.detect.verdicts import Verdicts, class_order, mismatch, numbered, widened
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.tables import write_csv
@@ -35,7 +35,8 @@ def predict(
 ) -> Result:
     """Write predictions.csv, and metrics.json, which has scores if the data has labels.
 
-    Labels are read as they were in training, unless `label` or `normal` says otherwise.
+    Rows that the model learned from are predicted, but not scored. Labels are read as they
+    were in training, unless `label` or `normal` says otherwise.
     `trusted` names the classes of your own that the model may contain.
     """
     with output_folder(out, "predict") as output:
@@ -51,14 +52,16 @@ def predict(
         inputs = without_folders(dataset.checksums)
         summary: dict[str, Any] = {"method": detector.method, "rows": len(dataset)}
         if verdicts.truth is not None:
-            groups = row_groups(dataset, dataset.features or tuple(dataset.table))[0]
-            scores, heads = (
-                verdicts.scores(groups=groups),
-                verdicts.scores_among(dataset.head, groups),
-            )
-            summary |= asdict(scores) | {"among_heads": heads and asdict(heads)}
-            notes += scores.notes
-            notes += _flattery(detector, dataset, inputs)
+            unseen = detector.learned.unseen(dataset)
+            notes += filter(None, [unseen.note])
+            if len(unseen.rows):
+                scored, groups = np.zeros(len(dataset), bool), row_groups(dataset)
+                scored[unseen.rows] = True
+                scores = verdicts.scores(scored, groups)
+                heads = None if dataset.head is None else dataset.head & scored
+                among = verdicts.scores_among(heads, groups)
+                summary |= asdict(scores) | {"among_heads": among and asdict(among)}
+                notes += scores.notes
         counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
         summary |= {
             "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
@@ -71,13 +74,6 @@ def predict(
         write_csv(verdicts.table(), output.draft / "predictions.csv")
         write_json(output.draft / "metrics.json", summary)
     return Result(output.folder, summary)
-
-
-def _flattery(detector: Detector, data: Dataset, inputs: dict[str, str]) -> list[str]:
-    seen = [f"rows of {name}" for name, digest in inputs.items() if digest in detector.trained_on]
-    if not seen and detector.sketch and (share := detector.sketch.share_of(data.table)) >= 0.1:
-        seen = [f"about {round(share, 1):.0%} of these rows"]
-    return [f"The model was trained on {rows}, so these scores flatter it." for rows in seen]
 
 
 def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Label | None) -> Dataset:

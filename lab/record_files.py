@@ -13,6 +13,7 @@ import pyarrow.parquet
 
 from wsnlab.sim import COLUMNS, Scenario
 from wsnlab.sim.columns import RECORDS_FORMAT
+from wsnlab.sim.provenance import leaks
 from wsnlab.sim.recording import Table
 
 
@@ -29,7 +30,7 @@ def _arrow(columns: Table, labels: tuple[str, ...], label: str = "label") -> pa.
     return pa.table(columns | {label: pa.array(labels).take(columns[label])})
 
 
-def parquet_writer(path: Path) -> pyarrow.parquet.ParquetWriter:
+def parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWriter:
     """A file of records that carries the declaration of its columns."""
     declared = {
         c.name: {"role": c.role, "observable": c.observable, "unit": c.unit, "meaning": c.meaning}
@@ -37,20 +38,24 @@ def parquet_writer(path: Path) -> pyarrow.parquet.ParquetWriter:
     }
     schema = pa.schema(
         [pa.field(c.name, pa.type_for_alias(c.dtype), nullable=False) for c in COLUMNS],
-        metadata={"wsnlab": json.dumps({"format": RECORDS_FORMAT, "columns": declared})},
+        metadata={
+            "wsnlab": json.dumps(
+                {"format": RECORDS_FORMAT, "columns": declared, "leaks": leaks(scenario)}
+            )
+        },
     )
     # Dictionaries of numbers, and statistics that nobody filters on, double the time.
     return pyarrow.parquet.ParquetWriter(
         path,
         schema,
-        use_dictionary=["label"],
+        use_dictionary=["network", "site", "label"],
         write_statistics=["run", "round", "label"],
     )
 
 
 @contextmanager
 def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
-    with parquet_writer(folder / "records.parquet") as file:
+    with parquet_writer(folder / "records.parquet", scenario) as file:
         yield lambda records: file.write_table(_arrow(records, scenario.labels).cast(file.schema))
 
 

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.limits import cores
 from wsnlab.detect.methods import DEFAULT_METHOD, Method, recipe
-from wsnlab.detect.protocols import strict
+from wsnlab.detect.protocols import NoSplitError, strict
 from wsnlab.detect.training import Settings
 from wsnlab.detection import investigate, write_findings
 from wsnlab.findings import Findings
@@ -23,6 +22,8 @@ from wsnlab.report.page import Page, write_report
 from wsnlab.report.style import percent
 from wsnlab.sim import Scenario, load_scenario
 from wsnlab.simulation import write_simulation
+
+TOO_FEW = "No detector was tested: too few attackers or runs to hold one out. Add some."
 
 
 def run(
@@ -51,13 +52,17 @@ def run(
         summary: dict[str, Any] = {}
         findings = None
         if sum(count > 0 for count in simulated["classes"].values()) > 1:
-            plan = strict(read(output.draft, observable=observable), seed=loaded.seed)
-            findings = investigate(plan, method, settings)
-            summary, page = write_findings(findings, output.draft), detection_page(findings)
+            try:
+                plan = strict(read(output.draft, observable=observable), seed=loaded.seed)
+            except NoSplitError:
+                summary, page = {"notes": [TOO_FEW]}, Page("", TOO_FEW, [], [])
+            else:
+                findings = investigate(plan, method, settings)
+                summary, page = write_findings(findings, output.draft), detection_page(findings)
         delivered = ("Delivered", percent(delivery_ratio(simulated)), "of the readings sent")
         page = Page(
             f"Scenario: {loaded.name}",
-            f"{method.name}. {page.subtitle}" if summary else page.subtitle,
+            f"{method.name}. {page.subtitle}" if findings else page.subtitle,
             [delivered, *page.headlines],
             [network_section(loaded, simulated, output.draft), *page.sections],
         )
@@ -69,19 +74,12 @@ def run(
 
 
 def _replay(scenario: Scenario, simulated: dict[str, Any], findings: Findings | None) -> Replay:
-    """The run that the detector saw least of, and among those the one with most kinds of attack."""
+    """A run that the detector did not learn from: of those, the one with most kinds of attack."""
     if findings is None:
         return replay_of(scenario, simulated, 0)
-    plan = findings.evaluation.plan
-    rows = pd.DataFrame({"run": plan.data.table["run"].to_numpy(), "label": plan.data.labels})
-    rows["seen"] = np.isin(np.arange(len(rows)), plan.folds[0][0])
+    data, detector = findings.evaluation.plan.data, findings.final.detector
+    rows = pd.DataFrame({"run": data.table["run"].to_numpy(), "label": data.labels})
+    rows["seen"] = detector.learned.seen(data).rows
     runs = rows.groupby("run").agg(seen=("seen", "mean"), kinds=("label", "nunique"))
     number = int(runs.sort_values(["seen", "kinds"], ascending=[True, False]).index[0])
-    training = "The detector was trained on other runs, and never saw this one."
-    if seen := runs["seen"][number]:
-        training = (
-            f"The detector was trained on {seen:.0%} of this run's records, so these verdicts "
-            "flatter it. With more runs, the replay shows one that it never saw."
-        )
-    detector = findings.final.detector
-    return replay_of(scenario, simulated, number, detector=detector, training=training)
+    return replay_of(scenario, simulated, number, detector=detector)

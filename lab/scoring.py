@@ -9,7 +9,7 @@ import numpy as np
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.reader import read
-from wsnlab.detect.protocols import row_groups
+from wsnlab.detect.groups import row_groups
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.predictions_file import read_predictions
 from wsnlab.progress import progress_bars
@@ -35,7 +35,7 @@ def score(
         dataset = read(data, **reading)
         given = read_predictions(Path(predictions), dataset, partial)
         verdicts, at = given.verdicts, given.positions
-        groups = row_groups(dataset, dataset.features)[0][at]
+        groups = row_groups(dataset)[at]
         scores = verdicts.scores(groups=groups)
         heads, effective = (
             verdicts.scores_among(None if rows is None else rows[at], groups)

@@ -14,6 +14,7 @@ from wsnlab import sim
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.progress import Progress
 from wsnlab.sim.engine import RunStream
+from wsnlab.sim.provenance import leaks, site_number
 from wsnlab.sim.settings import suggest
 
 FORMATS = ("parquet", "wsn-ds", "csv")
@@ -93,6 +94,8 @@ def write_simulation(
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
         "seed": scenario.seed,
+        "site": site_number(scenario),
+        "leaks": leaks(scenario),
         "nodes": scenario.network.nodes,
         "field": list(scenario.network.bounds[2:]),
         "base_station": list(scenario.network.base),

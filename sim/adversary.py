@@ -49,7 +49,7 @@ class Adversary:
                 continue
             self.code[nodes] = code = scenario.labels.index(attack.label)
             if attack.energy is not None:
-                network.energy[nodes] = attack.energy
+                network.energy[nodes] = network.initial_energy[nodes] = attack.energy
             self.campaigns.append(Campaign(attack, Attackers(nodes, dice), code))
         for name in HOOKS:
             self._hooks[name] = [

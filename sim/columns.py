@@ -38,6 +38,8 @@ def _truth(name: str, meaning: str, unit: str = "") -> Column:
 
 
 COLUMNS = (
+    _identifier("network", "int64", "", "Seed x 1,000,000 + run: fixes nodes, attackers and luck"),
+    _identifier("site", "int32", "", "Names the positions if attackers never change them, else 0"),
     _identifier("run", "int32", "", "The run, from 0"),
     _identifier("round", "int32", "", "The round, from 1"),
     _identifier("time", "float64", "s", "When the round ended"),
@@ -65,7 +67,7 @@ COLUMNS = (
     _told("rssi", "dBm", "Strength of the ADV that it answered, else 0"),
     _seen("max_dist_to_ch", "m", "Largest distance to the head among those who chose it"),
     _seen("mean_dist_to_ch", "m", "Mean distance to the head among those who chose it"),
-    _told("energy_left", "J", "Energy at the end of the round; 0 if it died"),
+    _told("energy_left", "J", "Energy in its battery at the end of the round; 0 if it died"),
     _seen("adv_power", "dB", "How much louder than usual it advertised"),
     _seen("readings_forwarded", "readings", "Readings in its own packets for the base"),
     _told("relay_r", "packets", "Packets taken in to pass on for others"),

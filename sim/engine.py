@@ -51,7 +51,7 @@ class Engine:
         self.network = Network(scenario, run if isinstance(run, range) else range(run, run + 1))
         self.adversary = Adversary(self.network, without)
         self.breakdowns = Breakdowns(self.network)
-        self.initial_energy = self.network.energy.copy()
+        self.initial_energy = self.network.initial_energy
         self.clock = simpy.Environment()
         self._round_ticks = math.ceil(scenario.timing.round_s * TICKS_PER_SECOND)
         self._setup_ticks = int(scenario.timing.setup_s * TICKS_PER_SECOND)

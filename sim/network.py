@@ -8,6 +8,7 @@ import numpy as np
 
 from wsnlab.sim.air import Air
 from wsnlab.sim.dice import Dice
+from wsnlab.sim.provenance import site_number
 
 if TYPE_CHECKING:
     from wsnlab.sim.scenario import Scenario
@@ -39,6 +40,8 @@ class Network:
         self.place = self.x + 1j * self.y
         self.rated_energy = np.concatenate([layout.charge(rng) for rng in rngs])
         self.energy = self.rated_energy.copy()  # attackers may bring their own batteries
+        self.initial_energy = self.energy.copy()
+        self.site = site_number(scenario)
         self.alive = np.ones(self.size, bool)
         # Each end of a link adds half the variance, so that a link fades alike both ways.
         gain_db = [rng.normal(0, channel.shadowing_db / 2**0.5, self.run_size) for rng in rngs]

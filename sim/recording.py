@@ -6,6 +6,7 @@ import numpy as np
 
 from wsnlab.sim.columns import COLUMNS
 from wsnlab.sim.network import BASE, Network
+from wsnlab.sim.provenance import network_number
 from wsnlab.sim.state import Tally
 
 Table = dict[str, np.ndarray]
@@ -25,6 +26,7 @@ def record(
 ) -> Block:
     """The records of the run at this place, for consecutive rounds from `first`."""
     scenario, radio, part = network.scenario, network.scenario.radio, network.part(place)
+    initial = network.initial_energy
     table = np.concatenate([tally.table[:, part] for tally in tallies], axis=1)
     living = table[0] > 0
     cell = living.nonzero()[0]
@@ -49,6 +51,8 @@ def record(
     control = of["adv_s"] + of["join_s"] + of["sch_s"]
     data = of["data_s"] + of["sent_up"] + of["relay_s"]
     of |= {
+        "network": np.full(len(node), network_number(scenario.seed, network.runs[place])),
+        "site": np.full(len(node), network.site),
         "run": np.full(len(node), network.runs[place]),
         "round": first + step,
         "time": (first + step) * scenario.timing.round_s,
@@ -81,6 +85,12 @@ def record(
         c.name: of[c.name].astype("int16" if c.role == "label" else c.dtype, copy=False)
         for c in COLUMNS
     }
+    if (own := initial[part] != network.rated_energy[part]).any():
+        # An attacker's own energy would give it away. It reports as if it changed usual batteries.
+        rows = own[node] & (of["energy_left"] > 0)
+        rated, left = network.rated_energy[part][node[rows]], of["energy_left"].copy()
+        left[rows] = rated - (initial[part][node[rows]] - left[rows]) % rated
+        records["energy_left"] = left
 
     # A member's reading waits for the head's first spare slot, and every hop takes one slot.
     waits = (of["frame_slots"][lead] - scenario.timing.spare_slots - of["rank"] + 1) * member

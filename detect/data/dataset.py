@@ -1,5 +1,6 @@
 """A dataset: what every reader gives and every detector takes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,11 +23,16 @@ class Dataset:
     labels: np.ndarray | None = None  # an object array of str, or of int for numbered classes
     normal: str | int | None = None  # the class that is no attack, if known
     run: np.ndarray | None = None  # integers, distinct across files
+    network: np.ndarray | None = None  # of a simulated run: its seed and number; else -1
+    site: np.ndarray | None = None  # above 0 where the same attackers stand in every run
     node: np.ndarray | None = None
     time: np.ndarray | None = None
     head: np.ndarray | None = None  # whether the row is a cluster head's
     format: str = "table"
     excluded: dict[str, str] = field(default_factory=dict)  # other column -> why it is no feature
+    dropped: tuple[str, ...] = ()  # those that the user took out, which nothing may bring back
+    measured: tuple[str, ...] = ()  # the columns that describe a row, features or not
+    undeclared: tuple[str, ...] = ()  # features that nobody vouches for, which may be labels
     notes: tuple[str, ...] = ()  # all that the reader changed, assumed or could not recover
     checksums: dict[str, str] = field(default_factory=dict)  # input file -> SHA-256
     label: str | None = None  # the standard name of the column that the labels came from
@@ -44,11 +50,21 @@ class Dataset:
         return first + f" (with {len(others)} more)" * bool(others)
 
     @property
+    def measurements(self) -> tuple[str, ...]:
+        """The columns in which two rows must agree to be copies."""
+        return self.measured or self.features or tuple(self.table)
+
+    @property
     def known_labels(self) -> np.ndarray:
         """The labels, for work that cannot do without them."""
         if self.labels is None:
             raise DataError(f"{self.name} has no labels. Name their column with --label.")
         return self.labels
+
+    def without(self, reasons: Mapping[str, str]) -> "Dataset":
+        """With these columns taken out of the features, each for its reason."""
+        features = tuple(name for name in self.features if name not in reasons)
+        return replace(self, features=features, excluded={**reasons, **self.excluded})
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows at these positions. They keep their numbers in the index of `table`."""
@@ -61,6 +77,8 @@ class Dataset:
             table=self.table.iloc[rows],
             labels=part(self.labels),
             run=part(self.run),
+            network=part(self.network),
+            site=part(self.site),
             node=part(self.node),
             time=part(self.time),
             head=part(self.head),

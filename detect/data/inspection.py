@@ -10,11 +10,9 @@ import pandas as pd
 from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import without_folders
+from wsnlab.detect.data.leaks import strong_features
 
 RARE_ROWS = 10
-STRONG = 0.95  # balanced accuracy, from one column
-SAMPLE_ROWS = 4000  # of each class
-BINS = 64
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,14 @@ def inspect(data: Dataset) -> Inspection:
     classes = {str(names[i]): int(counts[i]) for i in np.argsort(-counts, kind="stable")}
     findings = [*_repeats(data, codes), *_columns(data), *_classes(classes)]
     if len(names) > 1:
-        findings += _strong_columns(data, codes)
+        findings += [
+            Finding(
+                "strong",
+                f"{each} If a detector could not know one in time, --drop it.",
+                (*each.accuracy,),
+            )
+            for each in strong_features(data, np.arange(len(data)))
+        ]
     return Inspection(
         format=data.format,
         rows=len(data),
@@ -123,52 +128,3 @@ def _classes(classes: dict[str, int]) -> Iterator[Finding]:
         counted = ", ".join(f"{name} ({count})" for name, count in rare.items())
         message = f"Too few rows for a reliable score: {counted}."
         yield Finding("rare-classes", message, rows=sum(rare.values()))
-
-
-def _strong_columns(data: Dataset, classes: np.ndarray) -> Iterator[Finding]:
-    tasks = {"tells the classes apart": classes}
-    if data.normal is not None and classes.max() > 1:
-        tasks["tells attacks from normal rows"] = np.asarray(data.labels != data.normal, int)
-    left = list(data.features)
-    for task, target in tasks.items():
-        if not (halves := _halves(target)):
-            continue
-        scores = {name: _score_alone(data.table[name], target, *halves) for name in left}
-        if strong := tuple(name for name in left if scores[name] >= STRONG):
-            left = [name for name in left if name not in strong]
-            advice = "If a detector could not know one in time, --drop it."
-            if "is_ch" in strong:
-                advice = "Nearly every attacker is a head, so look at the scores among heads."
-            listed = ", ".join(f"{name} ({scores[name]:.1%})" for name in strong)
-            message = f"One column alone {task}, with this balanced accuracy: {listed}. {advice}"
-            yield Finding("strong", message, strong)
-
-
-def _halves(target: np.ndarray) -> list[np.ndarray]:
-    """Rows to learn from and rows to check on, from each class that has enough for both."""
-    random = np.random.default_rng(0)
-    members = [np.flatnonzero(target == code) for code in range(target.max() + 1)]
-    drawn = [random.permutation(rows)[:SAMPLE_ROWS] for rows in members if len(rows) >= RARE_ROWS]
-    if len(drawn) < 2:
-        return []
-    return [np.concatenate([rows[half::2] for rows in drawn]) for half in (0, 1)]
-
-
-def _score_alone(
-    column: pd.Series, target: np.ndarray, learn: np.ndarray, check: np.ndarray
-) -> float:
-    """The balanced accuracy of giving each category, or range of values, its likeliest class."""
-    if column.dtype == "category":
-        bins = [column.cat.codes.to_numpy()[rows].astype(int) + 1 for rows in (learn, check)]
-    else:
-        values = [np.nan_to_num(column.to_numpy()[rows], nan=-np.inf) for rows in (learn, check)]
-        # Each class's quantiles are edges, so that no bin is empty and a clean gap is an edge.
-        shares = np.linspace(0, 1, min(BINS, len(learn) // RARE_ROWS + 2))
-        parts = [values[0][target[learn] == code] for code in np.unique(target[learn])]
-        marks = np.unique([np.quantile(part, shares, method="lower") for part in parts])
-        bins = [np.searchsorted(marks[:-1] / 2 + marks[1:] / 2, part) for part in values]
-    counts = np.zeros((max(part.max() for part in bins) + 1, target.max() + 1))
-    np.add.at(counts, (bins[0], target[learn]), 1)
-    likeliest = (counts / np.maximum(counts.sum(axis=0), 1)).argmax(axis=1)
-    right = pd.Series(likeliest[bins[1]] == target[check])
-    return float(right.groupby(target[check]).mean().mean())

@@ -7,8 +7,10 @@ import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import RECORDS
+from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.data.loading import Loaded
-from wsnlab.detect.data.suspects import suspicion
+from wsnlab.detect.data.origin import origins
+from wsnlab.detect.data.suspects import suspects
 from wsnlab.detect.errors import DataError
 
 
@@ -23,46 +25,47 @@ def with_features(
     notes: list[str],
 ) -> Dataset:
     """`data` with its features. `given` is the label column as the file has it."""
-    table = data.table
-    excluded = _excluded(loaded, table, given, observable)
-    for name in _chosen(loaded, table, keep, "--keep", needed):
-        if reason := excluded.pop(name, None):
-            notes.append(f"{name} is a feature at your request, though it {reason}.")
-    for name in _chosen(loaded, table, drop, "--drop", needed):
-        excluded[name] = "was dropped at your request"
-    features = tuple(name for name in table if name not in excluded)
-    excluded = {name: excluded[name] for name in table if name in excluded}
-    return replace(data, features=features, excluded=excluded)
-
-
-def _excluded(
-    loaded: Loaded, table: pd.DataFrame, labels: pd.Series | None, observable: bool
-) -> dict[str, str]:
-    known = loaded.format
+    table, known = data.table, loaded.format
     if observable and known.observable is None:
         raise DataError(
             f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
             "Leave out --observable, and name the other columns with --drop."
         )
-    declared = {
+    excluded = {
         **dict.fromkeys(known.identifiers, "identifies, and does not describe"),
         **dict.fromkeys(known.labels, "is a label"),
         **known.leaks,
     }
-    unknown = set(table) - {*declared, *known.features}
+    unknown = [name for name in table if name not in {*excluded, *known.features}]
+    excluded |= suspects(table, {name: loaded.headings[name] for name in unknown})
     # A few strange columns may be identifiers or leaks renamed. Many are the user's own features.
     strange = known.name == RECORDS.name or len(unknown) <= len(table.columns) / 3
-    excluded = {}
-    for name in table:
-        reason = declared.get(name)
-        if name in unknown:
-            reason = suspicion(table[name], loaded.headings[name], labels)
-            reason = reason or (f"is no column of {known.title}" if strange else None)
-        if reason is None and observable and name not in (known.observable or ()):
-            reason = "cannot be observed by others"
-        if reason:
-            excluded[name] = reason
-    return excluded
+    if given is not None:
+        is_normal = None if data.normal is None else data.labels == data.normal
+        excluded = other_labels(table, unknown, given.to_numpy(), is_normal) | excluded
+    if strange:
+        excluded = dict.fromkeys(unknown, f"is no column of {known.title}") | excluded
+    measured = tuple(name for name in table if name not in excluded)
+    for origin in filter(None, origins(loaded)):
+        excluded = origin.leaks | excluded
+    if observable:
+        hidden = set(table) - set(known.observable or ())
+        excluded = dict.fromkeys(hidden, "cannot be observed by others") | excluded
+
+    kept = _chosen(loaded, table, keep, "--keep", needed)
+    for name in kept:
+        if reason := excluded.pop(name, None):
+            notes.append(f"{name} is a feature at your request, though it {reason}.")
+    dropped = _chosen(loaded, table, drop, "--drop", needed)
+    excluded |= dict.fromkeys(dropped, "was dropped at your request")
+    return replace(
+        data,
+        features=tuple(name for name in table if name not in excluded),
+        excluded={name: excluded[name] for name in table if name in excluded},
+        dropped=tuple(name for name in table if name in dropped),
+        measured=measured,
+        undeclared=tuple(name for name in unknown if name not in kept),
+    )
 
 
 def _chosen(

@@ -1,4 +1,4 @@
-"""Where each row comes from: its run, its node and its time."""
+"""Where each row comes from: its network, its run, its node and its time."""
 
 from dataclasses import replace
 
@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.formats import WSN_DS
+from wsnlab.detect.data.formats import RECORDS, WSN_DS
 from wsnlab.detect.data.loading import Loaded
+from wsnlab.detect.data.origin import RUNS_PER_SEED, origins
+from wsnlab.detect.data.recognition import key
 
+NODE_NAMES = ("node", "nodeid", "moteid", "sensorid", "deviceid")
 SHORTEST_RUN = 10  # rows; a shuffled file falls into pieces of about two
 TOLERANCE = 0.01  # the share of rows that may be out of place
 
@@ -17,7 +20,7 @@ def placed(data: Dataset, loaded: Loaded, notes: list[str]) -> Dataset:
     """`data` with its run, node, time and head, as far as its columns give them."""
     table, file = data.table, loaded.file[data.table.index]
     is_head = _numbers(table, "is_ch")
-    node, time = _numbers(table, "node", "node_id"), _numbers(table, "round", "time")
+    node, time = _nodes(table), _numbers(table, "round", "time")
     run = None
     if data.format == WSN_DS.name:
         ids = _numbers(table, "id")  # stage x 100,000 + round x 1,000 + node
@@ -27,19 +30,52 @@ def placed(data: Dataset, loaded: Loaded, notes: list[str]) -> Dataset:
         run = None if clock is None else _runs_in_order(data, clock, ids, file)
         if run is None:
             cause = "has no Time" if clock is None else "is shuffled, sorted or resampled"
+            held = "Nodes are held out instead."
+            if ids is None:
+                held = "Without id, nor can its nodes, so expect higher scores than from that file."
             notes.append(
-                f"This copy {cause}, so its simulation runs cannot be told apart or held out "
-                "whole. Scores from it will be higher than from the published file."
+                f"This copy {cause}, so the published file's simulation runs cannot be told apart "
+                f"or held out whole. {held}"
             )
     elif name := next((name for name in ("run", "run_id", "run id") if name in table), None):
-        codes = pd.factorize(table[name], sort=True)[0]
-        if codes.min() < 0:
+        if table[name].hasnans:
             notes.append(f"Column {name!r} has empty cells, so runs cannot be held out whole.")
         else:
-            run = np.unique(file * (codes.max() + 1) + codes, return_inverse=True)[1]
-    return replace(
+            # Tables that were joined by hand may have the same run of several seeds.
+            keys = [table[each] for each in ("network", name) if each in table]
+            run = table.groupby([file, *keys], dropna=False).ngroup().to_numpy()
+    data = replace(
         data, run=run, node=node, time=time, head=None if is_head is None else is_head > 0
     )
+    return _with_networks(data, loaded)
+
+
+def _with_networks(data: Dataset, loaded: Loaded) -> Dataset:
+    """From the records' own columns, or else from what `simulate` wrote beside each file."""
+    network, site = (_numbers(data.table, name) for name in ("network", "site"))
+    if data.format == RECORDS.name and network is not None and site is not None:
+        return replace(data, network=network.astype(np.int64), site=site.astype(np.int64))
+    found, file = origins(loaded), loaded.file[data.table.index]
+    if not any(found) or (data.run is None and data.format == WSN_DS.name):  # shuffled since
+        return data
+    network, site = np.full(len(data), -1, np.int64), np.zeros(len(data), np.int64)
+    numbered = _numbers(data.table, "run")
+    for k, origin in enumerate(found):
+        if origin:
+            rows = file == k
+            at = data.table.index[rows] - loaded.file.searchsorted(k)
+            run = origin.run_of_rows()[at] if numbered is None else numbered[rows]
+            network[rows] = origin.seed * RUNS_PER_SEED + run.astype(np.int64)
+            site[rows] = origin.site
+    return replace(data, network=network, site=site)
+
+
+def _nodes(table: pd.DataFrame) -> np.ndarray | None:
+    for name in table:
+        if key(name) in NODE_NAMES and not table[name].hasnans:
+            column = table[name]
+            return (column.cat.codes if column.dtype == "category" else column).to_numpy()
+    return None
 
 
 def _numbers(table: pd.DataFrame, *names: str) -> np.ndarray | None:

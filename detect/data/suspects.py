@@ -1,10 +1,10 @@
-"""Columns that no format declares, and that plainly identify a row or repeat its label.
+"""Columns that no format declares, and that say which row this is rather than what happened.
 
-A column that merely predicts well is a feature. Labels exclude a column only if it is another
-form of them in every row, since choosing features by the test rows' labels is itself a leak.
+Nothing here looks at a label.
 """
 
 import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,59 +18,96 @@ IDENTIFIERS = words("""
     flowid srcip dstip srcport dstport saddr daddr sport dport src dst source destination""")
 LAST_WORDS = words("id uid uuid guid ip mac addr address port timestamp datetime date")
 COUNTING_WORDS = words("per p n num number count unique distinct same is has")  # bytes_per_ip
-LABEL_WORDS = words("class attack type category subcategory cat target")
 PATTERNS = {
     "network addresses": r"(\d{1,3}\.){3}\d{1,3}(:\d+)?|([0-9a-f]{0,4}[:-]){5,7}[0-9a-f]{1,4}",
     "dates or times": r"\d{1,4}[-/]\d\d?[-/]\d{1,4}([ t].*)?|\d\d?\.\d\d?\.\d{4}.*|\d\d?:\d\d.*",
 }
+SERVICE_PORTS = (
+    *(21, 22, 23, 25, 53, 67, 80, 111, 123, 137, 139, 161, 443, 445, 502),
+    *(1883, 1900, 3306, 3389, 5353, 5683, 8080, 8883),
+)
+CLIENT_PORTS = (32_768, 65_535)  # the range from which systems choose a client's port
+UNIX_SECONDS = (1e9, 2.2e9)  # the years 2001 to 2039
 ENOUGH_ROWS = 20  # with fewer, values coincide by chance
+ENOUGH_STEPS = 10  # of a counter
+ORDERED_ROWS = 50_000  # in which to look for a counter
 
 
-def suspicion(column: pd.Series, heading: str, labels: pd.Series | None) -> str | None:
-    """Why this column is no feature, if it is none. `heading` is its name as in the file."""
-    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
-    if SAVED_INDEX.fullmatch(str(column.name)):
+def suspects(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]:
+    """Why each of these columns is no feature, if it is none. `headings` has the file's names."""
+    found = {
+        name: reason
+        for name, heading in headings.items()
+        if (reason := _named(name, heading) or _identifies(table[name]))
+    }
+    # Rows of several devices may be mixed, each with a counter of its own.
+    start = table.iloc[:ORDERED_ROWS]
+    devices = [name for name in found if 1 < start[name].nunique() <= len(start) / ENOUGH_STEPS]
+    orders = [np.argsort(pd.factorize(start[name])[0], kind="stable") for name in devices]
+    for name in headings:
+        if name not in found and table[name].dtype != "category":
+            values = start[name].to_numpy(float)
+            if _counts([values, *(values[order] for order in orders)]):
+                found[name] = "follows the order of the rows, as a counter or a clock does"
+    return found
+
+
+def _named(name: str, heading: str) -> str | None:
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()) or [""]
+    if SAVED_INDEX.fullmatch(name):
         return "is a saved row index, or has no name"
-    if key(heading) in IDENTIFIERS or (
-        parts and parts[-1] in LAST_WORDS and not set(parts).intersection(COUNTING_WORDS)
-    ):
+    ends_as_one = parts[-1] in LAST_WORDS and not set(parts).intersection(COUNTING_WORDS)
+    if key(heading) in IDENTIFIERS or parts[0] == "id" or ends_as_one:
         return "is named as an identifier"
     if key(heading) in LABEL_NAMES or "label" in parts:
         return "is named as a label"
-    if reason := _identifies(column):
-        return reason
-    if labels is not None and len(column) >= ENOUGH_ROWS:
-        return _repeats(column, labels, bool(set(parts).intersection(LABEL_WORDS)))
     return None
 
 
 def _identifies(column: pd.Series) -> str | None:
-    rows = len(column)
+    """By its values alone, in any order, since a shuffled copy keeps them."""
+    rows = column.count()
     if column.dtype == "category":
         cells = column.dropna().iloc[:: max(1, rows // 500)].astype(str).str.lower()
         for kind, pattern in PATTERNS.items():
-            if cells.str.fullmatch(pattern).mean() > 0.9:
+            if cells[cells != "0"].str.fullmatch(pattern).mean() > 0.9:  # 0 stands for none
                 return f"holds {kind}, which identify"
         names = column.cat.categories
         if rows >= ENOUGH_ROWS and len(names) > 0.9 * rows and stray_text(column, False) is None:
             return "is text that differs in nearly every row"
-    elif rows >= ENOUGH_ROWS and column.dtype.kind == "i":
-        # In any order, since a shuffled copy keeps its row numbers.
-        span = int(column.max()) - int(column.min()) + 1
-        if span == rows and column.is_unique:
-            return "numbers the rows"
-    return None
-
-
-def _repeats(column: pd.Series, labels: pd.Series, named_like_one: bool) -> str | None:
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    if not 1 < len(values) <= len(column) / 4 or len(column) - np.bincount(codes).max() < 5:
         return None
-    classes, names = pd.factorize(labels)
-    pairs = len(pd.unique(codes * len(names) + classes))
-    if pairs == len(names):
-        return "leaks the label: it has one value in each class"
-    shares_a_name = column.dtype == "category" and set(map(key, values)) & set(map(key, names))
-    if pairs == len(values) and len(names) > 1 and (named_like_one or shares_a_name):
-        return "leaks the label: it divides the classes into kinds"
-    return None
+    if rows < ENOUGH_ROWS:
+        return None
+    values, counts = np.unique(column.dropna().to_numpy(float), return_counts=True)
+    if len(values) >= ENOUGH_STEPS:
+        gaps = np.diff(values)
+        if np.allclose(gaps, gaps[0]) and np.ptp(counts[1:-1]) == 0:
+            return "numbers the rows"
+        seconds = values[[0, -1]] / np.array([[1], [1e3], [1e6], [1e9]])
+        if ((UNIX_SECONDS[0] < seconds) & (seconds < UNIX_SECONDS[1])).all(axis=1).any():
+            return "holds dates or times, which identify"
+    return "holds network ports, which identify" if _are_ports(values, counts / rows) else None
+
+
+def _are_ports(values: np.ndarray, shares: np.ndarray) -> bool:
+    if (values % 1).any() or values[-1] > CLIENT_PORTS[1]:
+        return False
+    service = np.isin(values, SERVICE_PORTS) & (shares >= 0.01)
+    if shares[service].sum() > 0.6 and service.sum() >= (2 if values[service][-1] > 400 else 3):
+        return bool(values[service][-1] > 100)  # small counts meet the low ports by chance
+    client = values[values >= CLIENT_PORTS[0]]
+    if len(client) < ENOUGH_ROWS or shares[-len(client) :].sum() < 0.95:
+        return False
+    # Ports are spread evenly over that range. A 16-bit measurement has a peak.
+    return bool(np.ptp(client) > 15_000 and np.ptp(client) < 4 * client.std())
+
+
+def _counts(orders: Iterable[np.ndarray]) -> bool:
+    """Whether the values move one way in any of these orders, apart from a few restarts."""
+    for values in orders:
+        known = values[np.isfinite(values)]
+        steps = np.diff(known)
+        forward, back = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])[::-1]
+        if forward >= ENOUGH_STEPS * max(back, 1.5):
+            return True
+    return False

@@ -49,13 +49,16 @@ def experiment(scenario: Source, *overrides: str) -> Experiment:
 
 def quick_detector(scenario: Source, *overrides: str, method: Any = "tree") -> Detector:
     """Train on every run of a scenario, from only what other nodes can see."""
+    from wsnlab.detect.evaluation import train_on
+    from wsnlab.detect.groups import row_groups
     from wsnlab.detect.methods import recipe
-    from wsnlab.detect.training import Settings, train
+    from wsnlab.detect.training import Settings
     from wsnlab.simulated import simulated
 
     data = simulated(load_scenario(scenario, overrides), observable=True)
-    rows, runs = np.arange(len(data)), data.table["run"].to_numpy()
-    return train(data, rows, runs, recipe(method), Settings("quick")).detector
+    return train_on(
+        data, np.arange(len(data)), row_groups(data), recipe(method), Settings("quick")
+    ).detector
 
 
 @contextmanager

@@ -28,6 +28,8 @@ def run(
     lines = [describe(result.summary["simulation"])]
     if "macro_f1" in result.summary:
         lines.append(detection_text(result.summary))
+    else:
+        lines += result.summary.get("notes", [])
     lines.append(f"Report: {result.folder / 'report.html'}")
     lines.append(f"Replay: {result.folder / 'replay.html'}")
     finish(result.summary, "\n".join(lines), as_json)

@@ -201,7 +201,7 @@ function drawNodes(pen, round) {
     if (row === undefined) return MARKS.dead(pen, x, y, r);
     if (state.revealed && ended && isFlagged(row)) MARKS.flagged(pen, x, y, r);
     const joules = records.energy_left[row] + (ended ? 0 : records.expended_energy[row]);
-    MARKS[records.is_ch[row] ? "head" : "node"](pen, x, y, r, Math.min(joules / nodes.initial_energy[place], 1));
+    MARKS[records.is_ch[row] ? "head" : "node"](pen, x, y, r, Math.min(joules / nodes.battery[place], 1));
     if (state.revealed && round.shunned.has(node)) MARKS.shunned(pen, x, y, r);
     if (!joules) MARKS.dead(pen, x, y, 2 * r);
 

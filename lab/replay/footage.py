@@ -52,10 +52,14 @@ def film(
     """Simulate a run, up to round `last`. `whole` also keeps the records that are not shown."""
     scenario.check_run(run)
     camera = _Camera(scenario, run, guard, last)
-    nodes = _where(camera.nodes(), camera.shown)
+    nodes = _where(camera.nodes() | {"battery": camera.network.rated_energy}, camera.shown)
     kept, step, rounds, everything = camera.kept, 1, [], []
     for block in camera.blocks():
-        rounds.append(block.rounds)
+        # As the nodes report it: the true total would tell of an attacker's larger battery.
+        told = np.bincount(
+            block.records["round"] - block.rounds["round"][0], block.records["energy_left"]
+        )
+        rounds.append(block.rounds | {"energy_left": told})
         if whole:
             everything.append(block.records)
         kept["records"].append(_where(block.records, camera.shown[block.records["node"]]))

@@ -14,6 +14,7 @@ from wsnlab.detect.history import IF_HEAD
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.recording import Table
+from wsnlab.simulated import as_dataset
 
 REASONS = 3
 LEAST_PUSH = 0.1  # of the whole change in probability; less is noise
@@ -92,6 +93,14 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
     classes = [str(name) for name in detector.classes]
     features = [(name, _words(name)) for name in detector.features]
     return Judgement(detector.method, classes, normal, features, columns, typical)
+
+
+def acquaintance(detector: Detector, footage: Footage, if_unseen: str | None = None) -> str:
+    """What the detector had seen of this run."""
+    seen = detector.learned.seen(as_dataset(footage.records, footage.scenario))
+    if seen.rows.any():
+        return f"These records {seen.cause}, so the verdicts flatter it. {seen.fix}"
+    return if_unseen or "The detector was trained on other networks, and never saw this one."
 
 
 def _table(detector: Detector, footage: Footage) -> pd.DataFrame:

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 TEACHERS_FILE, STUDENTS_FILE = "replay.html", "replay-students.html"
 SCRIPTS = ("data.js", "field.js", "schedule.js", "record.js", "curves.js", "controls.js")
-UNKNOWN_TRAINING = "This page was not told whether the detector was trained on this run."
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Replay:
 
     footage: Footage
     judgement: Judgement | None = None
-    training: str = UNKNOWN_TRAINING  # what the detector had seen of this run
+    training: str = ""  # what the detector had seen of this run
     beside: Mapping[str, Table] = field(default_factory=dict)  # other runs' rounds, for the curves
 
     def html(self, answers: bool = True) -> str:
@@ -49,8 +48,7 @@ class Replay:
         left, bottom, *sides = scenario.network.bounds
         (x, y), nodes = scenario.network.base, footage.nodes
         places = {"x": nodes["x"] - left, "y": nodes["y"] - bottom}
-        # An attacker may bring a larger battery, but its first record tells as much.
-        told = ("node", "initial_energy", "attack") if answers else ("node", "initial_energy")
+        told = ("node", "battery", "attack") if answers else ("node", "battery")
         tables = {
             "nodes": places | {name: nodes[name] for name in told},
             "records": {c.name: footage.records[c.name] for c in columns},
@@ -111,21 +109,21 @@ def replay(
     overrides: Iterable[str] = (),
     last: int | None = None,
     detector: Detector | None = None,
-    training: str = UNKNOWN_TRAINING,
+    training: str | None = None,
     guard: Guard | None = None,
 ) -> Replay:
     """Simulate one run of a scenario, up to round `last`, to watch or to save.
 
-    With a `detector`, `training` tells the reader what it had seen of this run. With a
-    `guard`, the base station shuns suspects.
+    With a `detector`, the page says whether it learned from this network; `training` adds a
+    sentence of yours if it did not. With a `guard`, the base station shuns suspects.
     """
     whole = bool(detector and detector.history)
     footage = film(load_scenario(scenario, overrides), run, last=last, whole=whole, guard=guard)
     if detector is None:
         return Replay(footage)
-    from wsnlab.replay.judging import judge
+    from wsnlab.replay.judging import acquaintance, judge
 
-    return Replay(footage, judge(detector, footage), training)
+    return Replay(footage, judge(detector, footage), acquaintance(detector, footage, training))
 
 
 def replay_of(scenario: Scenario, summary: Mapping[str, Any], run: int, **judging: Any) -> Replay:

@@ -17,6 +17,7 @@ from wsnlab.report.style import percent
 def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     """`figures` is the comparison's summary, with the model's method."""
     scenario, shunning, rounds = comparison.scenario, comparison.shunning, comparison.rounds
+    runs = scenario.runs - len(comparison.seen_runs)
     cases = [
         (
             name.capitalize(),
@@ -24,7 +25,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
             f"{case['readings_delivered']:,}",
             _rounds(case["first_death"], "none"),
             _rounds(case["honest_life"]),
-            f"{case['energy_spent'] / scenario.runs:,.1f}",
+            f"{case['energy_spent'] / runs:,.1f}",
         )
         for name, case in figures["cases"].items()
     ]
@@ -34,7 +35,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     ]
     rule = f"At flag {shunning.flags}, for {shunning.rounds} rounds, doubled at each further flag"
     facts = [("Model", figures["method"]), ("Shunning", rule)]
-    facts += scenario_facts(scenario, scenario.runs)
+    facts += scenario_facts(scenario, runs)
     ratios = [row[1] for row in cases]
     wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
     return Page(
@@ -79,7 +80,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
             ),
             Section(
                 "What was run",
-                ["A model that was trained on this scenario and seed has seen these very runs."],
+                _left_out(figures),
                 [Table(facts)],
             ),
         ],
@@ -88,13 +89,18 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
 
 def defence_text(figures: Mapping[str, Any]) -> str:
     """The main figures, for a terminal."""
-    lines = [_standing(figures), f"{'':<12}{'delivery':>10}{'readings':>14}"]
+    lines = [*_left_out(figures), _standing(figures), f"{'':<12}{'delivery':>10}{'readings':>14}"]
     for name, case in figures["cases"].items():
         ratio, count = percent(case["delivery_ratio"]), case["readings_delivered"]
         lines.append(f"{name:<12}{ratio:>10}{count:>14,}")
     lines.append(f"Lost delivery won back: {percent(figures['won_back'])}")
     lines.append(f"Honest nodes' rounds shunned: {percent(figures['honest_rounds_shunned'])}")
     return "\n".join(lines)
+
+
+def _left_out(figures: Mapping[str, Any]) -> list[str]:
+    seen = ", ".join(map(str, figures["seen_runs"]))
+    return [f"The figures leave out the runs that the model learned from: {seen}."] if seen else []
 
 
 def _standing(figures: Mapping[str, Any]) -> str:

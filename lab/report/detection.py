@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from wsnlab.detect.data.files import without_folders
@@ -22,6 +23,10 @@ def detection_page(findings: Findings) -> Page:
     result, scores = findings.evaluation, findings.evaluation.scores
     names = list(without_folders(result.plan.data.checksums))
     headlines = score_headlines(scores)
+    if without := findings.without_strong:
+        names_left_out = ", ".join(name for each in findings.strong for name in each.accuracy)
+        shown = shorten(f"without {names_left_out}", 60, placeholder=" and others")
+        headlines.insert(1, ("Macro-F1 of the other features", fraction(without.macro_f1), shown))
     if findings.strict:
         strict = findings.strict.scores
         headlines.insert(1, ("Macro-F1 under strict", fraction(strict.macro_f1), _interval(strict)))
@@ -154,7 +159,8 @@ def scores_section(
 
 
 def _features(findings: Findings) -> Section:
-    data, chosen = findings.evaluation.plan.data, findings.final.detector.features
+    data = findings.evaluation.plan.data.without(findings.final.excluded)
+    chosen = findings.final.detector.features
     facts = [(f"Chosen ({len(chosen)} of {len(data.features)})", ", ".join(chosen))]
     if others := [name for name in data.features if name not in chosen]:
         facts.append(("Not chosen", ", ".join(others)))

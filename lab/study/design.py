@@ -8,7 +8,6 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from wsnlab.detect.errors import DataError
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.settings import suggest
@@ -95,7 +94,8 @@ def design(
         trained = _trained(study, cells)
         crossed = datasets and study.transfers
         features = _shared_features(study, cells, datasets, notes) if crossed else None
-        notes += _overlaps(trained, datasets, features) if features else []
+        for among in [datasets] if crossed else [{k: v} for k, v in datasets.items()]:
+            notes += _overlaps(trained, among)
         jobs = _jobs(study, cells, trained, methods, features)
     except StudyError as error:
         raise StudyError(f"Study {source}: {error}") from None
@@ -187,19 +187,21 @@ def _shared_features(
     return shared
 
 
-def _overlaps(
-    trained: list[Cell], datasets: dict[str, Loaded], features: tuple[str, ...]
-) -> list[str]:
-    """In a transfer, one dataset may hold the rows that another is tested on."""
-    from wsnlab.detect.overlap import overlap
+def _overlaps(trained: list[Cell], datasets: dict[str, Loaded]) -> list[str]:
+    """A dataset's test file, or in a transfer another dataset, may repeat its rows."""
+    import numpy as np
+
+    from wsnlab.detect.learned import Learned
 
     notes = []
-    for cell, (name, (other, test)) in product(trained, datasets.items()):
-        if cell.name in datasets and cell.name != name:
-            where, data = f"{name}, trained on {cell.name}", datasets[cell.name][0]
-            try:
-                found = overlap(other if test is None else test, replace(data, features=features))
-            except DataError as error:
-                raise StudyError(f"case {where}: {error}") from None
-            notes += [f"{where}: {note}" for note in found]
+    for cell in (cell for cell in trained if cell.name in datasets):
+        data = datasets[cell.name][0]
+        learned = Learned.of(data, np.arange(len(data)))
+        for name, (other, test) in datasets.items():
+            if test is not None or name != cell.name:
+                unseen = learned.unseen(other if test is None else test)
+                where = name if name == cell.name else f"{name}, trained on {cell.name}"
+                if not len(unseen.rows):
+                    raise StudyError(f"case {where}: {unseen.note}")
+                notes += [f"{where}: {unseen.note}"] if unseen.note else []
     return notes

@@ -9,10 +9,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.protocols import strict
+from wsnlab.detect.groups import row_groups
+from wsnlab.detect.protocols import TEST_SHARE, strict
 from wsnlab.sim import Scenario, load_scenario
+from wsnlab.sim.provenance import held_out_nodes
 from wsnlab.simulated import simulated
-from wsnlab.study.cells import Cell, Loaded, seeds
+from wsnlab.study.cells import Cell, Loaded, digest, seeds
+from wsnlab.study.file import StudyError
 
 TRAIN, TEST = 0, 1
 
@@ -42,13 +45,20 @@ def side(
         return Side(data, groups, plan.folds[0][which], seed)
     with scenario_of(cell, which, study_seed, repeat) as scenario:
         data = simulated(scenario, **cell.reading)
-    data = replace(data, features=features or data.features)
+    if features:
+        data = replace(data, features=tuple(name for name in features if name in data.features))
     if features and any("head" not in other.excluded for other, _ in datasets.values()):
         # History would work features out from it, which those datasets cannot have.
         data = replace(data, excluded={k: why for k, why in data.excluded.items() if k != "head"})
-    # The rows of a lone run must not be one group, or a search would have nothing to validate on.
-    rows, run = np.arange(len(data)), data.run
-    return Side(data, rows if run is None or not np.ptp(run) else run, rows, scenario.seed)
+    rows = np.arange(len(data))
+    # Both sides of a site have the same attackers, so each side gets only its own nodes.
+    held = held_out_nodes(scenario, TEST_SHARE, int(digest([study_seed, repeat]), 16))
+    if held is not None:
+        classes = len(set(data.known_labels))
+        rows = np.flatnonzero(held[data.node] == (which == TEST))
+        if len(set(data.known_labels[rows])) < min(2, classes):
+            raise StudyError("Its attackers are too few to hold one out. Name more of them.")
+    return Side(data, row_groups(data), rows, scenario.seed)
 
 
 @contextmanager

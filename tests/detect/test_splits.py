@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,11 @@ from wsnlab.detect import protocols
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.evaluation import evaluate
+from wsnlab.detect.methods import recipe
 from wsnlab.detect.papers import setup_for
 from wsnlab.detect.splits import deal, related_runs
+from wsnlab.detect.training import Settings
 
 
 def dataset(values, labels, run=None):
@@ -58,7 +63,57 @@ def test_identical_rows_stay_on_one_side():
     plan = protocols.strict(dataset(values, np.where(values % 2, "A", "B")))
     ((train, held),) = plan.folds
     assert not set(values[train]) & set(values[held])
-    assert len(held) == 40
+    assert len(held) == len(set(values[held])) == 10
+    assert plan.description == "Held out: 10 of 50 distinct rows, each tested once (5% of all rows)"
+
+
+def test_rows_that_must_repeat_are_split_as_any_others():
+    data = read(Path(__file__).parents[1] / "inputs/few-distinct-rows.csv")
+    plan = protocols.strict(data)
+    assert plan.description == "Held out: 16 of 80 rows (20% of all rows)"
+    assert evaluate(plan, recipe("tree"), Settings()).scores.macro_f1 == 1
+
+
+def test_oversampled_noise_scores_at_chance_whatever_is_dropped_or_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.random(1000), "b": rng.random(1000), "label": ["A", "B"] * 500})
+    table.sample(20_000, replace=True, random_state=0).reset_index(drop=True).to_csv(
+        tmp_path / "a.csv"
+    )
+    plans = [
+        protocols.strict(read(tmp_path / "a.csv", **options))
+        for options in ({}, {"drop": ["a"]}, {"keep": ["unnamed: 0"]})
+    ]
+    assert all(np.array_equal(plan.folds[0][1], plans[0].folds[0][1]) for plan in plans)
+    assert evaluate(plans[0], recipe("tree"), Settings()).scores.accuracy < 0.6
+
+
+def test_copies_in_a_test_file_are_not_scored(planted, tmp_path):
+    planted[:1400].to_csv(tmp_path / "a.csv", index=False)
+    planted[100:].to_csv(tmp_path / "b.csv", index=False)
+    plan = protocols.strict(read(tmp_path / "a.csv"), read(tmp_path / "b.csv"))
+    assert plan.folds[0][1].tolist() == list(range(1300, 1400))
+
+
+def test_a_testbed_whose_attackers_never_change_holds_out_its_nodes(tmp_path):
+    run, node, _ = np.indices((10, 20, 5)).reshape(3, -1)
+    table = pd.DataFrame({"run": run, "node": node, "a": np.random.default_rng(0).random(1000)})
+    for attacks, ways in (
+        (node < 5, "runs, and 4 of 20 nodes"),
+        ((node + run) % 4 == 0, "10 runs ("),
+    ):
+        table.assign(label=np.where(attacks, "jam", "normal")).to_csv(
+            tmp_path / "a.csv", index=False
+        )
+        assert ways in protocols.strict(read(tmp_path / "a.csv")).description
+
+
+def test_no_score_of_rt_iot2022_hangs_on_one_repeated_row(public_data):
+    data = read(public_data / "rt-iot2022")
+    assert not {"id.orig_p", "id.resp_p"} & set(data.features)
+    plans = (protocols.strict(data, seed=seed) for seed in range(4))
+    scores = [evaluate(plan, recipe("tree"), Settings("quick")).scores.accuracy for plan in plans]
+    assert scores == pytest.approx([0.98] * 4, abs=0.01)
 
 
 def test_folds_test_each_row_once_and_keep_runs_whole():

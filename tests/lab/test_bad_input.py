@@ -139,7 +139,7 @@ def test_a_manifest_with_any_key_missing_or_changed_is_refused(refusal):
         for manifest in (rest, rest | {key: [[]]}):
             file.write_text(json.dumps(manifest), encoding="utf-8")
             assert "manifest.json is damaged" in refusal("predict model ok.csv")
-    file.write_text(json.dumps(whole | {"format": 2}), encoding="utf-8")
+    file.write_text(json.dumps(whole | {"format": 99}), encoding="utf-8")
     assert "newer wsnlab" in refusal("predict model ok.csv")
 
 

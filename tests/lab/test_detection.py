@@ -133,17 +133,15 @@ def test_a_model_with_outside_code_opens_only_when_trusted(planted_file, tmp_pat
     assert api.Detector.load(folder, [f"{__name__}.Threshold"]).method == "Threshold"
 
 
-def test_predict_says_when_it_scores_the_training_file(detected, planted, planted_file, tmp_path):
+def test_predict_scores_only_the_rows_that_were_held_out(detected, planted, planted_file, tmp_path):
     planted[planted["label"] != "Sink"].to_csv(tmp_path / "other.csv", index=False)
     same, other = (
-        api.predict(detected.folder, file, out=tmp_path / file.stem).summary["notes"]
+        api.predict(detected.folder, file, out=tmp_path / file.stem).summary
         for file in (planted_file, tmp_path / "other.csv")
     )
-    assert same[-1] == "The model was trained on rows of planted.csv, so these scores flatter it."
-    assert other[-2:] == [
-        "Sink has no test row, so it is left out of the means.",
-        "The model was trained on about 80% of these rows, so these scores flatter it.",
-    ]
+    assert same["confusion"] == detected.summary["confusion"]
+    assert other["rows"] == same["rows"] - same["classes"]["Sink"]["support"]
+    assert "repeat data that the model learned from" in other["notes"][-2]
 
 
 def test_results_do_not_tell_where_the_data_was_kept(planted, tmp_path, no_figures):

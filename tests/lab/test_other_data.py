@@ -58,12 +58,12 @@ def test_a_dropped_column_may_be_dirty_or_absent_later(planted, absent):
         assert summary["accuracy"] > 0.98
 
 
-def test_test_rows_that_training_holds_are_counted(planted):
+def test_test_rows_that_training_holds_are_left_out(planted):
     table = planted.assign(count=np.arange(1500) % 7)
     test = table[900:].astype({"count": float})
     test.loc[1400, "count"] = 0.5
     notes = both_ways(table[:1000], test)[0]["notes"]
-    assert "100 of the 600 test rows equal a training row in every feature." in notes
+    assert "100 of the 600 rows repeat data that the model learned from" in " ".join(notes)
 
 
 def test_the_strict_figure_keeps_its_notes_and_checksums_under_paper(planted):
@@ -94,7 +94,7 @@ def test_predict_takes_the_normal_class_and_refuses_an_unknown_label(planted):
 
 
 def test_an_excerpt_of_the_training_file_is_no_test(planted):
-    with pytest.raises(ValueError, match="Every test row is also a training row"):
+    with pytest.raises(ValueError, match="All rows repeat data"):
         both_ways(planted, planted.sample(200, random_state=0))
 
 

@@ -69,8 +69,7 @@ def test_a_replay_of_a_training_run_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr("wsnlab.running.write_report", lambda *_: None)  # drawing is slow
     api.run(method="tree", overrides=["runs=1", "rounds=12"], jobs=1, out=tmp_path)
     html = (tmp_path / "replay.html").read_text("utf-8")
-    seen = 1 - len(pd.read_csv(tmp_path / "predictions.csv")) / 1200
-    assert f"trained on {seen:.0%} of this run" in html
+    assert "networks that the model learned from, so the verdicts flatter it" in html
     assert "never saw this one" not in html
 
 
@@ -152,13 +151,14 @@ def test_simulate_replays_the_run_asked_for_up_to_its_last_record(command):
 
 def test_a_defended_replay_shows_the_defended_records(command, folder):
     options = ["--set=rounds=8", "--set=runs=2", "--replay-run=1", f"--defend={folder}", "--out=a"]
+    options += ["--seed=2"]
     assert command("simulate", "default", *options)[0] == 0
     html = Path("a/replay.html").read_text("utf-8")
     data, written = unpack(html), pd.read_parquet("a/records.parquet").query("run == 1")
     assert data["records"]["data_s"].tolist() == written["data_s"].tolist()
     counted = pd.read_csv("a/defence-nodes.csv").query("run == 1")["rounds_shunned"].sum()
     assert len(data["shunned"]) == counted > 0
-    assert "not told whether the detector was trained on this run" in html
+    assert "never saw this one" in html
 
 
 @pytest.mark.parametrize(("left", "bottom"), [(-200, -50), (500_000.25, 5_400_000.25)])

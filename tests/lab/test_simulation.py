@@ -112,7 +112,7 @@ def test_the_command_reports_classes_and_harm_and_traces_a_round(tmp_path):
         {"formats": [","]},
         {"jobs": -1},
         {"trace": (0, 61)},
-        {"trace": (10, 1)},
+        {"trace": (30, 1)},
         {"seed": -1},
     ],
 )
@@ -147,8 +147,8 @@ def test_the_field_of_map_coordinates_is_the_box_around_them(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--replay-run", "10"], "no run 10. Choose from 0 to 9"),
-        (["--replay-run", "10", "--defend", "model"], "no run 10"),
+        (["--replay-run", "30"], "no run 30. Choose from 0 to 29"),
+        (["--replay-run", "30", "--defend", "model"], "no run 30"),
         (["--trace-run", "1"], "Add --trace ROUND"),
         (["--trust", "mine.Model"], "Add --defend"),
         (["--format", "CSV, arf"], "Did you mean 'arff'"),

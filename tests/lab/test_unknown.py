@@ -60,7 +60,7 @@ def test_neither_attack_rows_nor_test_rows_can_change_the_detector(file):
 def test_a_file_of_normal_rows_trains_a_model_that_predict_can_use(
     table, file, tmp_path, no_figures
 ):
-    table[table["label"] == "Normal"].to_csv(tmp_path / "quiet.csv", index=False)
+    table[table["label"] == "Normal"][::2].to_csv(tmp_path / "quiet.csv", index=False)
     trained = api.detect(
         tmp_path / "quiet.csv", method="normal-only", test=file, out=tmp_path / "a"
     )

@@ -69,8 +69,7 @@ with chart("Nodes in the hectare", "Share of readings delivered") as axes:
 # %%
 scenario = network(100, seed=2, runs=1)
 guard = guard_of(detector, scenario, shunning)
-unseen = "The detector was trained on another seed, and never saw this run."
-show(replay(scenario, detector=detector, training=unseen, guard=guard))
+show(replay(scenario, detector=detector, guard=guard))
 
 # %% [markdown]
 # ## Exercises

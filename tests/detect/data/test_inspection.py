@@ -37,12 +37,12 @@ def test_noise_has_no_findings(own, save):
     assert findings(save(own)) == {}
 
 
-def test_a_strong_column_and_a_clock_are_reported_and_stay_features(own, save):
+def test_a_strong_column_and_a_clock_that_is_kept_are_reported(own, save):
     noise = np.random.default_rng(0).random(60)
     own = own.assign(load=(own["Label"] != "normal") * 10 + noise, elapsed=noise.cumsum())
-    found = findings(save(own))
+    found = {each.kind: each for each in inspect(read(save(own), keep=["elapsed"])).findings}
     assert (found["strong"].columns, found["ordered"].columns) == (("load",), ("elapsed",))
-    assert {"load", "elapsed"} <= set(read(save(own)).features)
+    assert {"load", "elapsed"} & set(read(save(own)).features) == {"load"}
 
 
 def test_rows_without_labels_can_be_inspected(own, save):

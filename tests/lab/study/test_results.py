@@ -100,7 +100,7 @@ def test_history_transfers_to_a_file_that_names_no_heads(write, results, tmp_pat
     assert results(write(keys, cases))["features"].nunique() == 1
 
 
-def test_a_study_refuses_or_counts_test_rows_that_were_trained_on(planted, tmp_path):
+def test_a_study_refuses_or_leaves_out_test_rows_that_were_trained_on(planted, tmp_path):
     for name, rows in {"a": planted[:1000], "b": planted[900:], "c": planted[:300]}.items():
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
 
@@ -109,9 +109,9 @@ def test_a_study_refuses_or_counts_test_rows_that_were_trained_on(planted, tmp_p
         return " ".join(design(tmp_path / "files.toml", {}).notes)
 
     case = "[[cases]]\nname = '{0}'\ndata = '{0}.csv'\n".format
-    assert "a: 100 of the 600 test rows" in notes(case("a") + "test = 'b.csv'")
+    assert "a: 100 of the 600 rows repeat" in notes(case("a") + "test = 'b.csv'")
     assert "b, trained on a: 100 of the 600" in notes("transfer = true\n" + case("a") + case("b"))
-    with pytest.raises(StudyError, match="c, trained on a: Every test row"):
+    with pytest.raises(StudyError, match="c, trained on a: All rows repeat"):
         notes("transfer = true\n" + case("a") + case("c"))
 
 
