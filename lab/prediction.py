@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, without_folders
-from wsnlab.detect.data.labels import Label
+from wsnlab.detect.data.labels import Normal
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.detector import Detector
 from wsnlab.detect.errors import DataError, about
@@ -28,7 +28,7 @@ def predict(
     data: Paths,
     *,
     label: str | None = None,
-    normal: str | int | None = None,
+    normal: Normal = None,
     trusted: Iterable[str] = (),
     jobs: int | None = None,
     out: str | Path | None = None,
@@ -80,7 +80,7 @@ def _flattery(detector: Detector, data: Dataset, inputs: dict[str, str]) -> list
     return [f"The model was trained on {rows}, so these scores flatter it." for rows in seen]
 
 
-def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Label | None) -> Dataset:
+def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Normal) -> Dataset:
     options = dict(detector.labelling)
     if label is not None:
         options["label"] = label

@@ -1,65 +1,71 @@
 """Reads where the nodes stand from a user's table."""
 
-import csv
 import re
 from pathlib import Path
-from statistics import fmean
 
-TOTAL = re.compile(r"(grand |sub-?)?(total|sum)s?\W*")
-MEAN = re.compile(r"(mean|average|avg)s?\W*")
+import numpy as np
+
+TOTAL = r"(grand |sub-?)?(total|sum)s?\W*"
+MEAN = r"(mean|average|avg)s?\W*"
 
 
 def read_positions(path: Path) -> list[tuple[float, float]]:
     """The x and y columns of a table, a node a row."""
+    import pandas as pd  # only now, so that other scenarios are checked without it
+
+    from wsnlab.tables import TableError, read_table
+
     try:
-        lines = path.read_text(encoding="utf-8-sig").lower().splitlines()
-    except (OSError, UnicodeError) as error:
-        raise ValueError(f"cannot read {path} as UTF-8 text ({error})") from error
-    for start, line in enumerate(lines):
-        separator = next((mark for mark in "\t;," if mark in line), " ")
-        rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-        header = [re.sub(r"[(\[]m[)\]]", "", name).strip() for name in next(rows)]
-        if header.count("x") == header.count("y") == 1:
-            break
-    else:
+        table = read_table(path, _without_header)
+    except TableError as error:
+        raise ValueError(str(error).removesuffix(".")) from error
+    header = [re.sub(r"^#|[(\[]m[)\]]", "", name.lower()).strip() for name in table]
+    if not header.count("x") == header.count("y") == 1:
         raise ValueError(f"{path} needs a header row with one column x and one column y")
-    points: list[tuple[float, float]] = []
-    mean_at = None
-    for number, row in enumerate(rows, start + 2):
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or any(map(TOTAL.fullmatch, cells)):
-            continue
-        try:
-            named = dict(zip(header, cells, strict=True))
-            x, y = (_number(named[name], separator) for name in "xy")
-        except ValueError:
-            raise ValueError(
-                f"{path}, line {number}, reads {lines[number - 1]!r:.60}. "
-                f"It needs {len(header)} cells, with numbers such as -1250.5 for x and y"
-            ) from None
-        if any(map(MEAN.fullmatch, cells)):
-            mean_at = len(points)
-        points.append((x, y))
-    # A node may have "average" soil, so a row of means must be last, and hold the means.
-    if mean_at == len(points) - 1 and _is_centre(*points[-1], points[:-1]):
-        points.pop()
-    if not points:
+    cells = table.set_axis(header, axis=1).astype("str")
+
+    def says(pattern: str) -> pd.Series:
+        return cells.apply(lambda column: column.str.fullmatch(pattern, case=False)).any(axis=1)
+
+    cells = cells[~says(TOTAL)]
+    points = cells[["x", "y"]].map(_number).to_numpy(float)
+    if (wrong := cells.index[~(np.abs(points) <= 1e9).all(axis=1)]).size:
+        x, y = cells.loc[wrong[0], ["x", "y"]]
+        raise ValueError(
+            f"{path}, data row {wrong[0] + 1}, has {x!r:.30} for x and {y!r:.30} for y. "
+            "Write numbers such as -1250.5"
+        )
+    # A node may have "average" soil, so a row of means must be last, and hold the rounded means.
+    if len(points) > 2 and says(MEAN).iloc[-1]:
+        is_centre = np.abs(points[:-1].mean(axis=0) - points[-1]).max() <= 0.5
+        points = points[:-1] if is_centre else points
+    if not len(points):
         raise ValueError(f"{path} has no rows. Add one for each node")
-    return points
+    return [(x, y) for x, y in points.tolist()]
 
 
-def _is_centre(x: float, y: float, points: list[tuple[float, float]]) -> bool:
-    """Whether this is the mean of the points, perhaps rounded to whole metres."""
-    return len(points) > 1 and all(
-        abs(fmean(axis) - given) <= 0.5
-        for axis, given in zip(zip(*points, strict=True), (x, y), strict=True)
+def _number(cell: str) -> float:
+    """A comma is a decimal mark, unless it could mark thousands."""
+    try:
+        return float(re.sub(r",(?!\d{3}$)", ".", str(cell)))
+    except ValueError:
+        return np.nan
+
+
+def _without_header(rows: list[list[str]]) -> tuple[list[str], bool] | None:
+    """Two columns are x and y. Three are id, x and y, unless the first could be a coordinate."""
+    rows = [row for row in rows if not row[0].startswith("#")]
+    widths, first = (
+        set(map(len, rows)),
+        np.array([_number(row[0]) for row in rows]),
     )
-
-
-def _number(cell: str, separator: str) -> float:
-    """Outside a semicolon file, a comma before three digits may mark thousands, so is refused."""
-    ambiguous = separator != ";" and re.search(r",\d{3}\s*$", cell)
-    number = float(cell if ambiguous else cell.replace(",", "."))
-    if not abs(number) <= 1e9:
-        raise ValueError(cell)
-    return number
+    if widths == {2} and rows[0] != ["0", "1"]:  # which may be a header that pandas made up
+        return ["x", "y"], False
+    counts = set(first) <= set(range(2 * len(rows))) and len(set(first)) == len(rows)
+    if (
+        widths == {3}
+        and rows[0] != ["0", "1", "2"]
+        and (counts or all(row[0][:1].isalpha() for row in rows))
+    ):
+        return ["id", "x", "y"], False
+    return None

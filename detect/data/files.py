@@ -1,31 +1,28 @@
 """Which files the user's paths stand for, and their checksums."""
 
 import hashlib
-import lzma
 import os
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
 Paths = str | Path | Iterable[str | Path]
+P = TypeVar("P", bound=PurePath)
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-TABLES = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".pq", ".labeled", *WORKBOOKS)
 # What is given as data by mistake, and what to do about it.
 MISTAKEN = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "is a workbook. Save its sheet as CSV UTF-8."),
     **dict.fromkeys(
         (".json", ".html", ".pdf", ".png", ".jpg", ".jpeg", ".pkl", ".py", ".ipynb"),
-        "is no table. Give a CSV, ARFF or Parquet file.",
+        "is no table. Give a CSV file, a workbook, ARFF or Parquet.",
     ),
     ".toml": "is no table. If it is a scenario, simulate it, and give the folder that is written.",
 }
@@ -48,20 +45,6 @@ class Source:
     def name(self) -> str:
         """For a note, which is published with the results."""
         return f"{self.short_name}:{self.member}" if self.member else self.short_name
-
-    def open(self) -> "pa.NativeFile":
-        """Its bytes, uncompressed."""
-        import pyarrow as pa  # only now, so that a wrong path is refused at once
-
-        if self.member:
-            with zipfile.ZipFile(self.path) as archive:
-                try:
-                    return pa.BufferReader(archive.read(self.member))
-                except RuntimeError as error:  # a password, or a method that Python lacks
-                    raise DataError(f"{self} cannot be opened ({error}). Unzip it.") from error
-        if self.path.suffix == ".xz":
-            return pa.BufferReader(lzma.decompress(self.path.read_bytes()))
-        return pa.input_stream(str(self.path))
 
 
 def listed(paths: Paths | None) -> list[Path]:
@@ -128,12 +111,12 @@ def _short_names(paths: Collection[Path]) -> dict[Path, str]:
 
 
 def _has_checksum(source: Source, expected: str) -> bool:
+    from wsnlab.tables import opened  # only now, so that a wrong path is refused without pandas
+
     algorithm, digest = expected.split(":")
     state = hashlib.new(algorithm, usedforsecurity=False)
-    with source.open() as stream:
-        while block := stream.read(1 << 20):
-            state.update(block)
-    return state.hexdigest() == digest
+    with opened(source.path, source.member) as stream:
+        return hashlib.file_digest(stream, lambda: state).hexdigest() == digest
 
 
 def _uncompressed(path: PurePath) -> PurePath:
@@ -147,17 +130,24 @@ def _is_table(path: PurePath) -> bool:
 
 def _in_folder(folder: Path, notes: list[str]) -> list[Path]:
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    files = [entry for entry in entries if is_data_file(entry)]
+    files = _before_workbooks([entry for entry in entries if is_data_file(entry)])
     if records := _simulated(files):
         return [folder / records.name]
     if (folder / "rounds.csv").exists() and (folder / "scenario.toml").exists():
         raise DataError(f"{folder} has no records. Run simulate again with another --format.")
     inner = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
-    if not files:
-        return [file for entry in inner for file in _in_folder(entry, notes)]
-    if left := [entry.name for entry in entries if entry not in files]:
+    if all(file.suffix.lower() in WORKBOOKS for file in files):
+        below = [file for entry in inner for file in _in_folder(entry, notes)]
+        files = _before_workbooks(files + below)
+    read = {folder / file.relative_to(folder).parts[0] for file in files}
+    if files and (left := [entry.name for entry in entries if entry not in read]):
         notes.append(f"Not read in {folder.resolve().name}: {', '.join(left)}.")
     return files
+
+
+def _before_workbooks(files: list[P]) -> list[P]:
+    """A workbook beside other tables is usually their description, or a copy."""
+    return [file for file in files if file.suffix.lower() not in WORKBOOKS] or files
 
 
 def _simulated(files: Iterable[PurePath]) -> PurePath | None:
@@ -181,6 +171,7 @@ def _in_file(file: Path, short_name: str) -> list[Source]:
         raise DataError(f"{file} is damaged ({error}). Obtain it again.") from error
     # pandas stores x.zip's one table as x, with no suffix.
     members = names if len(names) == 1 else [name for name in names if _is_table(name)]
+    members = _before_workbooks(members)
     if not members:
         raise DataError(f"{file} holds no data file. Give one of {', '.join(TABLES)}.")
     records = _simulated(members)

@@ -208,10 +208,16 @@ BOT_IOT = Format(
     columns=words("""
         pkseqid proto saddr sport daddr dport seq stddev n_in_conn_p_srcip min state_number mean
         n_in_conn_p_dstip drate srate max attack category subcategory"""),
-    optional=words("stime ltime smac dmac"),
-    identifiers=words("pkseqid saddr sport daddr dport seq stime ltime smac dmac"),
+    # `columns` are the "10 best". The raw files and the 5% set have some of these too.
+    optional=words("""
+        stime ltime smac dmac soui doui sco dco flgs state pkts bytes dur sum spkts dpkts sbytes
+        dbytes rate flgs_number proto_number tnbpsrcip tnbpdstip tnp_psrcip tnp_pdstip tnp_perproto
+        tnp_per_dport ar_p_proto_p_srcip ar_p_proto_p_dstip ar_p_proto_p_sport ar_p_proto_p_dport
+        pkts_p_state_p_protocol_p_destip pkts_p_state_p_protocol_p_srcip"""),
+    identifiers=words("""
+        pkseqid saddr sport daddr dport seq stime ltime smac dmac soui doui sco dco"""),
     labels=words("category attack subcategory"),
-    text=("proto",),
+    text=words("proto flgs state"),
     classes={name: name.lower() for name in (NORMAL, "DDoS", "DoS", "Reconnaissance", "Theft")},
 )
 

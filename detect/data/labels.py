@@ -1,6 +1,7 @@
 """From a label column to classes."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,24 @@ from wsnlab.detect.data.recognition import key, plain
 from wsnlab.detect.errors import DataError
 
 MAX_CLASSES = 200
-NORMAL_NAMES = ("normal", "benign")
+NORMAL_NAMES = ("normal", "benign", "normaltraffic", "benigntraffic", "noattack", "legitimate")
 
 Label = str | int
+Normal = Label | Sequence[Label] | None  # what a user says is no attack
+
+
+def normal_classes(normal: Normal) -> list[Label]:
+    return list(dict.fromkeys(np.array([] if normal is None else normal, object).flat))
+
+
+def is_normal_name(name: Label, known: Format) -> bool:
+    return key(name) in NORMAL_NAMES or _class_in(known, name) == NORMAL
 
 
 def classes_of(
     column: pd.Series,
     known: Format,
-    normal: Label | None,
+    normal: Normal,
     binary: bool,
     merge: bool,
     notes: list[str],
@@ -36,19 +46,27 @@ def classes_of(
     names: list[Label] = [int(value) for value in values] if numbered else []
     if not numbered:
         names += _named(list(values), np.bincount(codes), known, merge, notes)
-    if normal is not None:
-        normal = _given_normal(normal, names, known, holds_normal, notes)
-    elif numbered:
-        notes.append("The classes are numbers. Say which is normal with --normal.")
-    elif NORMAL in known.classes and (NORMAL in names or not _likely_normal(names)):
-        normal = NORMAL
-    elif normal := _likely_normal(names):
-        notes.append(f"Class {normal!r} was taken to be the normal one. --normal names another.")
+    given, found = normal_classes(normal), None
+    if len(given) > 1:
+        names, found = _merged(given, names, known, holds_normal, notes), NORMAL
+    elif given:
+        found = _given_normal(given[0], names, known, holds_normal, notes)
+    elif (
+        not numbered and NORMAL in known.classes and (NORMAL in names or not _likely_normal(names))
+    ):
+        found = NORMAL
+    elif found := _likely_normal(names):
+        notes.append(f"Class {found!r} was taken to be the normal one. --normal names another.")
+    elif binary:
+        raise DataError(f"--binary needs --normal, to say which of {_listed(names)} is normal.")
+    else:
+        notes.append(
+            "No class is known to be normal, so there is no detection rate or false alarm rate. "
+            f"Give --normal once for each normal class among {_listed(names)}."
+        )
     if binary:
-        if normal is None:
-            raise DataError(f"--binary needs --normal, to say which of {_listed(names)} is normal.")
-        names, normal = [NORMAL if name == normal else ATTACK for name in names], NORMAL
-    return np.array(names, dtype=object)[codes], normal
+        names, found = [NORMAL if name == found else ATTACK for name in names], NORMAL
+    return np.array(names, dtype=object)[codes], found
 
 
 def _named(
@@ -87,19 +105,42 @@ def _likely_normal(names: list[Label]) -> Label | None:
     return likely.pop() if len(likely) == 1 else None
 
 
-def _given_normal(
-    normal: Label, names: list[Label], known: Format, held: bool, notes: list[str]
-) -> Label:
-    """The class that `normal` means. Unless it must be `held`, it is the name from training."""
-    text = plain(str(normal))
+def _spelt(wanted: Label, names: list[Label]) -> Label | None:
+    """The class that a user means, as the data spells it."""
+    text = plain(str(wanted))
     for name in names:
         same = text.rstrip(".") == plain(str(name)).rstrip(".")
         if same or text == f"{name}.0" or name == TRUTH_VALUES.get(text):
             return name
+    return None
+
+
+def _merged(
+    given: list[Label], names: list[Label], known: Format, held: bool, notes: list[str]
+) -> list[Label]:
+    """`names`, with the given classes as one. Numbered classes become text, as that one is."""
+    if held:
+        merged = {_given_normal(each, names, known, held, notes) for each in given}
+        if (other := _spelt(NORMAL, names)) not in {*merged, None}:
+            raise DataError(f"The normal classes are named {NORMAL}, so add --normal {other}.")
+    else:
+        present = {_spelt(each, names) for each in [*given, NORMAL]} - {None}
+        merged = {name for name in names if name in (present or {_likely_normal(names)})}
+    notes.append(f"Merged into the class {NORMAL}: {_listed(merged) or 'no row has one of them'}.")
+    return [NORMAL if name in merged else str(name) for name in names]
+
+
+def _given_normal(
+    normal: Label, names: list[Label], known: Format, held: bool, notes: list[str]
+) -> Label:
+    """The class that `normal` means. Unless it must be `held`, it is the name from training."""
+    if (name := _spelt(normal, names)) is not None:
+        return name
     if not held and (likely := _likely_normal(names)):
         return likely
     if _class_in(known, normal) == NORMAL and isinstance(names[0], str):
         return NORMAL
+    text = plain(str(normal))
     number = TRUTH_VALUES.get(text, int(text) if re.fullmatch(r"-?\d+", text) else None)
     if held or isinstance(names[0], int) != (number is not None):
         raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
@@ -107,5 +148,5 @@ def _given_normal(
     return normal if number is None else number
 
 
-def _listed(names: list[Label] | set[str]) -> str:
+def _listed(names: Iterable[Label]) -> str:
     return ", ".join(map(str, sorted(set(names))))

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from wsnlab.detect.data.cells import Piece, fingerprints, join
+from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.files import Source
 from wsnlab.detect.data.formats import FORMATS, OWN_TABLE, Format
-from wsnlab.detect.data.parsing import parse
-from wsnlab.detect.data.recognition import SAVED_INDEX, key, plain, recognise
+from wsnlab.detect.data.recognition import SAVED_INDEX, key, nsl_kdd_names, plain, recognise
 from wsnlab.detect.errors import DataError
+from wsnlab.tables import TableError, read_sheet
+from wsnlab.tables.columns import Piece, join
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,13 @@ def load(
     pieces: dict[str, list[Piece]] = {}
     known, headings, sizes = OWN_TABLE, {}, list[int]()
     for source in sources:
-        sheet = parse(source, notes)
-        found, names = recognise(sheet.header, sheet.metadata, str(source), notes, formats)
+        try:
+            sheet = read_sheet(source.path, source.member, nsl_kdd_names)
+        except TableError as error:
+            raise DataError(str(error)) from error
+        notes += [f"{source.name}: {note}." for note in dict.fromkeys(sheet.notes)]
+        roles = sheet.metadata.get(b"wsnlab")
+        found, names = recognise(sheet.header, roles, str(source), notes, formats)
         if not sizes:
             known, headings = found, dict(zip(names, sheet.header, strict=True))
             pieces = {name: [] for name in names}
@@ -55,7 +61,7 @@ def load(
                 f"{sources[0]} and {source} have different columns: only one has "
                 f"{', '.join(odd[:5])}. Name files of one layout."
             )
-        sizes.append(len(sheet))
+        sizes.append(sheet.rows)
         columns = dict(zip(names, sheet.columns, strict=True))
         for name, parts in pieces.items():
             parts += columns.pop(name, []) or [np.full(sizes[-1], np.nan)]
@@ -76,10 +82,8 @@ def load(
     if infinite:
         notes.append(f"{infinite:,} infinite values were read as missing.")
     if len(sources) > 1:
-        parts_read = [
-            f"{source.name} ({size:,})" for source, size in zip(sources, sizes, strict=True)
-        ]
-        notes.append(f"The rows are those of {', '.join(parts_read)}, in that order.")
+        each = (f"{source.name} ({size:,})" for source, size in zip(sources, sizes, strict=True))
+        notes.append(f"The rows are those of {', '.join(each)}, in that order.")
     file = np.repeat(np.arange(len(sources)), sizes)
     return Loaded(pd.DataFrame(table, copy=False), known, headings, sources, file)
 

@@ -9,12 +9,14 @@ import pandas as pd
 from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, checksums, find
-from wsnlab.detect.data.labels import classes_of
+from wsnlab.detect.data.formats import NORMAL
+from wsnlab.detect.data.labels import Normal, classes_of, is_normal_name, normal_classes
 from wsnlab.detect.data.loading import Loaded, load, refuse_repeated_files
 from wsnlab.detect.data.recognition import LABEL_NAMES, key
 from wsnlab.detect.data.roles import with_features
 from wsnlab.detect.data.runs import placed
 from wsnlab.detect.errors import DataError
+from wsnlab.tables import opened
 
 MOST_UNLABELLED = 0.2  # past this share of rows, an empty label probably means something
 
@@ -23,7 +25,7 @@ def read(
     paths: Paths,
     *,
     label: str | None = None,
-    normal: str | int | None = None,
+    normal: Normal = None,
     binary: bool = False,
     observable: bool = False,
     drop: Iterable[str] = (),
@@ -34,7 +36,8 @@ def read(
 ) -> Dataset:
     """Read files, folders or zip archives of one layout, or the output folder of `simulate`.
 
-    label: the label column, where the format does not say. normal: the class that is no attack.
+    label: the label column, where the format does not say.
+    normal: the class that is no attack, or a list of them. "" stands for an empty label.
     binary: two classes, Normal and Attack. observable: only features that others can see.
     drop, keep: columns to take out of the features, or to put among them.
     merge: gather the labels of NSL-KDD and CICIDS2017 into their 5 and 7 classes.
@@ -45,21 +48,32 @@ def read(
     sources = find(paths, notes)
     loaded = load(sources, notes)
     known, table = loaded.format, loaded.table
+    if len(table.columns) == 1 and labelled:
+        raise DataError(
+            f"{sources[0]} has one column. Separate them by commas, semicolons or tabs."
+        )
 
     target = _label_column(loaded, label, labelled, notes)
+    normals = normal_classes(normal)
+    normal = normals if len(normals) > 1 else next(iter(normals), None)
     labelling = {"label": label, "normal": normal, "binary": binary, "merge": merge}
-    labels = given = None
+    labels = given = found = None
     if target is not None:
         _refuse_cut_label(loaded, target)
-        rows = _labelled_rows(loaded, target, labelled, notes)
+        # In data to predict on, a label column with nothing in it is only waiting to be filled.
+        if "" in normals and (labelled or table[target].notna().any()):
+            notes.append(f"An empty {target} was read as {NORMAL}.")
+            table[target] = _filled(table[target])
+            normals = [NORMAL if name == "" else name for name in normals]
+        rows = _labelled_rows(loaded, target, labelled, bool(normals), notes)
         if rows is not None:
             if not rows.all():
                 kept = {name: rejoin(table[name][rows]) for name in table}
                 table = pd.DataFrame(kept, index=np.flatnonzero(rows), copy=False)
             given = table[target]
             try:
-                labels, normal = classes_of(
-                    given, known, normal, binary, merge, notes, holds_normal
+                labels, found = classes_of(
+                    given, known, normals, binary, merge, notes, holds_normal
                 )
             except DataError as error:
                 if labelled:
@@ -71,7 +85,7 @@ def read(
         table=table,
         features=(),
         labels=labels,
-        normal=None if labels is None else normal,
+        normal=found,
         format=known.name,
         label=target,
         labelling=labelling | {"holds_normal": False},
@@ -129,16 +143,22 @@ def _refuse_cut_label(loaded: Loaded, target: str) -> None:
         longer = [name for name in labels.cat.categories if name != last]
         longer = [name for name in longer if name.startswith(str(last))]
         if longer and (labels == last).sum() == 1:
-            with loaded.sources[loaded.file[row]].open() as stream:
+            source = loaded.sources[loaded.file[row]]
+            with opened(source.path, source.member) as stream:
                 if stream.read().endswith(last.encode()):
                     raise DataError(
-                        f"{loaded.sources[loaded.file[row]]} seems cut off: it ends with {last!r}, "
+                        f"{source} seems cut off: it ends with {last!r}, "
                         f"as if within {longer[0]!r}. Obtain it again, or end its last line."
                     )
 
 
+def _filled(labels: pd.Series) -> pd.Series:
+    text = labels.astype("str")
+    return text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).fillna(NORMAL).astype("category")
+
+
 def _labelled_rows(
-    loaded: Loaded, target: str, needed: bool, notes: list[str]
+    loaded: Loaded, target: str, needed: bool, normal_given: bool, notes: list[str]
 ) -> np.ndarray | None:
     rows = loaded.table[target].notna().to_numpy()
     if rows.all():
@@ -148,21 +168,29 @@ def _labelled_rows(
     if not needed:
         notes.append(f"{problem}, so the labels were not used.")
         return None
-    if 1 - rows.mean() > MOST_UNLABELLED:
-        raise DataError(f"{problem}. Give those rows a class, or remove them.")
+    names = loaded.table[target].dropna().unique()
+    has_normal = normal_given or any(n == 0 or is_normal_name(n, loaded.format) for n in names)
+    if 1 - rows.mean() > MOST_UNLABELLED or not has_normal:
+        raise DataError(
+            f'{problem}. If that means no attack, add --normal "". '
+            "If not, give those rows a class, or remove them."
+        )
     notes.append(f"{problem}. Those rows were left out.")
     return rows
 
 
 def _refuse_stray_text(loaded: Loaded, table: pd.DataFrame, features: tuple[str, ...]) -> None:
     """One bad cell must not turn a column of numbers into thousands of categories."""
-    known = loaded.format
-    numeric = set(known.features) - set(known.text)
-    for name in features:
-        column = table[name]
-        if column.dtype == "category" and (row := stray_text(column, name in numeric)) is not None:
-            raise DataError(
-                f"{loaded.where(table.index[row])}: column {name!r} holds numbers, but this cell "
-                f"is {column.iloc[row][:60]!r}. Write a plain number, such as 1234.5, empty the "
-                "cell, or leave the column out with --drop."
-            )
+    numeric = set(loaded.format.features) - set(loaded.format.text)
+    problems = [
+        f"{loaded.where(table.index[row])}: column {name!r} holds numbers, but this cell is "
+        f"{table[name].iloc[row][:60]!r}. "
+        for name in features
+        if table[name].dtype == "category"
+        and (row := stray_text(table[name], name in numeric)) is not None
+    ]
+    if problems:
+        raise DataError(
+            f"{''.join(problems)}Write a plain number, such as 1234.5, empty the cell, "
+            "or leave the column out with --drop."
+        )

@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 from wsnlab.detect.data.formats import (
     GROUND_TRUTH,
+    NSL_KDD,
     OWN_TABLE,
     RECORDS,
     RECORDS_VERSION,
@@ -54,6 +56,17 @@ def recognise(
     return known, _distinct([name or other for name, other in zip(found, others, strict=True)])
 
 
+def nsl_kdd_names(rows: list[list[str]]) -> tuple[list[str], bool] | None:
+    """NSL-KDD's text files have no header, and are known by their width and protocol column."""
+    rows = [row for row in rows if 41 <= len(row) <= 45 and all(row[1:41])]
+    for index in (0, 1):  # pandas may have saved its index in front
+        if {"tcp", "udp", "icmp"} & {plain(row[index + 1]) for row in rows}:
+            names = [*[""] * index, *NSL_KDD.columns, "", ""][: len(rows[0])]
+            # A true row repeats zeros. A line that does not is a header that pandas made up.
+            return names, len(set(rows[0])) == len(names)
+    return None
+
+
 def _distinct(names: list[str]) -> list[str]:
     """Number repeated names as pandas does, so that a copy that it saved has the same ones."""
     seen: dict[str, None] = {}
@@ -89,22 +102,21 @@ def _fits(known: Format, found: list[str | None]) -> bool:
 
 
 def _renamed(known: Format, names: list[str], found: list[str | None]) -> dict[int, str]:
-    """Unknown columns that stand exactly where missing ones belong, between known neighbours."""
-    order = {name: place for place, name in enumerate(known.columns)}
+    """Unknown columns that stand exactly where missing ones belong, in a file of that layout."""
+    places = [
+        place
+        for place, name in enumerate(found)
+        if name in known.columns or not (name or SAVED_INDEX.fullmatch(names[place]))
+    ]
+    ours = [found[place] for place in places]
+    in_order = [name for name in ours if name] == [name for name in known.columns if name in ours]
     renamed: dict[int, str] = {}
-    gap: list[int] = []
-    before = -1
-    for position, name in enumerate([*found, "the end"]):
-        if name is None and not SAVED_INDEX.fullmatch(names[position]):
-            gap.append(position)
-        elif name in order or position == len(found):
-            after = order.get(str(name), len(order))
-            expected = known.columns[before + 1 : after]
-            if len(expected) == len(gap) and not set(expected).intersection(found):
-                renamed |= zip(gap, expected, strict=True)
-            gap, before = [], after
-    # The order of our records is no promise, so it says nothing of a column.
-    return {} if known is RECORDS else renamed
+    for change, i, j, start, end in SequenceMatcher(None, ours, known.columns).get_opcodes():
+        if change == "replace" and j - i == end - start:
+            renamed |= zip(places[i:j], known.columns[start:end], strict=True)
+    # With many other new columns, a gap fits by chance. The order of our records is no promise.
+    likely = in_order and 2 * len(renamed) >= ours.count(None) and known is not RECORDS
+    return renamed if likely else {}
 
 
 def _declared(metadata: bytes, where: str) -> Format:

@@ -86,7 +86,7 @@ SHARED = {
         int, "Pool the predictions of this many.", default=1, metavar="K", callback=in_range
     ),
     "label": _shared(str | None, "The column with the classes.", metavar="COLUMN"),
-    "normal": _shared(str | None, "The class that is no attack.", metavar="CLASS"),
+    "normal": _shared(list[str] | None, "A class that is no attack. Repeatable.", metavar="CLASS"),
     "binary": _shared(bool, "Two classes: Normal and Attack.", "--binary", default=False),
     "observable": _shared(
         bool, "Only the features that others can see.", "--observable", default=False

@@ -75,7 +75,7 @@ class Case(_Changes):
     test: str | list[str] | None = None
     dataset: str | None = None
     label: str | None = None
-    normal: str | int | None = None
+    normal: str | int | list[str | int] | None = None
     drop: tuple[str, ...] = ()
 
 

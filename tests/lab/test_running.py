@@ -54,9 +54,13 @@ def test_what_list_shows_can_be_copied_once_and_simulated(command):
 
 
 def test_the_simulator_and_the_detectors_import_neither_each_other_nor_the_lab():
-    for package in ("sim", "detect"):
-        allowed = (f"wsnlab.{package}", "wsnlab.scenarios")
-        for path in (ROOT / package).rglob("*.py"):
+    shared = ("wsnlab.scenarios", "wsnlab.tables")
+    for folder, allowed in (
+        ("sim", ("wsnlab.sim", *shared)),
+        ("detect", ("wsnlab.detect", *shared)),
+        ("lab/tables", ("wsnlab.tables",)),
+    ):
+        for path in (ROOT / folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

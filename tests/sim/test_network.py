@@ -89,13 +89,13 @@ def test_positions_are_read_however_they_were_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "header row"),
-        ("1,2\n3,4", "header row"),
+        ("", "is empty"),
+        ("1.5,2,0\n3,4,0", "header row"),
         ("x,y\n", "no rows"),
         ("x,y\n1,2\n3", "line 3"),
         ("x,y\n1,5,2,5", "line 2"),
-        ('x,y\n"1,500",2', "line 2"),
-        ("x,y\nnan,2", "line 2"),
+        ('x,y\n"1,500",2', "data row 1"),
+        ("x,y\nnan,2", "data row 1"),
     ],
 )
 def test_unclear_positions_are_refused(tmp_path, text, message):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wsnlab.detect.data import parsing
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError
+from wsnlab.tables import delimited
 
 shared_folder = settings(
     max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture]
@@ -70,7 +70,7 @@ def test_untidy_text_gives_the_same_rows(own, save, edit):
     [
         ("", "is empty"),
         ("a,label\n", "no rows"),
-        ("a label\n1 x\n", "one column"),
+        ("a:label\n1:x\n", "one column"),
         ("1,2,x\n3,4,y\n", "no header"),
         ("a,label\n1,x\n2,y\n3\n", "line 4 has 1 cells"),
         ('a,label\n1,x\n2,"y\n3,x\n4,y\n', "quote that is not closed"),
@@ -115,7 +115,7 @@ def test_arff_has_quotes_comments_and_missing_values(save, quote):
 
 
 def test_a_column_may_change_its_look_between_blocks(save, monkeypatch):
-    monkeypatch.setattr(parsing, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 64)
     rows = ["1,7,x"] * 30 + ["2.5,gre,y"] * 40 + ["3000000000,7,x", "n/a,gre,y"]
     data = read(save("\n".join(["size,kind,label", *rows])))
     np.testing.assert_array_equal(data.table["size"], [1] * 30 + [2.5] * 40 + [3e9, np.nan])

@@ -59,3 +59,8 @@ def test_samples_are_known_with_all_their_labels(public_data, folder, name, rows
     data = read(public_data / folder)
     assert (data.format, len(data), len(data.features)) == (name, rows, features)
     assert not [note for note in data.notes if "no class of" in note or "taken to be" in note]
+
+
+def test_rt_iot2022_has_three_normal_classes(public_data):
+    normal = ["MQTT_Publish", "Thing_Speak", "Wipro_bulb"]
+    assert Counter(read(public_data / "rt-iot2022", normal=normal).labels)["Normal"] == 12507
