@@ -46,7 +46,8 @@ def classes_of(
     names: list[Label] = [int(value) for value in values] if numbered else []
     if not numbered:
         names += _named(list(values), np.bincount(codes), known, merge, notes)
-    given, found = normal_classes(normal), None
+    given = normal_classes(normal)
+    found: Label | None = None
     if len(given) > 1:
         names, found = _merged(given, names, known, holds_normal, notes), NORMAL
     elif given:

@@ -93,15 +93,12 @@ def refuse_repeated_files(loaded: Loaded, features: tuple[str, ...]) -> None:
     if len(loaded.sources) == 1:
         return
     prints = fingerprints(loaded.table, features)
-    distinct = pd.DataFrame({"row": prints, "file": loaded.file}).drop_duplicates()
-    sizes, kinds = np.bincount(loaded.file), np.bincount(distinct["file"])
-    shared = distinct[distinct.duplicated("row", keep=False)]
+    parts = np.split(prints, np.flatnonzero(np.diff(loaded.file)) + 1)
+    distinct = dict(enumerate(map(pd.unique, parts)))
     # Files of a few coarse columns share all their rows by chance, so most rows must differ.
-    varied = np.flatnonzero(kinds > sizes / 2)
-    wholly_shared = np.bincount(shared["file"], minlength=len(sizes)) == kinds
-    rows = {file: part.to_numpy() for file, part in shared.groupby("file")["row"]}
-    for inner, outer in permutations(varied, 2) if wholly_shared.any() else ():
-        if wholly_shared[inner] and np.isin(rows[inner], rows.get(outer, [])).all():
+    varied = [(file, rows) for file, rows in distinct.items() if len(rows) > len(parts[file]) / 2]
+    for (inner, some), (outer, rows) in permutations(varied, 2):
+        if some[0] in rows and np.isin(some, rows).all():
             raise DataError(
                 f"Every row of {loaded.sources[inner]} is also in {loaded.sources[outer]}. "
                 "Name the files to read, without one of these."

@@ -140,16 +140,16 @@ def _refuse_cut_label(loaded: Loaded, target: str) -> None:
         return
     for row in np.flatnonzero(np.diff(loaded.file, append=-1)):
         last = labels.iloc[row]
-        longer = [name for name in labels.cat.categories if name != last]
-        longer = [name for name in longer if name.startswith(str(last))]
-        if longer and (labels == last).sum() == 1:
-            source = loaded.sources[loaded.file[row]]
-            with opened(source.path, source.member) as stream:
-                if stream.read().endswith(last.encode()):
-                    raise DataError(
-                        f"{source} seems cut off: it ends with {last!r}, "
-                        f"as if within {longer[0]!r}. Obtain it again, or end its last line."
-                    )
+        longer = [c for c in labels.cat.categories if c != last and c.startswith(str(last))]
+        if not longer or (labels == last).sum() > 1:
+            continue
+        source = loaded.sources[loaded.file[row]]
+        with opened(source.path, source.member) as stream:
+            if stream.read().endswith(str(last).encode()):
+                raise DataError(
+                    f"{source} seems cut off: it ends with {last!r}, as if within {longer[0]!r}. "
+                    "Obtain it again, or end its last line."
+                )
 
 
 def _filled(labels: pd.Series) -> pd.Series:

@@ -36,7 +36,10 @@ def read_arff(text: TextIO) -> Sheet:
 def _words(text: str, line: int) -> list[str]:
     """Commas, spaces and tabs separate. `shlex` is slow, so it starts at the first quote or %."""
     start = found.start() if (found := SPECIAL.search(text)) else len(text)
-    words = text[:start].replace(",", " ").replace("{", " { ").replace("}", " } ").split()
+    plain = text[:start]
+    if ",," in f",{plain}":  # WEKA wants a ? where other programs leave a cell empty
+        plain = re.sub(r"(^|,)(?=,)", r"\1?", plain)
+    words = plain.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
     try:
         return words + _quoted_words(text[start:])
     except ValueError:

@@ -109,7 +109,8 @@ def _blocks(text: TextIO, skip: int) -> Iterator[tuple[int, str]]:
 
 def _columns(block: str, before: int, separator: str, width: int) -> list[pa.Array]:
     """Arrow is fast on a tidy block. The csv module takes any other, and can name a bad line."""
-    if separator != " " and f'{separator} "' not in block:
+    spaced_quotes = '"' in block and f'{separator} "' in block  # Arrow would keep those quotes
+    if separator != " " and not spaced_quotes:
         content, types = block.encode(), dict.fromkeys(map(str, range(width)), pa.string())
         with suppress(pa.ArrowInvalid):
             table = pa.csv.read_csv(
@@ -120,7 +121,7 @@ def _columns(block: str, before: int, separator: str, width: int) -> list[pa.Arr
                     column_types=types, null_values=[""], strings_can_be_null=True
                 ),
             )
-            return [cells.combine_chunks() for cells in table.columns]
+            return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     return as_columns(_split(block, separator, before), width)
 
 

@@ -175,6 +175,7 @@ def test_the_real_cause_is_named(save, content, cause):
     "rows",
     [
         "1, udp, 'b h'\n2 , ? , n\n",
+        "1,udp,'b h'\n2,,n\n",
         "1\tudp\t'b h'\n2\t?\tn\n",
         "1 'udp' \"b h\"\n2 ? 'n'\n",
         "% a, b, c\n1,udp,'b h' % it's one\n% a, b, c, d\n2,?,n%two\n",
