@@ -26,7 +26,7 @@ NO_TABLES = {
     r'[\s,;|"]*$': f"it is empty. {AGAIN}",
     r"version https://git-lfs": "it is a Git LFS pointer, not the data. Run `git lfs pull`.",
     r"(?i)\s*<(!doctype )?html": "it is a web page, not the data. Download the raw file.",
-    r"[^\0]*\0": "it is neither UTF-8 text, a workbook nor Parquet. Save it as CSV UTF-8.",
+    r"[^\0]*+\0": "it is neither UTF-8 text, a workbook nor Parquet. Save it as CSV UTF-8.",
 }
 
 
@@ -89,7 +89,7 @@ def _sheet(path: Path, member: str | None, namer: Namer | None) -> Sheet:
                 raise TableError(problem)
         # Escapes keep apart two words that differ only in bytes that are not UTF-8.
         text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
-        if re.search(r"(?im)^[ \t]*@relation\b", sample):
+        if re.search(r"(?im)^[ \t]*@relation\b", sample[:100_000]):
             return read_arff(text)
         return read_delimited(text, sample, namer)
 
