@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect import storage
+from wsnlab.detect.chosen import chosen_by
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.labels import Label
 from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitted import Fitted
+from wsnlab.detect.fitted import Fitted, is_catboost
 from wsnlab.detect.history import with_history
 from wsnlab.detect.overlap import Sketch
+from wsnlab.detect.tree_checks import require
 
 ALL_CORES = -1
 FEW_ROWS = 5000  # up to here, starting threads costs more than they save
@@ -41,6 +43,17 @@ class Detector:
     def features(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def chosen(self) -> list[str] | None:
+        """The features that are left after the classifier's own selection. None if not known."""
+        kept = chosen_by(self.fitted.model, self.features)
+        return None if kept is None else [name for name in self.features if name in kept]
+
+    @property
+    def modules(self) -> list[str]:
+        """The top-level modules that it takes to save and to open this detector."""
+        return storage.modules_of(self.fitted.model)
+
     def table(self, data: Dataset) -> pd.DataFrame:
         """The table of `data`, with any history features that this detector needs."""
         return (with_history(data, self.history) if self.history else data).table
@@ -55,10 +68,12 @@ class Detector:
 
     def gaps(self, table: pd.DataFrame) -> list[str]:
         """A note of the cells that this detector has to fill in, if there are any."""
-        counts = {column.name: column.unknown(table[column.name]) for column in self.columns}
-        listed = ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count)
-        note = f"In {len(table):,} rows, empty cells or unseen categories were filled in: {listed}."
-        return [note] if listed else []
+        gaps = {column.name: column.unknown(table[column.name]) for column in self.columns}
+        listed = ", ".join(f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any())
+        if not listed:
+            return []
+        rows = f"{np.any(list(gaps.values()), axis=0).sum():,} of {len(table):,} rows"
+        return [f"In {rows}, empty cells or unseen categories were filled in: {listed}."]
 
     def save(self, folder: str | Path) -> None:
         """Write a new folder: a manifest and the classifier. Neither is a pickle."""
@@ -82,10 +97,10 @@ class Detector:
 
         `trusted` names the classes of your own that the classifier may contain.
         """
-        manifest = storage.read_manifest(folder)
+        manifest, trusted = storage.read_manifest(folder), tuple(trusted)
         with storage.damage_in(Path(folder)):
-            model = storage.read_classifier(folder, manifest, tuple(trusted))
-            return cls(
+            model = storage.read_classifier(folder, manifest, trusted)
+            detector = cls(
                 method=manifest["method"],
                 columns=tuple(Column(**column) for column in manifest["columns"]),
                 classes=tuple(manifest["classes"]),
@@ -97,6 +112,35 @@ class Detector:
                 sketch=Sketch(**manifest["sketch"]) if manifest.get("sketch") else None,
                 fitted=Fitted(model, np.array(manifest["seen"]), len(manifest["classes"])),
             )
+            detector._check_manifest()
+            if not trusted:  # a user's own code may rightly refuse a row that was made up
+                detector._try_a_row()
+        return detector
+
+    def _check_manifest(self) -> None:
+        """Raise ValueError unless the columns and the classes are those of the classifier."""
+        model, numbers = self.fitted.model, list(range(len(self.classes)))
+        width = len(self.columns)
+        if is_catboost(model):
+            width = len(model.feature_names_)
+        width = getattr(model, "n_features_in_", None) or width
+        require(len(set(self.features)) == len(self.columns) == width, "its list of columns")
+        require(all(column.is_sound for column in self.columns), "the encoding of a column")
+        require(len(set(self.classes)) == len(numbers), "its list of classes")
+        for known in (self.fitted.seen, getattr(model, "classes_", numbers)):
+            require(np.array_equal(known, numbers), "its list of classes")
+
+    def _try_a_row(self) -> None:
+        """Arrays that do not fit each other show only in use."""
+        if not is_catboost(self.fitted.model):
+            from wsnlab.detect.soundness import takes_any_row
+
+            if not takes_any_row(self.fitted.model):
+                return
+        try:
+            self.fitted.probabilities(np.zeros((1, len(self.columns)), np.float32))
+        except DataError as error:
+            raise ValueError(error) from error
 
     def _question(self, table: pd.DataFrame, threads: int | None) -> tuple[np.ndarray, int]:
         if any(name not in table for name in self.history):

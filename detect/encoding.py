@@ -49,11 +49,18 @@ class Column:
             numbers = (_signed_log(numbers) - self.scale[0]) / self.scale[1]
         return numbers
 
-    def unknown(self, values: pd.Series) -> int:
-        """How many of the values are empty, or a category that training did not hold."""
+    def unknown(self, values: pd.Series) -> np.ndarray:
+        """Whether each value is empty, or a category that training did not hold."""
         if self.categories is None:
-            return int(values.isna().sum())
-        return int(np.count_nonzero(self._ranks(values) == len(self.categories)))
+            return values.isna().to_numpy()
+        return self._ranks(values) == len(self.categories)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether `learn` could have given it."""
+        mean, deviation = self.scale or (0, 1)
+        distinct = len(self._rank_of) == len(self.categories or ())
+        return distinct and deviation > 0 and bool(np.isfinite([self.fill, mean, deviation]).all())
 
     @cached_property
     def _rank_of(self) -> dict[str, int]:

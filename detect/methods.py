@@ -6,7 +6,9 @@ from typing import Any
 
 from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.libraries import modules_in
 from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.parts import contents
 
 DEFAULT_METHOD = "gswo-catboost"
 MOST_EVALUATIONS = 1_000_000
@@ -56,6 +58,16 @@ class Method:
     def normal_only(self) -> bool:
         """Whether it learns from normal rows alone."""
         return self.classifier.source == NORMAL_ONLY.source
+
+    @property
+    def modules(self) -> list[str]:
+        """The top-level modules that its classifiers and its optimisers come from."""
+        built = [kind.build() for kind in (self.classifier, self.scout) if kind]
+        # A user's estimator may hold a Selector or a Tuner, with an optimiser of its own.
+        searches = [self.selector, self.tuner, *contents(built)]
+        names = (str(getattr(search, "optimiser", "")).lower() for search in searches)
+        needed = [OPTIMISERS[name].needs for name in names if name in OPTIMISERS]
+        return sorted(set(modules_in(built)).union(*needed))
 
     def fixed(self, params: Mapping[str, Any]) -> "Method":
         """The classifier with these parameters, and no search."""

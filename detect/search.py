@@ -21,7 +21,7 @@ from sklearn.utils.validation import validate_data
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.errors import choose
-from wsnlab.detect.fitting import Estimator, prepared, takes_weights
+from wsnlab.detect.fitting import Estimator, for_numbers, prepared, takes_hard_rows
 from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
 from wsnlab.detect.sampling import by_hardness, uniform
 from wsnlab.detect.scores import METRICS
@@ -81,6 +81,10 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         tags.target_tags.required = True
         return tags
 
+    def _optimiser_class(self) -> type[Optimiser]:
+        kind = self.optimiser
+        return choose("optimiser", kind, OPTIMISERS) if isinstance(kind, str) else kind
+
     def _checked(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The features as an array, and the labels as class numbers."""
         choose("metric", self.metric, METRICS)
@@ -94,10 +98,8 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     def _search(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Candidate:
         """Find the best candidate, and leave the record in `trace_`."""
         start, seed = time.process_time(), self._seed
-        kind = self.optimiser
-        kind = choose("optimiser", kind, OPTIMISERS) if isinstance(kind, str) else kind
         dimensions, binary = self._cube()
-        optimiser = kind(
+        optimiser = self._optimiser_class()(
             dimensions, self.budget, population=self.population, binary=binary, seed=seed
         )
         check_consistent_length(y, groups)
@@ -107,9 +109,12 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         def cost_on(
             rows: int, estimator: Estimator, folds: int = 2
         ) -> Callable[[Candidate], float]:
-            training = (hard if takes_weights(estimator) else plain).draw(rows)
-            validation = Validation(X, y, side, training, hard.draw(2 * rows), self.metric, folds)
-            return partial(self._cost, prepared(estimator, seed, 1), validation)
+            training = (hard if takes_hard_rows(estimator) else plain).draw(rows)
+            validation = Validation(
+                X, y, side, training, hard.draw(2 * rows), self.metric.lower(), folds
+            )
+            estimator = prepared(for_numbers(estimator, self.classes_.tolist()), seed, 1)
+            return partial(self._cost, estimator, validation)
 
         # The libraries release the interpreter's lock, so threads share the data at no cost.
         with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:

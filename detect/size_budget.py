@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab.detect.c_tables import CODE_BYTES
-from wsnlab.detect.classifiers import Classifier
+from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.space import Range
 
@@ -18,25 +18,42 @@ FEWEST_BYTES, MOST_BYTES = 512, 256 * 1024
 MOST_TREES = 400
 SPLIT_BYTES = 6  # at most: a border and a feature
 COARSEST_STEP = 0.5  # of a score, in log-odds. Rounding to more multiplies the errors.
+CATBOOST_SPACE = {
+    "depth": Range(2, 5, bits=2),
+    "learning_rate": Range(0.1, 1.0),
+    "l2_leaf_reg": Range(0.1, 10.0, log=True),
+}
+CATBOOST_NAMES = {"random_seed": "random_state", "max_depth": "depth", "n_estimators": "iterations"}
+CATBOOST_NO_EFFECT = ("verbose", "silent", "logging_level", "thread_count", "allow_writing_files")
 
 
 def within(kind: Classifier, max_bytes: int) -> Classifier:
-    """`kind`, made to take at most `max_bytes` once exported."""
+    """`kind`, made to take at most `max_bytes` once exported. Its parameters are kept."""
     if not FEWEST_BYTES <= max_bytes <= MOST_BYTES:
         raise DataError(f"--max-bytes must be from {FEWEST_BYTES} to {MOST_BYTES}.")
-    estimator = kind.build()
-    if isinstance(estimator, DecisionTreeClassifier):
+    estimator, shipped = kind.build(), isinstance(kind.source, str)
+    if type(estimator) is DecisionTreeClassifier:
         small: Any = SmallTree(max_bytes)
-        space = kind.space
-    elif isinstance(estimator, CatBoostClassifier):
-        small = SmallCatBoost(max_bytes)
-        space = {
-            "depth": Range(2, 5, bits=2),
-            "learning_rate": Range(0.1, 1.0),
-            "l2_leaf_reg": Range(0.1, 10.0, log=True),
+        space, usual = kind.space, DecisionTreeClassifier().get_params()
+        given = dict(kind.params) if shipped else estimator.get_params()
+    elif type(estimator) is CatBoostClassifier:
+        small, ours = SmallCatBoost(max_bytes), CLASSIFIERS["catboost"]
+        space, usual = CATBOOST_SPACE if kind.space == ours.space else kind.space, {}
+        given = {
+            CATBOOST_NAMES.get(name, name): value
+            for name, value in estimator.get_params().items()
+            if name not in CATBOOST_NO_EFFECT and not (shipped and ours.params.get(name) == value)
         }
     else:
         raise DataError("--max-bytes needs a model that can be exported: catboost or tree.")
+    takes = small.get_params()
+    changed = [name for name, value in given.items() if name not in usual or value != usual[name]]
+    if lost := [name for name in dict.fromkeys([*changed, *space]) if name not in takes]:
+        raise DataError(
+            f"--max-bytes cannot keep your {', '.join(lost)}. Remove that from the estimator, "
+            "or leave out --max-bytes."
+        )
+    small.set_params(**{name: value for name, value in given.items() if name in takes})
     summary = f"{kind.summary}, in at most {max_bytes:,} bytes"
     return replace(kind, summary=summary, source=small, params={}, draft={}, trial={}, space=space)
 
@@ -64,17 +81,31 @@ class SmallTree(Small):
         max_depth: int | None = None,
         min_samples_leaf: int = 5,
         random_state: int | None = None,
+        *,
+        criterion: str = "entropy",
+        min_samples_split: int = 2,
+        max_features: float | str | None = None,
+        max_leaf_nodes: int | None = None,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
     ) -> None:
         self.max_bytes = max_bytes
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
+        self.criterion = criterion
+        self.min_samples_split = min_samples_split
+        self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.class_weight = class_weight
+        self.ccp_alpha = ccp_alpha
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "SmallTree":
         params = self.get_params()
         del params["max_bytes"]
         leaves = 1 + _how_many(self._room(y), SPLIT_BYTES + 4)  # and two children
-        self.model_ = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, **params)
+        params["max_leaf_nodes"] = min(leaves, self.max_leaf_nodes or leaves)
+        self.model_ = DecisionTreeClassifier(**params)
         self.model_.fit(X, y, sample_weight)
         return self
 
@@ -94,6 +125,7 @@ class SmallCatBoost(Small):
         l2_leaf_reg: float = 1.0,
         random_state: int | None = None,
         n_jobs: int = 1,
+        iterations: int = MOST_TREES,
     ) -> None:
         self.max_bytes = max_bytes
         self.depth = depth
@@ -101,13 +133,14 @@ class SmallCatBoost(Small):
         self.l2_leaf_reg = l2_leaf_reg
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.iterations = iterations
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "SmallCatBoost":
         classes, room = len(np.unique(y)), self._room(y)
         sizes = [1 + d * SPLIT_BYTES + 2**d * (classes - 1) for d in range(1, self.depth + 1)]
         depth = max(1, sum(size <= room for size in sizes))
         model = CatBoostClassifier(
-            iterations=min(_how_many(room, sizes[depth - 1]), MOST_TREES),
+            iterations=min(_how_many(room, sizes[depth - 1]), self.iterations),
             depth=depth,
             l2_leaf_reg=self.l2_leaf_reg,
             random_strength=0,  # with so few trees, none can be spared for variety

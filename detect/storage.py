@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.fitted import is_catboost
+from wsnlab.detect.libraries import ALWAYS, modules_in, versions_of
+from wsnlab.detect.tree_checks import check_boosters
 
 FORMAT = 1
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
@@ -41,6 +44,7 @@ def write_model(folder: Path, description: dict[str, Any], classifier: Any) -> N
     folder.mkdir(parents=True)
     file = _write_classifier(folder, classifier)
     manifest = {"format": FORMAT, **description, "file": file.name, "sha256": _digest(file)}
+    manifest["versions"] = versions_of([*ALWAYS, *modules_of(classifier)])
     manifest = json.loads(json.dumps(manifest, default=lambda number: number.item()))
     text = json.dumps(manifest | {"manifest_sha256": _checksum(manifest)}, indent=2)
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -75,18 +79,28 @@ def read_classifier(folder: str | Path, manifest: dict[str, Any], trusted: Colle
 
     import skops.io
 
+    from wsnlab.detect.soundness import check_parts
+
     types = skops.io.get_untrusted_types(file=file)
     if unknown := [name for name in types if name not in trusted and not _is_trusted(name)]:
         raise UntrustedError(
             f"{file} would run code from outside wsnlab: {', '.join(unknown)}. "
             "If you trust its author, name each with --trust."
         )
+    check_boosters(file)
     try:
-        return skops.io.load(file, trusted=types)
+        model = skops.io.load(file, trusted=types)
     except ModuleNotFoundError as error:
         raise DataError(
             f"{file} needs {error.name}. Install it, or add its folder to PYTHONPATH."
         ) from error
+    check_parts(model)
+    return model
+
+
+def modules_of(classifier: Any) -> list[str]:
+    """The top-level modules that it takes to save and to open `classifier`."""
+    return ["catboost"] if is_catboost(classifier) else [*modules_in(classifier), "skops"]
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Follow a method's recipe on training rows: encode, select, tune, fit."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.alignment import dropped
+from wsnlab.detect.class_params import needs_sorted, outer_params, renumbered
+from wsnlab.detect.classifiers import Classifier
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.detector import Detector
@@ -48,6 +50,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
+        object.__setattr__(self, "effort", self.effort.lower())
         checked("--seed", self.seed)
         checked("--jobs", self.threads)
 
@@ -84,6 +87,10 @@ def train(
     classes = class_order(labels, data.normal)
     if len(classes) < 2:
         raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
+    if needs_sorted(method.classifier.build(), classes):
+        classes = class_order(labels, None)
+    absent = set(class_order(data.known_labels, None)) - set(classes)
+    method = replace(method, classifier=_for_numbers(method.classifier, classes, absent))
     y, groups = numbered(labels, classes), groups[rows]
     kind, scout = method.classifier, method.scout or method.classifier
     scaled = kind.scaled or scout.scaled
@@ -157,6 +164,16 @@ def two_classes(data: Dataset) -> Dataset:
         raise DataError("It is not known which class is no attack. Name it with --normal.")
     labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
     return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
+
+
+def _for_numbers(kind: Classifier, classes: list[Any], absent: set[Any]) -> Classifier:
+    """`kind`, with each label in its parameters replaced by the number that `fit` gets for it."""
+
+    def changed(params: Mapping[str, Any]) -> dict[str, Any]:
+        return {**params, **renumbered(params, classes, absent, numbers_too=True)}
+
+    own = renumbered(outer_params(kind.build()), classes, absent, numbers_too=True)
+    return replace(kind.having(own), draft=changed(kind.draft), trial=changed(kind.trial))
 
 
 def _train_on_normal(

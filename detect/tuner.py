@@ -8,8 +8,9 @@ from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitting import Estimator, fit_sampled
+from wsnlab.detect.fitting import Estimator, fit_sampled, for_numbers
 from wsnlab.detect.optimisers import Optimiser
+from wsnlab.detect.optimisers.gswo import GSWO
 from wsnlab.detect.search import Candidate, Search
 from wsnlab.detect.space import Range
 from wsnlab.detect.validation import Validation
@@ -72,7 +73,8 @@ class Tuner(ClassifierMixin, Search):
         X, y = self._checked(X, y)
         self.best_params_ = dict(self._search(X, y, groups))
         if self.refit:
-            best = clone(self.estimator).set_params(**self.best_params_)
+            best = for_numbers(self.estimator, self.classes_.tolist())
+            best.set_params(**self.best_params_)
             self.fitted_ = fit_sampled(best, X, y, None, self._seed, self._threads)
         return self
 
@@ -85,7 +87,8 @@ class Tuner(ClassifierMixin, Search):
         return self.classes_[best]
 
     def _cube(self) -> tuple[int, bool]:
-        quantised = self.optimiser == "gswo" if self.quantised is None else self.quantised
+        by_default = issubclass(self._optimiser_class(), GSWO)
+        quantised = by_default if self.quantised is None else self.quantised
         return sum(span.bits if quantised else 1 for span in self.space.values()), quantised
 
     def _decode(self, position: np.ndarray) -> Candidate:

@@ -40,7 +40,7 @@ def export(model: str | Path, *, name: str = "wsnlab", out: str | Path | None = 
             "table_bytes": parts.bytes,
             "most_bytes": parts.bytes + CODE_BYTES,
             "measured_bytes": measured_bytes(file),
-            "versions": versions(),
+            "versions": versions(detector.modules),
         }
         write_json(output.draft / "export.json", summary)
     return Result(output.folder, summary)

@@ -6,21 +6,18 @@ import os
 import platform
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-LIBRARIES = ("wsnlab", "numpy", "pandas", "scipy", "simpy", "scikit-learn", "catboost")
+from wsnlab.detect.libraries import ALWAYS, versions_of
+
 DEFAULT_PARENT = Path("outputs")
 # How a disk says that it takes no more. No file can be read with one of these as the result.
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
-
-_version = cache(version)
 
 
 class OutputError(ValueError):
@@ -119,9 +116,9 @@ def _publish(draft: Path, folder: Path) -> None:
     draft.rmdir()
 
 
-def versions() -> dict[str, str]:
-    """The versions that a result depends on."""
-    return {"python": platform.python_version()} | {name: _version(name) for name in LIBRARIES}
+def versions(modules: Iterable[str] = ()) -> dict[str, str]:
+    """The versions that every result depends on, and those of the libraries of `modules`."""
+    return {"python": platform.python_version()} | versions_of([*ALWAYS, *modules])
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -44,7 +44,11 @@ class WeightedForest(CheckedClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Grow the forest, then learn `tree_weights_`, which sum to 1."""
+        """Grow the forest, then learn `tree_weights_`, which sum to 1.
+
+        `sample_weight` counts in the second step. In the first it would be each row's chance to be
+        drawn, and a tree would seldom see a light row.
+        """
         if self.rule not in RULES:
             raise DataError(f"rule is one of {list(RULES)}, not {self.rule!r}")
         X, y, weights = self._training_rows(X, y, sample_weight)
@@ -55,7 +59,7 @@ class WeightedForest(CheckedClassifier):
             min_samples_leaf=self.min_samples_leaf,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
-        ).fit(X, y, None if sample_weight is None else weights)
+        ).fit(X, y)
         if self.rule == "majority":
             learned = self._learn_from_majority(X, weights)
         else:

@@ -39,6 +39,8 @@ class Optimiser(ABC):
     A cost that is infinite or NaN marks a candidate that failed.
     """
 
+    needs: tuple[str, ...] = ()  # the optional libraries that it uses
+
     def __init__(
         self,
         dimensions: int,

@@ -13,6 +13,8 @@ RANDOM_TRIALS = 10  # Optuna's default
 class Optuna(Optimiser):
     """Optuna's TPE: each candidate is drawn where good trials were denser than poor ones."""
 
+    needs = ("optuna",)
+
     @classmethod
     def check_installed(cls) -> None:
         if not find_spec("optuna"):

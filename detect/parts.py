@@ -1,0 +1,36 @@
+"""The estimators inside an estimator, and the objects inside a fitted model."""
+
+from collections.abc import Iterator, Mapping
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+
+def nested(estimator: Any) -> dict[str, Any]:
+    """`estimator` and each one among its parameters, by the prefix that `set_params` needs."""
+    inner = {
+        f"{name}__": value
+        for name, value in estimator.get_params().items()
+        if hasattr(value, "get_params") and not isinstance(value, type)
+    }
+    return {"": estimator} | inner
+
+
+def contents(model: Any) -> Iterator[Any]:
+    """`model`, and every object in its attributes and their containers, each once."""
+    waiting, met = [model], {}
+    while waiting:
+        part = waiting.pop()
+        if id(part) in met or isinstance(part, str | int | float):
+            continue
+        met[id(part)] = part  # kept, so that no other object gets its id
+        yield part
+        if isinstance(part, Mapping):
+            waiting += part.values()
+        elif isinstance(part, list | tuple | set):
+            waiting += part
+        elif isinstance(part, np.ndarray):
+            waiting += list(part.flat) if part.dtype == object else []
+        elif not isinstance(part, type | ModuleType | FunctionType):
+            waiting += getattr(part, "__dict__", {}).values()
