@@ -40,7 +40,7 @@ class Findings:
             **_scored(result),
             "strict": self.strict and _scored(self.strict),
             "training": asdict(self.training),
-            "features": self.final.detector.features,
+            "features": self.final.detector.chosen,
             "params": self.final.params,
             "importance": self.importance,
             "excluded": plan.data.excluded,
@@ -55,7 +55,7 @@ class Findings:
             "effort": result.settings.effort,
             "seed": result.settings.seed,
             "inputs": self.inputs,
-            "versions": versions(),
+            "versions": versions([*result.method.modules, *self.final.detector.modules]),
         }
 
 
@@ -76,7 +76,7 @@ def _scored(result: Evaluation) -> dict[str, Any]:
 
 def _fold(training: Training) -> dict[str, Any]:
     return {
-        "features": training.detector.features,
+        "features": training.detector.chosen,
         "params": training.params,
         "fitted_rows": training.fitted_rows,
         "selection": training.selection and asdict(training.selection),

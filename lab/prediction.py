@@ -62,11 +62,11 @@ def predict(
         counts = np.bincount(verdicts.predicted, minlength=len(verdicts.classes)).tolist()
         summary |= {
             "predicted": dict(zip(map(str, verdicts.classes), counts, strict=True)),
-            "features": detector.features,
+            "features": detector.chosen,
             "timings": {"predict_seconds": seconds},
             "notes": [*dataset.notes, *detector.gaps(table), *notes],
             "inputs": inputs,
-            "versions": versions(),
+            "versions": versions(detector.modules),
         }
         write_csv(verdicts.table(), output.draft / "predictions.csv")
         write_json(output.draft / "metrics.json", summary)

@@ -81,7 +81,7 @@ def reproduce(
             "inputs": without_folders(
                 {name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()}
             ),
-            "versions": versions(),
+            "versions": versions(["optuna"] * any("optuna" in one.experiment for one in outcomes)),
         }
         write_json(output.draft / "summary.json", summary)
         excerpts = [name for name, copy in usable.items() if copy.rows < WHOLE_ROWS[name]]

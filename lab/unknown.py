@@ -56,7 +56,7 @@ def unknown(
             "effort": effort,
             "seed": seed,
             "inputs": without_folders(plan.data.checksums | plan.test.checksums),
-            "versions": versions(),
+            "versions": versions((chosen or plain).modules),
         }
         rows = [
             (catch.detector, attack, share, catch.scores.false_alarm_rate)

@@ -154,9 +154,11 @@ def scores_section(
 
 
 def _features(findings: Findings) -> Section:
-    data, chosen = findings.evaluation.plan.data, findings.final.detector.features
-    facts = [(f"Chosen ({len(chosen)} of {len(data.features)})", ", ".join(chosen))]
-    if others := [name for name in data.features if name not in chosen]:
+    data, chosen = findings.evaluation.plan.data, findings.final.detector.chosen
+    facts = [("Chosen", "Not known: the estimator makes its own features, or its own selection")]
+    if chosen is not None:
+        facts = [(f"Chosen ({len(chosen)} of {len(data.features)})", ", ".join(chosen))]
+    if others := [name for name in data.features if chosen and name not in chosen]:
         facts.append(("Not chosen", ", ".join(others)))
     for reason in dict.fromkeys(data.excluded.values()):
         names = ", ".join(name for name, why in data.excluded.items() if why == reason)
