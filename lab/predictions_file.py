@@ -13,11 +13,11 @@ from wsnlab.detect.data.files import checksums, find
 from wsnlab.detect.data.formats import ATTACK, FORMATS, OWN_TABLE
 from wsnlab.detect.data.labels import NORMAL_NAMES, Label, classes_of
 from wsnlab.detect.data.loading import load
-from wsnlab.detect.data.recognition import SAVED_INDEX, key
+from wsnlab.detect.data.recognition import key
 from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.verdicts import Verdicts, class_order, numbered, widened
+from wsnlab.row_order import chance_note, check_order
 
-PLACES = ("run", "round", "node", "id")
 ROUNDING = 0.02  # of the sum of a row's probabilities, where each has two decimals
 
 
@@ -26,6 +26,7 @@ class Predictions:
     verdicts: Verdicts
     positions: np.ndarray  # of the scored rows in the dataset, rising
     notes: list[str]
+    doubts: list[str]  # of whether the lines are the data's rows, in its order
     checksums: dict[str, str]
 
 
@@ -46,9 +47,11 @@ def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
         order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
         table, positions = table.iloc[order], positions[order]
         scored = data.take(positions)
-        _refuse_other_rows(table, scored, known)
+        doubts: list[str] = []
+        confirmed = check_order(table, scored, lambda column: _named(column, scored, known), doubts)
         verdicts = _verdicts(table, scored, known, notes)
-    return Predictions(verdicts, positions, notes, checksums(sources, []))
+    doubts += [] if confirmed else chance_note(verdicts)
+    return Predictions(verdicts, positions, notes, doubts, checksums(sources, []))
 
 
 def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[str]) -> np.ndarray:
@@ -78,33 +81,6 @@ def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[st
             raise DataError(f"{problem} Add the rest, or score these alone with --partial.")
         notes.append(f"{problem} Only those were scored.")
     return positions
-
-
-def _refuse_other_rows(table: pd.DataFrame, data: Dataset, known: list[Label]) -> None:
-    """The file's own columns may show that its lines are not these rows, or not in their order."""
-
-    def compare(name: str, theirs: np.ndarray, ours: np.ndarray, fix: str) -> None:
-        if (wrong := np.flatnonzero(theirs != ours)).size:
-            k = wrong[0]
-            raise DataError(
-                f"its `{name}` differs from the data's in {len(wrong):,} of the rows: row "
-                f"{data.table.index[k]} has {str(theirs[k])!r} for {str(ours[k])!r}. {fix}"
-            )
-
-    labels = [name for name in table if key(name) in ("label", key(data.label))]
-    for name in labels:
-        fix = "Check the data, `row` and --binary."
-        compare(name, _named(table[name], data, known), data.known_labels, fix)
-    for name in table.select_dtypes("integer"):
-        theirs = table[name]
-        index = SAVED_INDEX.fullmatch(name) and not labels and "row" not in table
-        if (name in PLACES and name in data.table) or (
-            index and not theirs.is_monotonic_increasing
-        ):
-            ours = data.table.get(name, data.table.index).to_numpy()
-            if theirs.isin(ours).all():  # else it counts something else
-                fix = "Keep the data's order, or add a column `row`, counted from 0."
-                compare(name, theirs.to_numpy(), ours, fix)
 
 
 def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: list[str]) -> Verdicts:

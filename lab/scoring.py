@@ -4,12 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.protocols import row_groups
+from wsnlab.effective import doubts, effective_rows
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.predictions_file import read_predictions
 from wsnlab.progress import progress_bars
@@ -37,11 +35,14 @@ def score(
         verdicts, at = given.verdicts, given.positions
         groups = row_groups(dataset, dataset.features)[0][at]
         scores = verdicts.scores(groups=groups)
+        marked = effective_rows(dataset)
+        merged = marked is not None and reading.get("binary")  # then one attack could hide another
+        unknown = doubts(read(data, **reading | {"binary": False}) if merged else dataset, at)
         heads, effective = (
             verdicts.scores_among(None if rows is None else rows[at], groups)
-            for rows in (dataset.head, effective_rows(dataset))
+            for rows in (dataset.head, None if unknown else marked)
         )
-        notes = [*dataset.notes, *given.notes, *scores.notes]
+        notes = [*dataset.notes, *given.notes, *given.doubts, *scores.notes, *unknown]
         inputs = without_folders(given.checksums | dataset.checksums)
         summary = asdict(scores) | {
             "among_heads": heads and asdict(heads),
@@ -62,13 +63,3 @@ def score(
         )
         write_report(page, output.draft, report)
     return Result(output.folder, summary)
-
-
-def effective_rows(data: Dataset) -> np.ndarray | None:
-    """The normal rows, and the attack rows in which the node really departed from the protocol.
-
-    Only the simulator's records say which those are.
-    """
-    if data.format != "records" or "effective" not in data.table:
-        return None
-    return (data.known_labels == data.normal) | (data.table["effective"].to_numpy() > 0)

@@ -41,7 +41,7 @@ def study_page(
 
 def _setup(results: Results, failures: Sequence[Failure]) -> Section:
     design, study = results.design, results.design.study
-    text = list(design.notes)
+    text = list(results.notes)
     if design.datasets:
         text.append(
             "The repeats of a dataset reuse its rows, so their intervals show the effect of the "

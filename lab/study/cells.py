@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsnlab.detect.data.formats import FORMATS
+from wsnlab.imports import forget_edited, imports_of
 from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
 from wsnlab.sim.settings import suggest
 from wsnlab.study.file import Case, Keys, StudyError, StudyFile, dotted
@@ -38,6 +39,7 @@ class Cell:
     plugins: tuple[str, ...] = ()  # the text of each
     checksums: tuple[str, ...] = ()  # of a dataset's files
     reading: Keys = field(default_factory=dict)  # what `read` is told
+    imports: dict[str, str] = field(default_factory=dict)  # of the plug-ins
 
 
 def make_cells(
@@ -48,6 +50,7 @@ def make_cells(
     count = sum(math.prod(map(len, (study.sweep | case.sweep).values())) for case in cases)
     if count > MOST_CELLS:
         raise StudyError(f"it has {count:,} cells, and the limit is {MOST_CELLS:,}. Sweep less.")
+    forget_edited()
     cells, datasets = list[Cell](), {}
     for case in cases:
         reading: Keys = {"binary": study.binary, "observable": study.observable}
@@ -85,7 +88,9 @@ def seeds(study_seed: int, cell: Cell, repeat: int) -> tuple[int, int]:
 
 def fingerprint(study_seed: int, cell: Cell, repeat: int) -> str:
     """Of all that decides the rows of a split."""
-    return digest([study_seed, asdict(cell), repeat])[:16]
+    # Splits that 0.1.0 exported have no `imports` in their fingerprint, and must still be found.
+    content = {key: value for key, value in asdict(cell).items() if value or key != "imports"}
+    return digest([study_seed, content, repeat])[:16]
 
 
 def digest(content: Any) -> str:
@@ -137,7 +142,8 @@ def _simulated(
         except ScenarioError as error:
             raise StudyError(f"cell {name}: {error}") from None
         plugins = tuple(Path(path).read_text(encoding="utf-8-sig") for path in train.plugins)
-        yield Cell(name, case.name, values, _keys(train), _keys(test), plugins, reading=reading)
+        sides, imports = (_keys(train), _keys(test)), imports_of(plugins)
+        yield Cell(name, case.name, values, *sides, plugins, reading=reading, imports=imports)
 
 
 def _key(override: str) -> str:

@@ -46,11 +46,11 @@ def conclude(
             for score, board in boards.items()
         },
         "rankings": {score: found and asdict(found) for score, found in rankings.items()},
-        "notes": design.notes + [note for each in study.scores for note in results.coverage(each)],
+        "notes": results.notes + [note for each in study.scores for note in results.coverage(each)],
         "inputs": without_folders(
             {name: sum_ for part in parts for name, sum_ in part.checksums.items()}
         ),
-        "versions": versions(),
+        "versions": versions() | design.identity["versions"],
     }
     write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11
     for name in ("classes", "harm", "timings"):

@@ -1,9 +1,11 @@
 """The methods of a study: ours, a user's own file, or predictions that were made elsewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from wsnlab.detect.libraries import versions_of
 from wsnlab.detect.methods import METHODS, Method, recipe
+from wsnlab.imports import forget_edited, imports_of
 from wsnlab.own_method import described, detector_in
 from wsnlab.study import splits
 from wsnlab.study.cells import digest
@@ -21,12 +23,17 @@ class Contender:
     searches: int = 0  # selection and tuning, which make a job long
     predictions: str | None = None  # the folder of splits, for a detector that ran elsewhere
     checksum: str | None = None  # of its predictions
+    imports: dict[str, str] = field(default_factory=dict)  # as `imports_here` gave them
 
     def build(self) -> Method:
         if self.source is None:
             return recipe(self.method, **self.changes)
         module = f"wsnlab_detector_{digest(self.source)[:12]}"
         return recipe(detector_in(self.source, module, "its file"), **self.changes)
+
+    def imports_here(self, built: Method) -> dict[str, str]:
+        """The versions of its libraries, and the checksums of its local modules."""
+        return versions_of(built.modules) | imports_of([self.source or ""])
 
 
 def entry_for(name: str) -> Entry:
@@ -51,10 +58,14 @@ def contender(entry: Entry, folder: Path, binary: bool) -> Contender:
         )
     try:
         source = (folder / entry.file).read_text(encoding="utf-8-sig") if entry.file else None
-        built = Contender("", entry.method, source, changes).build()
+        forget_edited()
+        plain = Contender("", entry.method, source, changes)
+        built = plain.build()
+        imports = plain.imports_here(built)
     except (OSError, ValueError) as error:
         raise StudyError(f"methods: {entry.file or entry.method}: {described(error)}") from None
     if built.normal_only and not binary:  # its two-class scores would be ranked against harder ones
         raise StudyError(f"methods: {built.name} cannot name an attack. Add binary = true.")
     name = entry.name or (Path(entry.file).stem if entry.file else built.name)
-    return Contender(name, entry.method, source, changes, bool(built.selector) + bool(built.tuner))
+    searches = bool(built.selector) + bool(built.tuner)
+    return Contender(name, entry.method, source, changes, searches, imports=imports)

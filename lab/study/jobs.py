@@ -19,10 +19,11 @@ from wsnlab.detect.protocols import Plan
 from wsnlab.detect.scores import Scores
 from wsnlab.detect.training import Settings, Training
 from wsnlab.detect.verdicts import Verdicts
+from wsnlab.effective import doubts, effective_rows
+from wsnlab.imports import CHECKSUM, forget_edited, imports_of
 from wsnlab.predictions_file import read_predictions
-from wsnlab.scoring import effective_rows
 from wsnlab.sim import measure_harm, stream_runs
-from wsnlab.study.cells import Loaded
+from wsnlab.study.cells import Cell, Loaded
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
 from wsnlab.study.outcomes import HARMS, Harmed, MeanHarm, Outcome, Tested, Trained
@@ -33,15 +34,41 @@ HARM_RUNS = 10  # for each attack, since a run is played again without each of i
 
 def perform(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
     """Do a job on one thread."""
-    if odd := [f"{name} {v}" for name, v in job.libraries.items() if libraries()[name] != v]:
-        raise StudyError(f"The worker's libraries differ. Install {', '.join(odd)} there.")
+    _require(job.libraries, libraries())
+    forget_edited()
     pyarrow.set_cpu_count(1)
     with threadpool_limits(1):
-        if job.method is None:
-            return _harm(job)
-        if job.predictions:
-            return _score(job, job.predictions, datasets)
-        return _train_and_test(job, job.method.build(), datasets)
+        try:
+            outcome = _outcome(job, datasets)
+        finally:  # only now have the plug-ins run
+            found = [(cell.imports, imports_of(cell.plugins)) for cell in (job.cell, *job.tests)]
+    for wanted, here in found:
+        _require(wanted, here)
+    return outcome
+
+
+def _outcome(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
+    if job.method is None:
+        return _harm(job)
+    if job.predictions:
+        return _score(job, job.predictions, datasets)
+    method = job.method.build()
+    _require(job.method.imports, job.method.imports_here(method))
+    trained = _train_and_test(job, method, datasets)
+    _require(job.method.imports, job.method.imports_here(method))  # `fit` may import too
+    return trained
+
+
+def _require(wanted: Mapping[str, str], here: Mapping[str, str]) -> None:
+    odd = {name: version for name, version in wanted.items() if here.get(name) != version}
+    if local := [name for name, version in odd.items() if CHECKSUM in version]:
+        raise StudyError(
+            f"The worker's {', '.join(local)} is not the one that the study began with. "
+            "Copy it to the worker or, if you edited it, start the study again."
+        )
+    if odd:
+        listed = ", ".join(f"{name} {version}" for name, version in odd.items())
+        raise StudyError(f"The worker's libraries differ. Install {listed} there.")
 
 
 def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) -> Trained:
@@ -58,14 +85,19 @@ def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) ->
         result = evaluate(plan, method, Settings(job.effort, train.seed), trainings)
         trainings, learned = result.trainings, result.trainings[0].detector.classes
         tests[cell.name] = _tested(
-            result.verdicts, result.scores, result.head_scores, test, learned
+            result.verdicts,
+            result.scores,
+            result.head_scores,
+            test,
+            learned,
+            _doubts(job, cell, test),
         )
     [training] = trainings
     return Trained(
         train_seed=train.seed,
         train_rows=training.rows,
         offered=list(result.plan.data.features),
-        features=training.detector.features,
+        features=training.detector.chosen,
         selection_fitness=min(training.selection.costs) if training.selection else None,
         params=training.params,
         tests=tests,
@@ -77,7 +109,8 @@ def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Train
     train, test = (side(job.cell, k, job.seed, job.repeat, datasets, None) for k in (TRAIN, TEST))
     data = test.data.take(test.rows)
     data = replace(data, table=data.table.reset_index(drop=True))
-    verdicts = read_predictions(predictions, data, partial=False).verdicts
+    given = read_predictions(predictions, data, partial=False)
+    verdicts = given.verdicts
     if len(verdicts.rows) < len(data):
         raise StudyError(f"{predictions} leaves rows out. Predict every row of test.csv.")
     learned = set(train.data.known_labels[train.rows])
@@ -89,15 +122,29 @@ def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Train
         )
     groups = test.groups[test.rows]
     of_heads = verdicts.scores_among(data.head, groups)
-    tested = _tested(verdicts, verdicts.scores(groups=groups), of_heads, test, learned)
+    tested = _tested(
+        verdicts,
+        verdicts.scores(groups=groups),
+        of_heads,
+        test,
+        learned,
+        _doubts(job, job.cell, test),
+    )
+    name = job.method and job.method.name
+    tested = replace(tested, notes=tested.notes + [f"{name}: {note}" for note in given.doubts])
     offered = list(data.features)
     return Trained(train.seed, len(train.rows), offered, [], None, {}, {job.cell.name: tested})
 
 
 def _tested(
-    verdicts: Verdicts, scores: Scores, heads: Scores | None, test: Side, learned: Collection[Label]
+    verdicts: Verdicts,
+    scores: Scores,
+    heads: Scores | None,
+    test: Side,
+    learned: Collection[Label],
+    unknown: list[str],
 ) -> Tested:
-    effective = effective_rows(test.data)
+    effective = None if unknown else effective_rows(test.data)
     verdicts = replace(verdicts, probabilities=None)  # areas are most of a score's cost
     return Tested(
         test_seed=test.seed,
@@ -106,7 +153,16 @@ def _tested(
         all=scores,
         heads=heads,
         effective=None if effective is None else verdicts.scores(effective[test.rows]),
+        notes=unknown,
     )
+
+
+def _doubts(job: Job, cell: Cell, test: Side) -> list[str]:
+    """Why the scores on effective rows are not known, if they are not."""
+    if cell.plugins and cell.reading["binary"]:  # in one class, an attack could hide another
+        named = replace(cell, reading=cell.reading | {"binary": False})
+        test = side(named, TEST, job.seed, job.repeat, {}, None)
+    return doubts(test.data, test.rows, plugins=cell.train is None or bool(cell.plugins))
 
 
 def _harm(job: Job) -> Harmed:

@@ -1,6 +1,6 @@
 """What a job comes to. The fields of `Trained` and `Harmed` are the keys of its stored file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from wsnlab.detect.scores import Scores
@@ -18,6 +18,7 @@ class Tested:
     all: Scores
     heads: Scores | None
     effective: Scores | None
+    notes: list[str] = field(default_factory=list)  # why a score is not known, or is in doubt
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Trained:
     train_seed: int
     train_rows: int
     offered: list[str]
-    features: list[str]
+    features: list[str] | None  # those chosen, if that is known
     selection_fitness: float | None
     params: dict[str, Any]
     tests: dict[str, Tested]  # by cell

@@ -27,6 +27,7 @@ class Results:
     harm: pd.DataFrame  # a row for each cell, repeat and attack
     chosen: pd.DataFrame  # a row for each feature that each selection was offered
     timings: pd.DataFrame
+    notes: list[str]  # the design's, and then the jobs'
 
     def compared(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows that methods are compared on: with `train_on` all, else each cell's own."""
@@ -83,6 +84,7 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
     swept = list(dict.fromkeys(key for cell in design.cells for key in cell.values))
     cells = {cell.name: _described(cell, swept) for cell in design.cells}
     scores, classes, harm, chosen = [], [], [], []
+    noted: dict[str, dict[str, None]] = {}
     for job, outcome in done:
         here = {"cell": job.cell.name, "repeat": job.repeat}
         if isinstance(outcome, Harmed):
@@ -93,7 +95,9 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
             place = dict(zip(PLACE, (cell, job.cell.name, method), strict=True), repeat=job.repeat)
             scores.append(place | cells[cell] | _scores(outcome, test, names))
             classes += [place | _of_class(test.all, name) for name in names]
-        if outcome.selection_fitness is not None:
+            for note in test.notes:
+                noted.setdefault(note, {})[cell] = None
+        if outcome.selection_fitness is not None and outcome.features is not None:
             chosen += [
                 here | {"method": method, "feature": name, "chosen": name in outcome.features}
                 for name in outcome.offered
@@ -106,7 +110,13 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
         _table(harm, ["cell", "repeat", "attack", "label"], [*HARMS]),
         _table(chosen, ["cell", "repeat", "method", "feature", "chosen"], []),
         pd.DataFrame(timings, columns=["job", "seconds"]),
+        design.notes + [_with_cells(note, list(where)) for note, where in noted.items()],
     )
+
+
+def _with_cells(note: str, cells: list[str]) -> str:
+    others = f" and {len(cells) - 1:,} more" * (len(cells) > 1)
+    return f"In cell {cells[0]}{others}: {note}"
 
 
 def _table(rows: list[dict[str, Any]], keys: list[str], numbers: list[str]) -> pd.DataFrame:
@@ -155,7 +165,7 @@ def _scores(outcome: Trained, test: Tested, names: list[str]) -> dict[str, Any]:
         "test_seed": test.test_seed,
         "train_rows": outcome.train_rows,
         "test_rows": scores.rows,
-        "features": " ".join(outcome.features),
+        "features": "not known" if outcome.features is None else " ".join(outcome.features),
     }
 
 

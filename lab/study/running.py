@@ -32,7 +32,7 @@ def study(
     `data` is the folder of public datasets. `scheduler` is the address of a Dask scheduler.
     `export` writes the splits and trains nothing. Failed jobs are in the summary's `failures`.
     """
-    given = {"effort": effort, "seed": seed, "repeats": repeats}
+    given = {"effort": effort and effort.lower(), "seed": seed, "repeats": repeats}
     given = {key: value for key, value in given.items() if value is not None}
     added = [methods] if isinstance(methods, str | Path) else methods
     plan = design(study, given, overrides, None if data is None else Path(data), added)

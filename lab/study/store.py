@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from wsnlab.output import OutputError, full_disk_in
 from wsnlab.study.cells import digest
 from wsnlab.study.design import Design, Job
+from wsnlab.study.lock import locked
 from wsnlab.study.outcomes import Outcome
 
 FORMAT = 1
@@ -32,12 +33,17 @@ def open_store(design: Design, out: str | Path | None) -> Iterator["Store"]:
     identity = design.identity
     fingerprint = digest(identity)
     folder = Path(out or f"outputs/{design.name}-{fingerprint[:10]}")
-    store, existed, begun = Store(folder), folder.exists(), any(folder.glob("[!.]*"))
-    if begun:
-        _refuse_another(folder, identity)
-    try:
+    store, existed = Store(folder), folder.exists()
+    with ExitStack() as stack:
+        if not existed:
+            stack.callback(_remove_if_empty, folder)
         try:
-            (folder / "jobs").mkdir(parents=True, exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder))
+            if begun := any(folder.glob("[!.]*")):
+                _refuse_another(folder, identity)
+            stack.callback(_tidy, folder, begun)
+            (folder / "jobs").mkdir(exist_ok=True)
             store.write(MANIFEST, {"format": FORMAT, "fingerprint": fingerprint} | identity)
         except OSError as error:
             raise OutputError(
@@ -45,15 +51,20 @@ def open_store(design: Design, out: str | Path | None) -> Iterator["Store"]:
             ) from error
         with full_disk_in(folder):
             yield store
-    finally:
-        with suppress(OSError):
-            for path in folder.glob(f"{UNFINISHED}*"):  # with what a killed run left
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-            if not begun and not (folder / SUMMARY).exists():
-                (folder / "jobs").rmdir()  # fails, and so keeps the rest, if a job has finished
-                (folder / MANIFEST).unlink(missing_ok=True)
-                if not existed:
-                    folder.rmdir()
+
+
+def _tidy(folder: Path, begun: bool) -> None:
+    with suppress(OSError):
+        for path in folder.glob(f"{UNFINISHED}*"):  # with what a killed run left
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if not begun and not (folder / SUMMARY).exists():
+            (folder / "jobs").rmdir()  # fails, and so keeps the rest, if a job has finished
+            (folder / MANIFEST).unlink(missing_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class Store:

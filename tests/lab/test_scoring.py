@@ -143,3 +143,36 @@ def test_predictions_that_do_not_fit_the_data_are_refused(scored, predictions, m
     with pytest.raises(DataError, match=message):
         scored(predictions)
     assert not (tmp_path / "out").exists()
+
+
+SHUFFLE = [6, 0, 1, 9, 2, 7, 3, 8, 4, 5]
+SIZES = np.array([3.5, 1.5, 4.5, 1.5, 5.5, 9.5, 2.5, 6.5, 5.5, 3.5])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"y_true": TRUTH},
+        {"what it was": TRUTH},
+        {"actual": pd.factorize(np.array(TRUTH))[0]},
+        {"Size": SIZES},
+        {"size": SIZES + 1e-6},
+    ],
+)
+def test_any_column_that_the_data_has_too_shows_a_shuffle(scored, column):
+    perfect = pd.DataFrame(column | {"predicted": TRUTH})
+    with pytest.raises(DataError, match="Keep the data's order"):
+        scored(perfect.iloc[SHUFFLE])
+    summary = scored(perfect)
+    assert summary["macro_f1"] == 1
+    assert not any("order" in note for note in summary["notes"])
+
+
+@pytest.mark.parametrize(
+    ("column", "questioned"), [({}, True), ({"size": SIZES / 10}, False), ({"gold": TRUTH}, False)]
+)
+def test_a_score_at_chance_is_questioned_unless_a_column_shows_the_order(
+    scored, column, questioned
+):
+    notes = scored(column | {"predicted": np.array(TRUTH)[SHUFFLE]})["notes"]
+    assert any("Were they shuffled?" in note for note in notes) == questioned
