@@ -66,7 +66,7 @@ def fit(
         estimator = DummyClassifier()
     if absent := set(range(count)) - set(seen.tolist()):
         estimator.set_params(**renumbered(outer_params(estimator), seen.tolist(), absent))
-    if getattr(estimator, "n_neighbors", 0) > len(y):
+    if (getattr(estimator, "n_neighbors", None) or 0) > len(y):
         estimator.set_params(n_neighbors=len(y))
     try:
         if np.ptp(weights) and _takes_weights(estimator):

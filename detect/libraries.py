@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from typing import Any
 
 ALWAYS = ("wsnlab", "numpy", "pandas", "scipy", "simpy", "sklearn", "catboost")
@@ -27,6 +26,8 @@ def modules_in(model: Any) -> list[str]:
 
 
 def _version(name: str, module: str) -> str | None:
+    from importlib import metadata  # slow to load, and --help needs none of it
+
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(name)
     # A library may be installed under another name, as xgboost is under xgboost-cpu.
@@ -35,4 +36,6 @@ def _version(name: str, module: str) -> str | None:
 
 @cache
 def _installed() -> Mapping[str, list[str]]:
-    return metadata.packages_distributions()
+    from importlib.metadata import packages_distributions
+
+    return packages_distributions()

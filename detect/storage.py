@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitted import is_catboost
 from wsnlab.detect.libraries import ALWAYS, modules_in, versions_of
-from wsnlab.detect.tree_checks import check_boosters
 
 FORMAT = 1
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
@@ -80,6 +78,7 @@ def read_classifier(folder: str | Path, manifest: dict[str, Any], trusted: Colle
     import skops.io
 
     from wsnlab.detect.soundness import check_parts
+    from wsnlab.detect.tree_checks import check_boosters
 
     types = skops.io.get_untrusted_types(file=file)
     if unknown := [name for name in types if name not in trusted and not _is_trusted(name)]:
@@ -100,6 +99,8 @@ def read_classifier(folder: str | Path, manifest: dict[str, Any], trusted: Colle
 
 def modules_of(classifier: Any) -> list[str]:
     """The top-level modules that it takes to save and to open `classifier`."""
+    from wsnlab.detect.fitted import is_catboost
+
     return ["catboost"] if is_catboost(classifier) else [*modules_in(classifier), "skops"]
 
 

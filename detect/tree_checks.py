@@ -88,6 +88,10 @@ def _xgboost(learner: dict[str, Any]) -> None:
     for tree in trees:
         names = ("left_children", "right_children", "split_indices", "parents")
         left, right, feature, parents = (np.asarray(tree[name]) for name in names)
+        if "leaf_weights" in tree:  # each leaf holds a vector, whose number is its right child
+            count = len(tree["leaf_weights"]) // int(tree["tree_param"]["size_leaf_vector"])
+            require(np.isin(right[left == -1], np.arange(count)).all(), "a tree's leaf index")
+            right = np.where(left == -1, -1, right)
         check_tree(left, right, feature, int(shape["num_feature"]))
         require(((parents[1:] >= 0) & (parents[1:] < len(left))).all(), "a tree's parent index")
 

@@ -36,8 +36,10 @@ def score(
         groups = row_groups(dataset, dataset.features)[0][at]
         scores = verdicts.scores(groups=groups)
         marked = effective_rows(dataset)
-        merged = marked is not None and reading.get("binary")  # then one attack could hide another
-        unknown = doubts(read(data, **reading | {"binary": False}) if merged else dataset, at)
+        named = dataset
+        if marked is not None and reading.pop("binary", False):  # one attack could hide another
+            named = read(data, **reading)
+        unknown = doubts(named, at)
         heads, effective = (
             verdicts.scores_among(None if rows is None else rows[at], groups)
             for rows in (dataset.head, None if unknown else marked)

@@ -30,6 +30,7 @@ def conclude(
     rankings = {score: results.ranking(score) for score in study.scores}
     boards = {score: results.leaderboard(score).astype(object) for score in study.scores}
     parts = [part for both in design.datasets.values() for part in both if part is not None]
+    imports = [cell.imports for cell in design.cells] + [each.imports for each in design.methods]
     summary = {
         "format": FORMAT,
         "study": design.name,
@@ -50,7 +51,8 @@ def conclude(
         "inputs": without_folders(
             {name: sum_ for part in parts for name, sum_ in part.checksums.items()}
         ),
-        "versions": versions() | design.identity["versions"],
+        "versions": versions()
+        | {name: version for found in imports for name, version in found.items()},
     }
     write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11
     for name in ("classes", "harm", "timings"):

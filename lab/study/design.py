@@ -64,8 +64,7 @@ class Design:
             "settings": self.study.model_dump(mode="json", exclude=changes_no_result),
             "cells": [asdict(cell) for cell in self.cells],
             "methods": [asdict(replace(method, predictions=None)) for method in self.methods],
-            "versions": libraries()
-            | {k: v for part in (*self.cells, *self.methods) for k, v in part.imports.items()},
+            "versions": libraries() | {k: v for m in self.methods for k, v in m.imports.items()},
         }
 
 
