@@ -54,10 +54,11 @@ def renumbered(
     known = {*classes, *absent}
 
     def keyed(name: str, table: Mapping[Any, Any]) -> Mapping[Any, Any]:
+        # CatBoost orders its classes as the keys are, so they must rise.
         if table.keys() <= known or number.keys() <= table.keys():
-            return {number[label]: value for label, value in table.items() if label in number}
+            return {k: table[label] for label, k in number.items() if label in table}
         if numbers_too and all(isinstance(key, Integral) for key in table):
-            return table
+            return dict(sorted(table.items()))
         raise DataError(
             f"{name} names {next(key for key in table if key not in known)!r}, which is no class "
             f"of the training rows. Use these: {', '.join(map(repr, classes))}."
@@ -83,8 +84,8 @@ def renumbered(
         if own in ORDERED and _is_list(value) and absent and len(value) == len(known):
             kept = np.array([value[sorted(known).index(label)] for label in classes], float)
             return (kept / kept.sum() if own in SHARES else kept).tolist()
-        if own == "class_names" and _is_list(value) and set(value) <= known:
-            return [number[label] for label in value if label in number]
+        if own == "class_names" and value is not None:
+            raise DataError(f"{name} would reorder the classes. Remove it: the labels name them.")
         return value
 
     return {

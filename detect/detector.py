@@ -127,7 +127,7 @@ class Detector:
         require(len(set(self.features)) == len(self.columns) == width, "its list of columns")
         require(all(column.is_sound for column in self.columns), "the encoding of a column")
         require(len(set(self.classes)) == len(numbers), "its list of classes")
-        for known in (self.fitted.seen, getattr(model, "classes_", numbers)):
+        for known in (self.fitted.seen, np.sort(getattr(model, "classes_", numbers))):
             require(np.array_equal(known, numbers), "its list of classes")
 
     def _try_a_row(self) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from catboost import CatBoost
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.tree import BaseDecisionTree
@@ -14,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from wsnlab.detect.class_params import outer_params, renumbered
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
-from wsnlab.detect.parts import nested
+from wsnlab.detect.parts import copied, nested
 from wsnlab.detect.sampling import by_hardness, uniform
 
 Estimator = Any
@@ -23,7 +22,7 @@ Estimator = Any
 
 def prepared(estimator: Estimator, seed: int | None, threads: int) -> Estimator:
     """An unfitted copy that uses `threads`, and `seed` unless it has a seed of its own."""
-    estimator = clone(estimator)
+    estimator = copied(estimator)
     settings: dict[str, Any] = {}
     for prefix, part in nested(estimator).items():
         params = {name: value for name, value in part.get_params().items() if "__" not in name}
@@ -43,7 +42,7 @@ def prepared(estimator: Estimator, seed: int | None, threads: int) -> Estimator:
 
 def for_numbers(estimator: Estimator, classes: Sequence[Any]) -> Estimator:
     """A copy whose parameters name each of `classes` by its position."""
-    return clone(estimator).set_params(**renumbered(outer_params(estimator), classes))
+    return copied(estimator).set_params(**renumbered(outer_params(estimator), classes))
 
 
 def takes_hard_rows(estimator: Estimator) -> bool:

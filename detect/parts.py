@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from wsnlab.detect.fitted import is_catboost
+
 
 def nested(estimator: Any) -> dict[str, Any]:
     """`estimator` and each one among its parameters, by the prefix that `set_params` needs."""
@@ -15,6 +17,15 @@ def nested(estimator: Any) -> dict[str, Any]:
         if hasattr(value, "get_params") and not isinstance(value, type)
     }
     return {"": estimator} | inner
+
+
+def copied(estimator: Any) -> Any:
+    """An unfitted copy. scikit-learn's `clone` refuses a CatBoost that has `class_weights`."""
+    from sklearn.base import clone
+
+    if is_catboost(estimator):
+        return type(estimator)(**estimator.get_params())
+    return clone(estimator)
 
 
 def contents(model: Any) -> Iterator[Any]:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitting import Estimator, fit_sampled, for_numbers
 from wsnlab.detect.optimisers import Optimiser
 from wsnlab.detect.optimisers.gswo import GSWO
+from wsnlab.detect.parts import copied
 from wsnlab.detect.search import Candidate, Search
 from wsnlab.detect.space import Range
 from wsnlab.detect.validation import Validation
@@ -108,7 +109,7 @@ class Tuner(ClassifierMixin, Search):
     def _judge(
         self, candidate: Candidate, estimator: Estimator, validation: Validation
     ) -> tuple[float, float]:
-        estimator = clone(estimator).set_params(**dict(candidate))
+        estimator = copied(estimator).set_params(**dict(candidate))
         params = estimator.get_params()
         sizes = [span.size(params.get(name)) for name, span in self.space.items() if span.costly]
         error = validation.error(estimator, np.arange(self.n_features_in_))

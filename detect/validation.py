@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from wsnlab.detect.fitting import Estimator, fit
+from wsnlab.detect.parts import copied
 from wsnlab.detect.sampling import Sample
 from wsnlab.detect.scores import METRICS, confusion
 from wsnlab.detect.splits import deal, identical_rows
@@ -50,7 +50,7 @@ class Validation:
             if not len(train.rows) or not len(test.rows):
                 continue
             X = self.X[np.ix_(train.rows, columns)]
-            model = fit(clone(estimator), X, self.y[train.rows], train.weights, count)
+            model = fit(copied(estimator), X, self.y[train.rows], train.weights, count)
             predicted = model.predict(self.X[np.ix_(test.rows, columns)])
             matrix += confusion(self.y[test.rows], predicted, count, test.weights)
         return 1 - METRICS[self.metric](matrix) if matrix.any() else 1.0

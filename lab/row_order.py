@@ -42,7 +42,7 @@ def check_order(
             confirmed |= agrees and theirs.nunique() > 1
             unmatched += [name] * (not agrees)
         elif not SAVED_INDEX.fullmatch(name):
-            others.append(name)
+            others += [name] * (not name.startswith(("p_", "p ")) and "pred" not in name)
         elif not labels and "row" not in table and not theirs.is_monotonic_increasing:
             _same_rows(name, theirs, data.table.index.to_series(), data)
     if unmatched:
@@ -121,7 +121,10 @@ def _truth_among(
         # Any column of two numbers, such as a fold, may divide the rows as equal classes do.
         telling = table[name].dtype == "category" or len(set(sizes.values())) > 1
         as_many = sorted(counts.values()) == sorted(sizes.values())
-        if (by_name and (as_classes or as_many)) or (telling and counts == sizes):
+        # Another model's answers may have the classes' sizes too, but they are mostly right.
+        chance = sum(size**2 for size in sizes.values()) / len(truth) ** 2
+        shuffled = telling and counts == sizes and np.mean(given == truth) < (1 + chance) / 2
+        if shuffled or (by_name and (as_classes or as_many)):
             suspects.append((name, given))
     for name, given in suspects:
         _compare(name, given, truth, data, KEEP_ORDER)

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.parts import copied
 from wsnlab.detect.space import Range
 
 
@@ -29,11 +30,9 @@ class Classifier:
 
     def build(self, changes: Mapping[str, Any] | None = None) -> Any:
         """A new, unfitted estimator."""
-        from sklearn.base import clone
-
         params = {**self.params, **(changes or {})}
         if not isinstance(self.source, str):
-            return clone(self.source).set_params(**params)
+            return copied(self.source).set_params(**params)
         module, name = self.source.split(":")
         try:
             return getattr(import_module(module), name)(**params)

@@ -121,6 +121,18 @@ def test_class_numbers_still_name_named_classes_and_a_misspelt_name_is_refused()
         trained(LogisticRegression(class_weight={"Flod": 50}), y, "Normal")
 
 
+def test_catboost_takes_its_class_weights_by_label():
+    boost = CatBoostClassifier(iterations=20, class_weights={1: 50, 2: 1}, verbose=False)
+    detector, table = trained(boost, SECOND + 1, normal=2)
+    assert np.mean(detector.predict(table) == 1) > 0.9
+
+
+def test_probabilities_are_read_in_the_order_of_the_estimators_own_classes():
+    model = fit(LogisticRegression(), X, SECOND, np.ones(200), 2)
+    model.model.classes_ = np.array([1, 0])
+    assert model.predict(X).tolist() == model.model.predict(X).tolist()
+
+
 def test_a_weight_stays_with_its_class_in_a_fold_that_lacks_another():
     model = fit(LogisticRegression(class_weight={0: 9, 1: 50}), X, SECOND + 1, np.ones(200), 3)
     assert np.mean(model.predict(X) == 1) > 0.9

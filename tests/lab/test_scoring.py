@@ -47,6 +47,7 @@ def test_the_scores_are_those_worked_by_hand(scored, tmp_path):
         pd.DataFrame({"predicted": CALLED}).to_csv(),
         pd.DataFrame({"predicted": CALLED}, index=range(90, 0, -9)).to_csv(),
         {"node": NODES, "predicted": CALLED},
+        {"other model": CALLED, "y_pred": CALLED, "predicted": CALLED},
         {"predicted": [name.replace("Normal", "BENIGN") for name in CALLED]},
     ],
 )
