@@ -39,9 +39,9 @@ class Fitted:
                 f"{type(self.model).__name__} answered in the shape {known.shape}. It must answer "
                 f"{len(X):,} rows, with a column for each of {len(self.seen)} classes."
             )
-        order = getattr(self.model, "classes_", None)
-        if hasattr(self.model, "predict_proba") and np.shape(order) == self.seen.shape:
-            known = known[:, np.argsort(np.asarray(order))]  # a user's class may have any order
+        order = np.asarray(getattr(self.model, "classes_", ()))
+        if hasattr(self.model, "predict_proba") and order.shape == self.seen.shape:
+            known = known[:, np.argsort(order)]  # a user's class may have any order
         # Threads add votes up in any order. Rounding keeps a tie a tie, whatever their number.
         return known.round(12)
 
