@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitting import Estimator, fit_sampled
+from wsnlab.detect.fitting import Estimator, fit_sampled, for_numbers
 from wsnlab.detect.optimisers import Optimiser
+from wsnlab.detect.optimisers.gswo import GSWO
+from wsnlab.detect.parts import copied
 from wsnlab.detect.search import Candidate, Search
 from wsnlab.detect.space import Range
 from wsnlab.detect.validation import Validation
@@ -72,7 +74,8 @@ class Tuner(ClassifierMixin, Search):
         X, y = self._checked(X, y)
         self.best_params_ = dict(self._search(X, y, groups))
         if self.refit:
-            best = clone(self.estimator).set_params(**self.best_params_)
+            best = for_numbers(self.estimator, self.classes_.tolist())
+            best.set_params(**self.best_params_)
             self.fitted_ = fit_sampled(best, X, y, None, self._seed, self._threads)
         return self
 
@@ -85,7 +88,8 @@ class Tuner(ClassifierMixin, Search):
         return self.classes_[best]
 
     def _cube(self) -> tuple[int, bool]:
-        quantised = self.optimiser == "gswo" if self.quantised is None else self.quantised
+        by_default = issubclass(self._optimiser_class(), GSWO)
+        quantised = by_default if self.quantised is None else self.quantised
         return sum(span.bits if quantised else 1 for span in self.space.values()), quantised
 
     def _decode(self, position: np.ndarray) -> Candidate:
@@ -105,7 +109,7 @@ class Tuner(ClassifierMixin, Search):
     def _judge(
         self, candidate: Candidate, estimator: Estimator, validation: Validation
     ) -> tuple[float, float]:
-        estimator = clone(estimator).set_params(**dict(candidate))
+        estimator = copied(estimator).set_params(**dict(candidate))
         params = estimator.get_params()
         sizes = [span.size(params.get(name)) for name, span in self.space.items() if span.costly]
         error = validation.error(estimator, np.arange(self.n_features_in_))

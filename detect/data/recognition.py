@@ -130,6 +130,7 @@ def _declared(metadata: bytes, where: str) -> Format:
             )
         roles = {plain(name): column["role"] for name, column in stored["columns"].items()}
         seen = [plain(name) for name, c in stored["columns"].items() if c.get("observable")]
+        leaks = dict(stored.get("leaks", {}))
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError) as error:
         raise DataError(f"{where} has damaged wsnlab metadata. Simulate it again.") from error
     usable = ("identifier", "feature", "label")
@@ -139,6 +140,6 @@ def _declared(metadata: bytes, where: str) -> Format:
         optional=(),
         identifiers=tuple(name for name, role in roles.items() if role == "identifier"),
         labels=tuple(name for name, role in roles.items() if role == "label"),
-        leaks={name: GROUND_TRUTH for name, role in roles.items() if role not in usable},
+        leaks={name: GROUND_TRUTH for name, role in roles.items() if role not in usable} | leaks,
         observable=tuple(seen),
     )

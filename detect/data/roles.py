@@ -45,7 +45,9 @@ def with_features(
         excluded = other_labels(table, unknown, given.to_numpy(), is_normal) | excluded
     if strange:
         excluded = dict.fromkeys(unknown, f"is no column of {known.title}") | excluded
-    measured = tuple(name for name in table if name not in excluded)
+    # Some records declare a feature to be a leak. It still describes the row.
+    described = RECORDS.features if known.name == RECORDS.name else ()
+    measured = tuple(name for name in table if name not in excluded or name in described)
     for origin in filter(None, origins(loaded)):
         excluded = origin.leaks | excluded
     if observable:
