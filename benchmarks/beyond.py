@@ -14,11 +14,11 @@ import numpy as np
 
 from wsnlab import api, sim
 from wsnlab.defence import compare
-from wsnlab.detect import protocols
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.evaluation import Evaluation, evaluate
-from wsnlab.detect.training import Settings
-from wsnlab.detection import plans
+from wsnlab.detect.evaluation.folds import Evaluation, evaluate
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detection.detect import plans
 
 SCRATCH = TemporaryDirectory()
 

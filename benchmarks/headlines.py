@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 
 from wsnlab import api
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.protocols import strict
-from wsnlab.detect.training import Settings
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting.plans import strict
 
 SEEDS = range(101, 106)
 

@@ -8,10 +8,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitting import Estimator
+from wsnlab.detect.model.fitting import Estimator
 from wsnlab.detect.optimisers import Optimiser
 from wsnlab.detect.search import Candidate, Search
-from wsnlab.detect.validation import Validation
+from wsnlab.detect.search.validation import Validation
 
 
 class Selector(SelectorMixin, Search):

@@ -8,13 +8,13 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitting import Estimator, fit_sampled, for_numbers
+from wsnlab.detect.model.fitting import Estimator, fit_sampled, for_numbers
+from wsnlab.detect.model.parts import copied
 from wsnlab.detect.optimisers import Optimiser
 from wsnlab.detect.optimisers.gswo import GSWO
-from wsnlab.detect.parts import copied
 from wsnlab.detect.search import Candidate, Search
+from wsnlab.detect.search.validation import Validation
 from wsnlab.detect.space import Range
-from wsnlab.detect.validation import Validation
 
 
 class Tuner(ClassifierMixin, Search):

@@ -7,50 +7,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wsnlab.catalogue import catalogue as catalogue
-    from wsnlab.catalogue import copy as copy
-    from wsnlab.defending import defend as defend
+    from wsnlab.commands.shipped import catalogue as catalogue
+    from wsnlab.commands.shipped import copy as copy
+    from wsnlab.defence.defend import defend as defend
     from wsnlab.detect.classifiers import Classifier as Classifier
     from wsnlab.detect.data.inspection import inspect as inspect
     from wsnlab.detect.data.reader import read as read
-    from wsnlab.detect.detector import Detector as Detector
-    from wsnlab.detect.methods import recipe as recipe
+    from wsnlab.detect.model.detector import Detector as Detector
+    from wsnlab.detect.model.methods import recipe as recipe
     from wsnlab.detect.selector import Selector as Selector
     from wsnlab.detect.space import Range as Range
     from wsnlab.detect.tuner import Tuner as Tuner
-    from wsnlab.detection import detect as detect
-    from wsnlab.exporting import export as export
-    from wsnlab.prediction import predict as predict
+    from wsnlab.detection.detect import detect as detect
+    from wsnlab.detection.exporting import export as export
+    from wsnlab.detection.prediction import predict as predict
+    from wsnlab.detection.running import run as run
+    from wsnlab.detection.scoring import score as score
+    from wsnlab.detection.unknown import unknown as unknown
     from wsnlab.replay.page import replay as replay
-    from wsnlab.reproduction import reproduce as reproduce
-    from wsnlab.running import run as run
-    from wsnlab.scoring import score as score
+    from wsnlab.reproduction.reproduce import reproduce as reproduce
     from wsnlab.simulation import simulate as simulate
     from wsnlab.study.running import study as study
-    from wsnlab.unknown import unknown as unknown
 
 _HOMES = {
     "Classifier": "wsnlab.detect.classifiers",
-    "Detector": "wsnlab.detect.detector",
+    "Detector": "wsnlab.detect.model.detector",
     "Range": "wsnlab.detect.space",
     "Selector": "wsnlab.detect.selector",
     "Tuner": "wsnlab.detect.tuner",
-    "catalogue": "wsnlab.catalogue",
-    "copy": "wsnlab.catalogue",
-    "defend": "wsnlab.defending",
-    "detect": "wsnlab.detection",
-    "export": "wsnlab.exporting",
+    "catalogue": "wsnlab.commands.shipped",
+    "copy": "wsnlab.commands.shipped",
+    "defend": "wsnlab.defence.defend",
+    "detect": "wsnlab.detection.detect",
+    "export": "wsnlab.detection.exporting",
     "inspect": "wsnlab.detect.data.inspection",
-    "predict": "wsnlab.prediction",
+    "predict": "wsnlab.detection.prediction",
     "read": "wsnlab.detect.data.reader",
-    "recipe": "wsnlab.detect.methods",
+    "recipe": "wsnlab.detect.model.methods",
     "replay": "wsnlab.replay.page",
-    "reproduce": "wsnlab.reproduction",
-    "run": "wsnlab.running",
-    "score": "wsnlab.scoring",
+    "reproduce": "wsnlab.reproduction.reproduce",
+    "run": "wsnlab.detection.running",
+    "score": "wsnlab.detection.scoring",
     "simulate": "wsnlab.simulation",
     "study": "wsnlab.study.running",
-    "unknown": "wsnlab.unknown",
+    "unknown": "wsnlab.detection.unknown",
 }
 __all__ = list(_HOMES)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from pydantic import Field
 
-from wsnlab.sim.columns import COLUMNS
-from wsnlab.sim.recording import Table, record
-from wsnlab.sim.settings import Count, Settings
-from wsnlab.sim.state import Round
+from wsnlab.sim.observer.ideal import Table, record
+from wsnlab.sim.records.columns import COLUMNS
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Count, Settings
 
 Suspects = Callable[[Table], np.ndarray]
 """Given one round's records, without labels or ground truth, it returns the nodes to flag."""

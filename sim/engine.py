@@ -8,17 +8,17 @@ from itertools import islice, takewhile
 import numpy as np
 import simpy
 
-from wsnlab.sim.adversary import Adversary
+from wsnlab.sim.attacks.adversary import Adversary
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.faults import Breakdowns
-from wsnlab.sim.network import Network
-from wsnlab.sim.recording import Block, Table, record
-from wsnlab.sim.routing import route
-from wsnlab.sim.scenario import Scenario
-from wsnlab.sim.settings import ScenarioError
-from wsnlab.sim.setup_phase import advertise, elect, join, schedule
-from wsnlab.sim.state import Round, Tally
-from wsnlab.sim.steady_phase import transmit
+from wsnlab.sim.observer.ideal import Block, Table, record
+from wsnlab.sim.round.faults import Breakdowns
+from wsnlab.sim.round.network import Network
+from wsnlab.sim.round.routing import route
+from wsnlab.sim.round.setup import advertise, elect, join, schedule
+from wsnlab.sim.round.state import Round, Tally
+from wsnlab.sim.round.steady import transmit
+from wsnlab.sim.scenario.scenario import Scenario
+from wsnlab.sim.scenario.section import ScenarioError
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
 BLOCK_ROWS = 8_000

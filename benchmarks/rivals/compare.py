@@ -18,11 +18,11 @@ from pathlib import Path
 import numpy as np
 
 from wsnlab.detect.data.reader import read
-from wsnlab.detect.encoding import Column, encode
-from wsnlab.detect.fitting import fit_sampled
-from wsnlab.detect.protocols import Plan, strict
-from wsnlab.detect.scores import confusion, macro_f1
-from wsnlab.detect.verdicts import class_order, numbered
+from wsnlab.detect.evaluation.scores import confusion, macro_f1
+from wsnlab.detect.evaluation.verdicts import class_order, numbered
+from wsnlab.detect.model.encoding import Column, encode
+from wsnlab.detect.model.fitting import fit_sampled
+from wsnlab.detect.splitting.plans import Plan, strict
 
 FINAL_SEEDS = (0, 1, 2)
 HEADER = """\

@@ -17,9 +17,9 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score, train_test_split
 from sklearn_genetic import GAFeatureSelectionCV
 
-from wsnlab.detect.fitting import prepared
-from wsnlab.detect.methods import METHODS
-from wsnlab.detect.training import Settings, selector_of, tuner_of
+from wsnlab.detect.model.fitting import prepared
+from wsnlab.detect.model.methods import METHODS
+from wsnlab.detect.model.training import Settings, selector_of, tuner_of
 
 SEED, CORES = 0, 2
 METHOD = METHODS["gswo-catboost"]

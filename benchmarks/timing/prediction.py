@@ -7,7 +7,7 @@ MOST_COST = 1.5
 # The bare model is given its rows as it wants them, an array of numbers, at no charge.
 IN_MEMORY = """
 from wsnlab.api import Detector, read
-from wsnlab.detect.encoding import encode
+from wsnlab.detect.model.encoding import encode
 detector, table = Detector.load('model'), read('table.csv', labelled=False).table
 model, X = detector.fitted.model, encode(table, detector.columns)
 """

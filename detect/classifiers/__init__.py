@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.parts import copied
+from wsnlab.detect.model.parts import copied
 from wsnlab.detect.space import Range
 
 

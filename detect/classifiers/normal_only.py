@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from wsnlab.detect.classifiers.base import CheckedClassifier, blocks
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.splits import deal, identical_rows
+from wsnlab.detect.splitting.dealing import deal, identical_rows
 
 MOST_ROWS = 20_000  # for one mixture to learn from
 ROWS_PER_COMPONENT = 100

@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state
 
 from wsnlab.detect.classifiers.base import ScoringClassifier, blocks
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.sampling import Sampler
+from wsnlab.detect.search.sampling import Sampler
 
 KERNELS = ("rbf", "poly")
 ROUNDS = 3

@@ -21,7 +21,7 @@ from wsnlab.sim import COLUMNS, Scenario, load_scenario, simulate_runs
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from wsnlab.detect.detector import Detector
+    from wsnlab.detect.model.detector import Detector
 
 FEATURES = [column.name for column in COLUMNS if column.role == "feature"]
 Source = str | Path | Scenario | Mapping[str, Any]
@@ -49,11 +49,11 @@ def experiment(scenario: Source, *overrides: str) -> Experiment:
 
 def quick_detector(scenario: Source, *overrides: str, method: Any = "tree") -> Detector:
     """Train on every run of a scenario, from only what other nodes can see."""
-    from wsnlab.detect.evaluation import train_on
-    from wsnlab.detect.groups import row_groups
-    from wsnlab.detect.methods import recipe
-    from wsnlab.detect.training import Settings
-    from wsnlab.simulated import simulated
+    from wsnlab.detect.evaluation.folds import train_on
+    from wsnlab.detect.model.methods import recipe
+    from wsnlab.detect.model.training import Settings
+    from wsnlab.detect.splitting.groups import row_groups
+    from wsnlab.detection.simulated import simulated
 
     data = simulated(load_scenario(scenario, overrides), observable=True)
     return train_on(

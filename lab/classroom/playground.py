@@ -11,14 +11,14 @@ import tomli_w
 from wsnlab.classroom.kit import quick_detector
 from wsnlab.classroom.serving import checked
 from wsnlab.defence import guard_of
-from wsnlab.record_files import open_records
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
 from wsnlab.report.style import percent
 from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, load_scenario
-from wsnlab.sim.recording import Table, stack
-from wsnlab.sim.results import summarise
+from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.results import summarise
+from wsnlab.simulation.record_files import open_records
 
 MOST_SEED = 999
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts

@@ -12,7 +12,7 @@ NAME_WIDTH = 22
 
 def list_all(as_json: AsJson = False) -> None:
     """Show what can be named. That is scenarios, studies, attacks, methods, datasets and more."""
-    from wsnlab.catalogue import catalogue
+    from wsnlab.commands.shipped import catalogue
 
     kinds, lines = catalogue(), []
     for kind, entries in kinds.items():
@@ -27,6 +27,6 @@ def copy(
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
 ) -> None:
     """Copy a shipped scenario, study or lesson, to edit. A lesson comes as a notebook too."""
-    from wsnlab import catalogue
+    from wsnlab.commands import shipped as catalogue
 
     typer.echo(catalogue.copy(name, folder))

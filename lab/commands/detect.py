@@ -51,7 +51,7 @@ def detect(
     **options: Any,
 ) -> None:
     """Train and test a detector, and write its model and report."""
-    from wsnlab.own_method import method_from
+    from wsnlab.detection.own_method import method_from
 
     chosen = method_from(
         method,
@@ -65,7 +65,7 @@ def detect(
         false_alarms=false_alarms,
         max_bytes=max_bytes,
     )
-    from wsnlab import detection
+    from wsnlab.detection import detect as detection
 
     result = detection.detect(
         data,

@@ -17,7 +17,7 @@ def export(
     **options: Any,
 ) -> None:
     """Write a CatBoost or tree model as C for a mote. It is one C99 file."""
-    from wsnlab import exporting
+    from wsnlab.detection import exporting
 
     result = exporting.export(model, name=name, **options)
     summary = result.summary

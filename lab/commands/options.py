@@ -18,7 +18,7 @@ from typer import Argument, Option
 
 from wsnlab.detect.data.files import datasets_folder, find
 from wsnlab.detect.limits import checked
-from wsnlab.detect.storage import read_manifest
+from wsnlab.detect.model.storage import read_manifest
 
 Command = Callable[..., None]
 _DIVERSION = ExitStack()  # of standard output, from the start of a command until `finish`

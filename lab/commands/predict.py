@@ -12,7 +12,7 @@ from wsnlab.commands.options import AsJson, Data, Model, finish, has_data, takin
 @taking("label normal trusted jobs out")
 def predict(model: Model, data: Data, as_json: AsJson = False, **options: Any) -> None:
     """Apply a saved model to every row. Rows that have labels are scored too."""
-    from wsnlab import prediction
+    from wsnlab.detection import prediction
 
     result = prediction.predict(model, data, **options)
     summary = result.summary
@@ -43,7 +43,7 @@ def score(
     DATA has the true labels. It may be a truth.parquet that `wsnlab study --export` wrote.
     """
     has_data([predictions])
-    from wsnlab import scoring
+    from wsnlab.detection import scoring
 
     result = scoring.score(predictions, data, partial=partial, progress=True, **options)
     lines = [*result.summary["notes"], scores_text(result.summary)]

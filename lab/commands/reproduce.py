@@ -30,8 +30,8 @@ def reproduce(
     **options: Any,
 ) -> None:
     """Set each paper's figure beside ours. Ours is given under its protocol and under strict."""
-    from wsnlab import reproduction
     from wsnlab.report.reproduction import Line, tables
+    from wsnlab.reproduction import reproduce as reproduction
 
     result = reproduction.reproduce(
         data,

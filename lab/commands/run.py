@@ -19,10 +19,10 @@ def run(
     from wsnlab.sim import load_scenario
 
     loaded = load_scenario(scenario, options.pop("overrides", ()))
-    from wsnlab.own_method import method_from
+    from wsnlab.detection.own_method import method_from
 
     chosen = method_from(method)
-    from wsnlab import running
+    from wsnlab.detection import running
 
     result = running.run(loaded, method=chosen, effort=effort, progress=True, **options)
     lines = [describe(result.summary["simulation"])]

@@ -61,13 +61,13 @@ def simulate(
         raise ScenarioError("--harm and --trace take no defence. Run them without it.")
 
     from wsnlab import simulation
-    from wsnlab.progress import progress_bars
+    from wsnlab.output.progress import progress_bars
 
     options["formats"] = simulation.checked_formats(formats or simulation.DEFAULT_FORMATS)
     options["replay"] = (replay_run or 0) if replay else replay_run
     with progress_bars() as progress:
         if defend:
-            from wsnlab import defending
+            from wsnlab.defence import defend as defending
             from wsnlab.report.defence import defence_text
 
             done = defending.defend(

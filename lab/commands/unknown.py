@@ -21,10 +21,10 @@ def unknown(
     **options: Any,
 ) -> None:
     """Test detectors on attacks that they never saw."""
-    from wsnlab.own_method import method_from
+    from wsnlab.detection.own_method import method_from
 
     chosen = None if method.lower() == "none" else method_from(method)
-    from wsnlab import unknown as study
+    from wsnlab.detection import unknown as study
     from wsnlab.report.style import percent
 
     result = study.unknown(

@@ -8,7 +8,7 @@ import numpy as np
 
 from wsnlab.sim import Engine, Round, Scenario
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.recording import Table, stack
+from wsnlab.sim.observer.ideal import Table, stack
 
 MOST_NODES = 2_000
 MOST_ROWS = 150_000  # records and links together: 1,000 nodes for 72 rounds fit

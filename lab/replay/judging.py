@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.detector import Detector
-from wsnlab.detect.encoding import encode
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.history import IF_HEAD
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.encoding import encode
+from wsnlab.detect.model.history import IF_HEAD
+from wsnlab.detection.simulated import as_dataset
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
-from wsnlab.sim.recording import Table
-from wsnlab.simulated import as_dataset
+from wsnlab.sim.observer.ideal import Table
 
 REASONS = 3
 LEAST_PUSH = 0.1  # of the whole change in probability; less is noise

@@ -20,10 +20,10 @@ from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
 from wsnlab.sim import COLUMNS, Scenario, load_scenario
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.recording import Table
+from wsnlab.sim.observer.ideal import Table
 
 if TYPE_CHECKING:
-    from wsnlab.detect.detector import Detector
+    from wsnlab.detect.model.detector import Detector
     from wsnlab.replay.judging import Judgement
 
 TEACHERS_FILE, STUDENTS_FILE = "replay.html", "replay-students.html"

@@ -9,14 +9,14 @@ from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from wsnlab.detect.data.files import without_folders
-from wsnlab.detect.scores import FEWEST_GROUPS, Scores
-from wsnlab.detect.verdicts import Verdicts
+from wsnlab.detect.evaluation.scores import FEWEST_GROUPS, Scores
+from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.report import detection_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.style import duration, fraction, input_facts, listing, percent
 
 if TYPE_CHECKING:  # `score` trains nothing, and so need not load the classifiers
-    from wsnlab.findings import Findings
+    from wsnlab.detection.findings import Findings
 
 
 def detection_page(findings: Findings) -> Page:

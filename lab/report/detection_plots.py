@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from wsnlab.detect.scores import ClassScores, Scores
-from wsnlab.detect.verdicts import Verdicts
+from wsnlab.detect.evaluation.scores import ClassScores, Scores
+from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.report.style import COLOURS, short
 
 if TYPE_CHECKING:
-    from wsnlab.detect.diagnostics import CurvePoint
+    from wsnlab.detect.evaluation.diagnostics import CurvePoint
 
 MOST_BARS = 20
 MOST_NUMBERED_CLASSES = 12

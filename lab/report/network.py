@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.report.style import COLOURS, GREY, listing, percent, short
 from wsnlab.sim import Scenario
-from wsnlab.sim.columns import NORMAL
+from wsnlab.sim.records.columns import NORMAL
 
 MAP_COLUMNS = ["round", "node", "head", "x", "y", "label"]
 MOST_RUNS_DRAWN = 30

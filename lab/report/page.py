@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wsnlab.output import versions
-from wsnlab.progress import Progress
+from wsnlab.output.progress import Progress
 from wsnlab.report.style import STYLE
 
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from wsnlab.detect.data.formats import FORMATS
-from wsnlab.detect.papers import CLAIMS
-from wsnlab.experiments import OWN, Line, Outcome
+from wsnlab.detect.splitting.papers import CLAIMS
 from wsnlab.report.detection_plots import convergence
 from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.reproduction.experiments import OWN, Line, Outcome
 
 HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "CPU s", "Seeds")
 TOLERANCE = 0.005

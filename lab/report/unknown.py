@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from wsnlab.detect.scores import Scores
-from wsnlab.detect.unknown import Catch
+from wsnlab.detect.evaluation.scores import Scores
+from wsnlab.detect.evaluation.unknown import Catch
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.style import input_facts, percent, short
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsnlab.detect.data.formats import FORMATS
-from wsnlab.imports import forget_edited, imports_of
+from wsnlab.detection.imports import forget_edited, imports_of
 from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
-from wsnlab.sim.settings import suggest
+from wsnlab.sim.scenario.section import suggest
 from wsnlab.study.file import Case, Keys, StudyError, StudyFile, dotted
 
 if TYPE_CHECKING:
@@ -170,8 +170,8 @@ def _keys(scenario: Scenario) -> Keys:
 def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loaded:
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
-    from wsnlab.detect.protocols import checked_test
-    from wsnlab.detection import read_test
+    from wsnlab.detect.splitting.plans import checked_test
+    from wsnlab.detection.detect import read_test
 
     def paths(given: str | list[str] | None) -> Sequence[Path]:
         return [folder / name for name in ([given] if isinstance(given, str) else given or [])]

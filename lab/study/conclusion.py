@@ -7,7 +7,7 @@ from typing import Any
 
 from wsnlab.detect.data.files import without_folders
 from wsnlab.output import versions, write_json
-from wsnlab.progress import Progress
+from wsnlab.output.progress import Progress
 from wsnlab.report.page import write_report
 from wsnlab.report.study import study_page
 from wsnlab.report.typeset import write_tables

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wsnlab.detect.libraries import versions_of
-from wsnlab.detect.methods import METHODS, Method, recipe
-from wsnlab.imports import forget_edited, imports_of
-from wsnlab.own_method import described, detector_in
+from wsnlab.detect.model.libraries import versions_of
+from wsnlab.detect.model.methods import METHODS, Method, recipe
+from wsnlab.detection.imports import forget_edited, imports_of
+from wsnlab.detection.own_method import described, detector_in
 from wsnlab.study import splits
 from wsnlab.study.cells import digest
 from wsnlab.study.file import Entry, Keys, StudyError

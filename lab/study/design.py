@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
-from wsnlab.sim.settings import suggest
+from wsnlab.sim.scenario.section import suggest
 from wsnlab.study import splits
 from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, shown
 from wsnlab.study.contenders import Contender, contender, entry_for
@@ -191,7 +191,7 @@ def _overlaps(trained: list[Cell], datasets: dict[str, Loaded]) -> list[str]:
     """A dataset's test file, or in a transfer another dataset, may repeat its rows."""
     import numpy as np
 
-    from wsnlab.detect.learned import Learned
+    from wsnlab.detect.splitting.learned import Learned
 
     notes = []
     for cell in (cell for cell in trained if cell.name in datasets):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from wsnlab.output import Result, output_folder, versions, write_json
-from wsnlab.progress import Progress
+from wsnlab.output.progress import Progress
 from wsnlab.study.cells import fingerprint
 from wsnlab.study.design import Design, slug
 from wsnlab.study.sides import TEST, TRAIN, Side, side

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from wsnlab.sim.settings import Count, Settings, Whole, suggest
+from wsnlab.sim.scenario.section import Count, Settings, Whole, suggest
 
 Keys = dict[str, Any]
 Name = Annotated[str, Field(min_length=1, max_length=80)]

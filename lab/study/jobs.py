@@ -11,18 +11,18 @@ import pandas as pd
 import pyarrow
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.alignment import relabelled
 from wsnlab.detect.data.labels import Label
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.learned import Learned
-from wsnlab.detect.methods import Method
-from wsnlab.detect.protocols import Plan
-from wsnlab.detect.scores import Scores
-from wsnlab.detect.training import Settings, Training
-from wsnlab.detect.verdicts import Verdicts
-from wsnlab.effective import doubts, effective_rows
-from wsnlab.imports import CHECKSUM, forget_edited, imports_of
-from wsnlab.predictions_file import read_predictions
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.evaluation.scores import Scores
+from wsnlab.detect.evaluation.verdicts import Verdicts
+from wsnlab.detect.model.methods import Method
+from wsnlab.detect.model.training import Settings, Training
+from wsnlab.detect.splitting.alignment import relabelled
+from wsnlab.detect.splitting.learned import Learned
+from wsnlab.detect.splitting.plans import Plan
+from wsnlab.detection.effective import doubts, effective_rows
+from wsnlab.detection.imports import CHECKSUM, forget_edited, imports_of
+from wsnlab.detection.predictions_file import read_predictions
 from wsnlab.sim import measure_harm, stream_runs
 from wsnlab.study.cells import Cell, Loaded
 from wsnlab.study.design import Job, libraries

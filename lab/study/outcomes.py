@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from wsnlab.detect.scores import Scores
+from wsnlab.detect.evaluation.scores import Scores
 
 HARMS = ("throughput", "delivery_ratio", "energy_per_reading")
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.scores import Scores
-from wsnlab.sim.layout import HECTARE, Layout
+from wsnlab.detect.evaluation.scores import Scores
+from wsnlab.sim.scenario.layout import HECTARE, Layout
 from wsnlab.study.cells import Cell, placed
 from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wsnlab.detect.limits import cores
 from wsnlab.output import Result
-from wsnlab.progress import progress_bars
+from wsnlab.output.progress import progress_bars
 from wsnlab.study.design import Design, Job, design
 
 

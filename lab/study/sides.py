@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.groups import row_groups
-from wsnlab.detect.protocols import TEST_SHARE, strict
+from wsnlab.detect.splitting.groups import row_groups
+from wsnlab.detect.splitting.plans import TEST_SHARE, strict
+from wsnlab.detection.simulated import simulated
 from wsnlab.sim import Scenario, load_scenario
-from wsnlab.sim.provenance import held_out_nodes
-from wsnlab.simulated import simulated
+from wsnlab.sim.scenario.provenance import held_out_nodes
 from wsnlab.study.cells import Cell, Loaded, digest, seeds
 from wsnlab.study.file import StudyError
 

@@ -18,8 +18,8 @@ from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from wsnlab.detection.own_method import described
 from wsnlab.output import OutputError, full_disk_in
-from wsnlab.own_method import described
 from wsnlab.study.cells import Loaded
 from wsnlab.study.design import Job
 from wsnlab.study.file import StudyError

@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wsnlab.sim.dice import Dice
-from wsnlab.sim.settings import Coordinate, Count, Plugin, Positive, Share, Whole
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.dice import Dice
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Coordinate, Count, Plugin, Positive, Share, Whole
 
 HOOKS = ("elect", "advertise", "join", "schedule", "link", "forward")
 

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.settings import Amount, Decibels
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Amount, Decibels
 
 SHAPE = 5  # of the negative binomial: a mean of 15 ADVs then has quartiles near 10 and 20
 

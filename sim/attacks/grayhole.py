@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.settings import Share
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Share
 
 
 class Grayhole(Attack):

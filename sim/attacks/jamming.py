@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.hearing import Heard, Signals
-from wsnlab.sim.settings import Amount, Share
-from wsnlab.sim.state import Round
+from wsnlab.sim.radio.hearing import Heard, Signals
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Amount, Share
 
 BURSTS = 20  # parts of a round, in each of which a random jammer sends or rests
 

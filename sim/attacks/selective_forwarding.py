@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.network import Network
-from wsnlab.sim.settings import Share, Whole
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.network import Network
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Share, Whole
 
 
 class SelectiveForwarding(Attack):

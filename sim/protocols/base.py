@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from wsnlab.sim.settings import Plugin, Share
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.section import Plugin, Share
 
 
 class Protocol(Plugin):

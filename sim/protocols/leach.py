@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.protocols.base import Protocol
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.state import Round
 
 
 class Leach(Protocol):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wsnlab.sim.hearing import Signals
 from wsnlab.sim.protocols.base import Protocol
-from wsnlab.sim.state import Round
+from wsnlab.sim.radio.hearing import Signals
+from wsnlab.sim.round.state import Round
 
 STEPS = 2  # of k-medoids, which stands in for the paper's simulated annealing
 

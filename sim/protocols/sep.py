@@ -3,7 +3,7 @@
 import numpy as np
 
 from wsnlab.sim.protocols.base import Protocol
-from wsnlab.sim.state import Round
+from wsnlab.sim.round.state import Round
 
 
 class Sep(Protocol):

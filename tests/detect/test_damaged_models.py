@@ -21,11 +21,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab.detect.classifiers import CLASSIFIERS
-from wsnlab.detect.detector import Detector
-from wsnlab.detect.encoding import Column
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
-from wsnlab.detect.fitting import prepared
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.encoding import Column
+from wsnlab.detect.model.fitting import prepared
 
 X = np.random.default_rng(0).normal(size=(120, 3)).astype(np.float32)
 Y = np.digitize(X[:, 0] + X[:, 1], [-0.5, 0.5])

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wsnlab.detect.encoding import Column, encode
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.model.encoding import Column, encode
 
 
 def encoded(training, later, scaled=False):

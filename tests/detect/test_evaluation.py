@@ -6,14 +6,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from wsnlab.detect import diagnostics, protocols
 from wsnlab.detect.data.reader import read
-from wsnlab.detect.detector import Detector
-from wsnlab.detect.effort import EFFORTS
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.methods import METHODS, recipe
-from wsnlab.detect.training import Settings
+from wsnlab.detect.evaluation import diagnostics
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.methods import METHODS, recipe
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.search.effort import EFFORTS
+from wsnlab.detect.splitting import plans as protocols
 
 QUICK = Settings("quick")
 

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.detect import protocols
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.history import offered, with_history
-from wsnlab.detect.training import Settings
-from wsnlab.detection import plans
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.history import offered, with_history
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detection.detect import plans
 
 
 @pytest.fixture(scope="module")

@@ -29,9 +29,9 @@ from wsnlab import api
 from wsnlab.detect.classifiers.weighted_forest import WeightedForest
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitting import fit, takes_hard_rows
+from wsnlab.detect.model.fitting import fit, takes_hard_rows
+from wsnlab.detect.model.training import Settings, train
 from wsnlab.detect.optimisers.gswo import GSWO
-from wsnlab.detect.training import Settings, train
 from wsnlab.output import versions
 
 RNG = np.random.default_rng(0)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsnlab.detect.sampling import by_hardness, by_rarity, uniform
+from wsnlab.detect.search.sampling import by_hardness, by_rarity, uniform
 
 
 @given(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from wsnlab.detect.scores import score
+from wsnlab.detect.evaluation.scores import score
 
 
 def test_scores_match_hand_arithmetic():

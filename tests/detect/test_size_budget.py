@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wsnlab.detect.size_budget import SmallCatBoost
+from wsnlab.detect.mote.size_budget import SmallCatBoost
 
 
 @pytest.mark.parametrize(("learning_rate", "l2_leaf_reg"), [(0.5, 1.0), (0.6, 0.2), (1.0, 0.1)])

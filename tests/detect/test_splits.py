@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsnlab.detect import protocols
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.methods import recipe
-from wsnlab.detect.papers import setup_for
-from wsnlab.detect.splits import deal, related_runs
-from wsnlab.detect.training import Settings
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.methods import recipe
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detect.splitting.dealing import deal, related_runs
+from wsnlab.detect.splitting.papers import setup_for
 
 
 def dataset(values, labels, run=None):

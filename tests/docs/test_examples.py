@@ -20,8 +20,8 @@ from matplotlib.figure import Figure
 
 from wsnlab import api
 from wsnlab.commands import app
-from wsnlab.detect.effort import EFFORTS
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.search.effort import EFFORTS
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

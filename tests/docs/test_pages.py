@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from wsnlab.detect import storage
-from wsnlab.detect.effort import EFFORTS
-from wsnlab.detect.methods import METHODS
+from wsnlab.detect.model import storage
+from wsnlab.detect.model.methods import METHODS
+from wsnlab.detect.search.effort import EFFORTS
 from wsnlab.sim import Scenario
-from wsnlab.sim.columns import RECORDS_FORMAT
+from wsnlab.sim.records.columns import RECORDS_FORMAT
 from wsnlab.simulation import SUMMARY_FORMAT
 from wsnlab.study import splits, store
 from wsnlab.study.file import StudyFile

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from wsnlab import api
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.model.training import Settings, train
 
 READERS = ("inspect {}", "detect {}", "detect ok.csv --test {}", "unknown {}", "predict model {}")
 READERS += ("score {} ok.csv", "score predicted.csv {}")

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.metrics import auc, average_precision_score, roc_auc_score
 
-from wsnlab.detect.verdicts import Verdicts
+from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.report.detection_plots import precision_recall_curves, roc_curves
 
 

@@ -8,8 +8,8 @@ import pytest
 from wsnlab import api
 from wsnlab.defence import compare, own_word
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.history import with_history
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.training import Settings, train
 from wsnlab.report.network import living
 from wsnlab.sim import load_scenario
 

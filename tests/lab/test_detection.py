@@ -15,7 +15,7 @@ from sklearn.utils import check_array
 
 from wsnlab import api
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.verdicts import Verdicts
+from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.report.detection_plots import roc_curves
 
 

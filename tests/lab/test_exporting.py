@@ -9,7 +9,7 @@ import pytest
 
 from wsnlab import api
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.model.training import Settings, train
 
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 needs_arm = pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs an Arm gcc")

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.detect import protocols
-from wsnlab.detect.papers import Setup
+from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detect.splitting.papers import Setup
 
 
 @pytest.fixture(autouse=True)

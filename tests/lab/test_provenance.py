@@ -14,12 +14,12 @@ from wsnlab import api, sim
 from wsnlab.defence import compare
 from wsnlab.detect.data.leaks import strong_features
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.groups import row_groups
-from wsnlab.detect.history import with_history
-from wsnlab.detect.protocols import strict
-from wsnlab.detect.training import Settings
-from wsnlab.simulated import simulated
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting.groups import row_groups
+from wsnlab.detect.splitting.plans import strict
+from wsnlab.detection.simulated import simulated
 
 SITE = Path(__file__).parents[1] / "inputs/site.toml"
 SMALL = ["runs=5", "rounds=12"]

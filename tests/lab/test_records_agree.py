@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from wsnlab.commands import app
 from wsnlab.detect.data.formats import RECORDS, RECORDS_VERSION, WSN_DS
 from wsnlab.detect.data.reader import read
-from wsnlab.sim.columns import COLUMNS, RECORDS_FORMAT
+from wsnlab.sim.records.columns import COLUMNS, RECORDS_FORMAT
 
 
 def named(role):

@@ -11,10 +11,10 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab import api, sim
-from wsnlab.detect.detector import Detector
-from wsnlab.detect.fitting import Fitted
-from wsnlab.detect.history import with_history
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.fitting import Fitted
+from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.training import Settings, train
 from wsnlab.replay import footage
 from wsnlab.replay.judging import shapley
 
@@ -66,7 +66,7 @@ def test_run_replays_a_test_run_with_its_records_and_the_scored_verdicts(folder,
 
 
 def test_a_replay_of_a_training_run_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr("wsnlab.running.write_report", lambda *_: None)  # drawing is slow
+    monkeypatch.setattr("wsnlab.detection.running.write_report", lambda *_: None)  # drawing is slow
     api.run(method="tree", overrides=["runs=1", "rounds=12"], jobs=1, out=tmp_path)
     html = (tmp_path / "replay.html").read_text("utf-8")
     assert "networks that the model learned from, so the verdicts flatter it" in html

@@ -9,7 +9,7 @@ from wsnlab import api
 from wsnlab.detect.classifiers import CLASSIFIERS
 from wsnlab.detect.data.discovery import discover
 from wsnlab.detect.data.formats import NSL_KDD
-from wsnlab.detect.effort import EFFORTS, Allowance, Effort
+from wsnlab.detect.search.effort import EFFORTS, Allowance, Effort
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wsnlab import api, scoring
+from wsnlab import api
 from wsnlab.detect.errors import DataError
+from wsnlab.detection import scoring
 
 TRUTH = ["Normal"] * 6 + ["Flood"] * 3 + ["Sink"]
 CALLED = ["Normal"] * 5 + ["Flood"] * 3 + ["Normal", "Sink"]

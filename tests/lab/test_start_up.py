@@ -10,7 +10,7 @@ import pytest
 
 from wsnlab import api
 from wsnlab.commands import app
-from wsnlab.detect.training import Settings, train
+from wsnlab.detect.model.training import Settings, train
 
 HEAVY = {"pandas", "pyarrow", "scipy", "sklearn", "catboost", "matplotlib", "networkx", "joblib"}
 COMMANDS = """

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.detect import protocols
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.training import Settings
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting import plans as protocols
 
 
 @pytest.fixture(scope="module")

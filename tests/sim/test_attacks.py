@@ -13,10 +13,10 @@ from wsnlab.sim import (
     ScenarioError,
     load_scenario,
     measure_harm,
-    runs,
     simulate_runs,
 )
 from wsnlab.sim.attacks.grayhole import Grayhole
+from wsnlab.sim.records import runs
 
 CALM = {"rounds": 20, "network": {"initial_energy": 1e4}}
 

@@ -13,8 +13,6 @@ from wsnlab.sim import (
     PROTOCOLS,
     Engine,
     ScenarioError,
-    air,
-    hearing,
     load_scenario,
     measure_harm,
     play_round,
@@ -22,6 +20,7 @@ from wsnlab.sim import (
     topology,
     trace,
 )
+from wsnlab.sim.radio import air, hearing
 
 one_of = st.sampled_from
 table_of = st.fixed_dictionaries

@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from wsnlab import api
-from wsnlab.detect.storage import FORMAT
+from wsnlab.detect.model.storage import FORMAT
 from wsnlab.sim import load_scenario
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.detect.evaluation import evaluate
-from wsnlab.detect.protocols import strict
-from wsnlab.detect.training import Settings
+from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting.plans import strict
 
 INPUTS = Path(__file__).parents[2] / "inputs"
 RANDOM = np.random.default_rng(3)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from wsnlab.catalogue import catalogue, copy
+from wsnlab.commands.shipped import catalogue, copy
 from wsnlab.sim import ATTACKS
 from wsnlab.study.cells import seeds
 from wsnlab.study.design import design

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from wsnlab import api, scoring
+from wsnlab import api
+from wsnlab.detection import scoring
 from wsnlab.output import OutputError
 from wsnlab.study.design import design
 from wsnlab.study.running import study

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeClassifier
 
-from wsnlab import scoring
+from wsnlab.detection import scoring
 from wsnlab.output import OutputError
 from wsnlab.sim import load_scenario, simulate_runs
 from wsnlab.simulation import simulate

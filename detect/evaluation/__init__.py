@@ -1,0 +1,1 @@
+"""Testing a detector, and its scores."""

@@ -1,0 +1,1 @@
+"""A detector: its recipe, its training and its files."""

@@ -1,0 +1,237 @@
+"""Follow a method's recipe on training rows: encode, select, tune, fit."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from wsnlab.detect.classifiers import Classifier
+from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.formats import ATTACK, NORMAL
+from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.evaluation.verdicts import class_order, numbered
+from wsnlab.detect.fitted import Fitted
+from wsnlab.detect.limits import checked
+from wsnlab.detect.model.class_params import needs_sorted, outer_params, renumbered
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.encoding import Column, encode
+from wsnlab.detect.model.fitting import fit_sampled, prepared
+from wsnlab.detect.model.history import made
+from wsnlab.detect.model.methods import Fitness, Method, Step
+from wsnlab.detect.mote.size_budget import Small
+from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.search import Trace
+from wsnlab.detect.search.effort import EFFORTS, Allowance
+from wsnlab.detect.selector import Selector
+from wsnlab.detect.tuner import Tuner
+
+# The weight of size in a fitness: about a tenth of the error that a good detector has.
+TIE_BREAKER = {"macro_f1": 0.004, "macro_precision": 0.004, "accuracy": 0.0004}
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    """Show no progress."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train. Results depend on neither `threads` nor `progress`."""
+
+    effort: str = "normal"
+    seed: int = 0
+    threads: int = 1
+    fitness: str = "strict"  # or "paper": its metric; or "printed": its weight of size too
+    progress: Callable[[str, int, int], None] = _silent
+
+    def __post_init__(self) -> None:
+        choose("effort", self.effort, EFFORTS)
+        object.__setattr__(self, "effort", self.effort.lower())
+        checked("--seed", self.seed)
+        checked("--jobs", self.threads)
+
+    def quiet(self) -> "Settings":
+        return replace(self, progress=_silent)
+
+    def within(self, part: str) -> "Settings":
+        """The same settings, with `part` before the name of each stage."""
+        return replace(self, progress=lambda stage, *steps: self.progress(part + stage, *steps))
+
+
+@dataclass(frozen=True)
+class Training:
+    """A detector, and how it came to be."""
+
+    detector: Detector
+    params: dict[str, Any]  # what tuning changed
+    selection: Trace | None
+    tuning: Trace | None
+    rows: int  # training rows
+    fitted_rows: int  # those in the final fit
+    fit_seconds: float
+    seconds: float  # with the searches
+    excluded: dict[str, str] = field(default_factory=dict)  # column -> why it was not offered
+
+
+def train(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    """Train on the positions `rows`. No other row of `data` or of `groups` is looked at."""
+    if method.normal_only:
+        return _train_on_normal(two_classes(data), rows, groups, method, settings)
+    start, effort = time.perf_counter(), EFFORTS[settings.effort]
+    labels = data.known_labels[rows]
+    classes = class_order(labels, data.normal)
+    if len(classes) < 2:
+        raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
+    if needs_sorted(method.classifier.build(), classes):
+        classes = class_order(labels, None)
+    absent = set(class_order(data.known_labels, None)) - set(classes)
+    method = replace(method, classifier=_for_numbers(method.classifier, classes, absent))
+    y, groups = numbered(labels, classes), groups[rows]
+    kind, scout = method.classifier, method.scout or method.classifier
+    scaled = kind.scaled or scout.scaled
+    columns = [Column.learn(data.table[name].iloc[rows], scaled) for name in data.features]
+    X = encode(data.table, columns, rows)
+
+    selection = tuning = None
+    params: dict[str, Any] = {}
+    if method.selector:
+        selector = selector_of(method, settings).fit(X, y, groups)
+        kept = selector.get_support(indices=True)
+        X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
+    if method.tuner:
+        tuner = tuner_of(method, settings).fit(X, y, groups)
+        params, tuning = tuner.best_params_, tuner.trace_
+
+    settings.progress("Fitting", 0, 1)
+    searched = time.perf_counter()
+    limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
+    with threadpool_limits(settings.threads):
+        estimator = kind.build(params)
+        fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
+    if isinstance(fitted.model, Small):
+        fitted = replace(fitted, model=fitted.model.model_)
+    settings.progress("Fitting", 1, 1)
+    end = time.perf_counter()
+    return Training(
+        _detector(data, method, columns, classes, fitted),
+        params,
+        selection,
+        tuning,
+        rows=len(y),
+        fitted_rows=min(limit, len(y)),
+        fit_seconds=end - searched,
+        seconds=end - start,
+    )
+
+
+def selector_of(method: Method, settings: Settings) -> Selector:
+    """The unfitted selector of a method that has one."""
+    assert method.selector
+    kind, scout = method.classifier, method.scout or method.classifier
+    allowance = EFFORTS[settings.effort].selection
+    return Selector(
+        kind.build(kind.trial),
+        draft=scout.build(scout.draft),
+        min_features=method.min_features,
+        max_features=method.max_features,
+        log_size=_fitness(method.selector, settings).log_size,
+        **_search_params(method.selector, allowance, settings, "Selecting features"),
+    )
+
+
+def tuner_of(method: Method, settings: Settings) -> Tuner:
+    """The unfitted tuner of a method that has one. It finds parameters, and makes no final fit."""
+    assert method.tuner
+    kind, allowance = method.classifier, EFFORTS[settings.effort].tuning
+    return Tuner(
+        kind.build(kind.trial),
+        kind.space,
+        draft=kind.build(kind.draft),
+        trim=kind.trim if allowance.budget else None,
+        refit=False,
+        **_search_params(method.tuner, allowance, settings, "Tuning"),
+    )
+
+
+def two_classes(data: Dataset) -> Dataset:
+    """`data` as if it had been read with `binary`."""
+    if data.normal is None:
+        raise DataError("It is not known which class is no attack. Name it with --normal.")
+    labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
+    return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
+
+
+def _for_numbers(kind: Classifier, classes: list[Any], absent: set[Any]) -> Classifier:
+    """`kind`, with each label in its parameters replaced by the number that `fit` gets for it."""
+
+    def changed(params: Mapping[str, Any]) -> dict[str, Any]:
+        return {**params, **renumbered(params, classes, absent, numbers_too=True)}
+
+    own = renumbered(outer_params(kind.build()), classes, absent, numbers_too=True)
+    return replace(kind.having(own), draft=changed(kind.draft), trial=changed(kind.trial))
+
+
+def _train_on_normal(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    start, rows = time.perf_counter(), rows[data.known_labels[rows] == NORMAL]
+    if not len(rows):
+        raise DataError("No training row is normal, and normal-only learns from no other.")
+    settings.progress("Fitting", 0, 1)
+    columns = [Column.learn(data.table[name].iloc[rows], scaled=True) for name in data.features]
+    with threadpool_limits(1):  # sums over threads differ in their last digits
+        model = prepared(method.classifier.build(), settings.seed, 1)
+        model.fit(encode(data.table, columns, rows), groups=groups[rows])
+    settings.progress("Fitting", 1, 1)
+    detector = _detector(data, method, columns, [NORMAL, ATTACK], Fitted(model, np.arange(2), 2))
+    seconds = time.perf_counter() - start
+    return Training(detector, {}, None, None, len(rows), len(rows), seconds, seconds)
+
+
+def _detector(
+    data: Dataset, method: Method, columns: list[Column], classes: list[Any], fitted: Fitted
+) -> Detector:
+    derived = made(data) if method.history else ()
+    history = tuple(column.name for column in columns if column.name in derived)
+    return Detector(
+        method.name,
+        tuple(columns),
+        tuple(classes),
+        data.normal,
+        fitted,
+        data.labelling,
+        history,
+        data.dropped,
+    )
+
+
+def _fitness(step: Step, settings: Settings) -> Fitness:
+    if settings.fitness == "printed":
+        return step.printed
+    metric = step.printed.metric if settings.fitness == "paper" else "macro_f1"
+    return Fitness(metric, TIE_BREAKER[metric])
+
+
+def _search_params(
+    step: Step, allowance: Allowance, settings: Settings, stage: str
+) -> dict[str, Any]:
+    population = allowance.population if allowance.budget else step.population
+    as_published = OPTIMISERS[step.optimiser].budget_for(step.population, step.iterations)
+    fitness = _fitness(step, settings)
+    return {
+        "optimiser": step.optimiser,
+        "budget": step.budget or allowance.budget or as_published,
+        "population": population,
+        "rows": allowance.rows,
+        "finalists": allowance.finalists,
+        "metric": fitness.metric,
+        "size_weight": fitness.size_weight,
+        "random_state": settings.seed,
+        "n_jobs": settings.threads,
+        "progress": partial(settings.progress, stage),
+    }

@@ -1,0 +1,1 @@
+"""Models that fit a mote, and their C source."""

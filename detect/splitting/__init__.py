@@ -1,0 +1,1 @@
+"""Which rows train a detector, and which test it."""

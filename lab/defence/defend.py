@@ -1,0 +1,80 @@
+"""`simulate --defend`: the defended runs' records, the comparison and its report."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from wsnlab import sim
+from wsnlab.defence import compare
+from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.storage import MANIFEST, model_folder
+from wsnlab.output import Result, output_folder, write_json
+from wsnlab.output.progress import Progress
+from wsnlab.replay.page import replay_of
+from wsnlab.report.defence import defence_page
+from wsnlab.report.page import write_report
+from wsnlab.sim.defence import Shunning
+from wsnlab.simulation import DEFAULT_FORMATS, checked_formats, write_simulation
+from wsnlab.tables import write_csv
+
+
+def defend(
+    scenario: str | Path | sim.Scenario | Mapping[str, Any],
+    model: str | Path,
+    *,
+    flags: int | None = None,
+    shun_rounds: int | None = None,
+    trusted: Iterable[str] = (),
+    out: str | Path | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    overrides: Iterable[str] = (),
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    replay: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Simulate with a saved model at the base, and compare with no defence and with no attack.
+
+    A node flagged `flags` times is shunned for `shun_rounds`, and twice as long at each further
+    flag. The summary is that of `simulate`, with the comparison under "defence". `replay` is a
+    defended run to write as replay.html.
+    """
+    loaded = sim.load_scenario(scenario, overrides, seed)
+    if replay is not None:
+        loaded.check_run(replay)
+    given = {"flags": flags, "rounds": shun_rounds}
+    try:
+        shunning = Shunning(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = {"flags": "--flags", "rounds": "--shun-rounds"}[str(first["loc"][0])]
+        raise sim.ScenarioError(f"{first['msg'].replace('Input', option)}.") from None
+    if shunning.flags > loaded.rounds:
+        raise sim.ScenarioError(
+            f"--flags cannot be more than the {loaded.rounds} rounds. Lower it."
+        )
+    formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
+    if "arff" in formats:
+        raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
+    with output_folder(out, loaded.name) as output:
+        detector = Detector.load(model, trusted)
+        comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
+        engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
+        runs = (run for engine in engines for run in engine.runs())
+        summary = write_simulation(
+            loaded, output.draft, formats=formats, progress=report, runs=runs
+        )
+        manifest = (model_folder(model) / MANIFEST).read_bytes()
+        summary["checksums"][MANIFEST] = hashlib.sha256(manifest).hexdigest()
+        summary["defence"] = {"method": detector.method, **comparison.summary()}
+        write_json(output.draft / "summary.json", summary)
+        for name in ("rounds", "runs", "nodes"):
+            write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
+        write_report(defence_page(comparison, summary["defence"]), output.draft, report)
+        if replay is not None:
+            guard = comparison.guard(replay)
+            replay_of(loaded, summary, replay, detector=detector, guard=guard).save(output.draft)
+    return Result(output.folder, summary)

@@ -1,0 +1,1 @@
+"""The commands that train, apply and score detectors."""

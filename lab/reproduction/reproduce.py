@@ -1,0 +1,121 @@
+"""`reproduce`: each paper's published figure, beside ours under its protocol and under strict."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from wsnlab.detect.data.discovery import Copy, discover
+from wsnlab.detect.data.files import without_folders
+from wsnlab.detect.data.formats import FORMATS
+from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.limits import checked, cores
+from wsnlab.detect.model.training import Settings
+from wsnlab.detect.splitting.papers import CLAIMS, WHOLE_ROWS, Claim
+from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output.progress import progress_bars
+from wsnlab.report.page import write_report
+from wsnlab.report.reproduction import reproduction_page
+from wsnlab.reproduction.experiments import Outcome, experiments, summarise
+from wsnlab.tables import write_csv
+
+FEWEST_ROWS = 5000  # a smaller sample cannot tell 99.5% from 99.9%
+
+
+def reproduce(
+    data: str | Path,
+    methods: Iterable[str] = (),
+    *,
+    datasets: Iterable[str] = (),
+    seeds: int = 3,
+    comparisons: bool = True,
+    effort: str = "normal",
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    progress: bool = False,
+) -> Result:
+    """Run the papers on the datasets under the folder `data`: all, unless some are named.
+
+    Writes results.csv, summary.json and report.html. Each method runs with `seeds` seeds, from
+    `seed` up. Its published subset, and GSWO's `comparisons`, run with the first.
+    """
+    claims = _claims(methods, datasets)
+    each_seed = [Settings(effort, seed + k, cores(jobs)) for k in range(checked("--seeds", seeds))]
+    with output_folder(out, "reproduce") as output, progress_bars(progress) as report:
+        notes: list[str] = []
+        report("Finding datasets", 0, 1)
+        found = discover(Path(data), notes)
+        report("Finding datasets", 1, 1)
+        usable = _usable(found, claims, notes)
+        outcomes: list[Outcome] = []
+        for claim in (claim for claim in claims if claim.format in usable):
+            stage, before = f"{claim.method} on {claim.format}", len(outcomes)
+            try:
+                for k, settings in enumerate(each_seed):
+                    report(stage, k, seeds)
+                    copy, first = usable[claim.format], k == 0
+                    outcomes += experiments(claim, copy, settings, first, comparisons)
+                report(stage, seeds, seeds)
+            except DataError as error:
+                notes.append(f"Skipped {'the rest of ' * (len(outcomes) > before)}{stage}: {error}")
+        if Path(data).name:  # the notes may be published, so they do not say where the data is
+            notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
+        if not outcomes:
+            raise DataError("\n".join([f"Nothing under {data} could be run.", *notes]))
+        if any(one.experiment.endswith("tunes") for one in outcomes) and not find_spec("optuna"):
+            notes.append("Skipped the Optuna tuner, which needs: pip install optuna")
+
+        table = pd.DataFrame(map(asdict, outcomes)).drop(columns=["selection", "tuning"])
+        table["features"] = table["features"].map(" ".join)
+        write_csv(table.assign(params=table["params"].map(str)), output.draft / "results.csv")
+        lines = summarise(outcomes)
+        summary = {
+            "results": [asdict(line) for line in lines],
+            "notes": notes,
+            "effort": effort,
+            "seeds": [settings.seed for settings in each_seed],
+            "inputs": without_folders(
+                {name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()}
+            ),
+            "versions": versions(["optuna"] * any("optuna" in one.experiment for one in outcomes)),
+        }
+        write_json(output.draft / "summary.json", summary)
+        excerpts = [name for name, copy in usable.items() if copy.rows < WHOLE_ROWS[name]]
+        page = reproduction_page(lines, outcomes, notes, effort, excerpts)
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary)
+
+
+def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:
+    claims = list(CLAIMS)
+    for kind, field, names in (
+        ("published method", "method", methods),
+        ("dataset of these papers", "format", datasets),
+    ):
+        known = {getattr(claim, field): getattr(claim, field) for claim in claims}
+        listed = [names] if isinstance(names, str) else names
+        if wanted := [choose(kind, name, known) for name in listed]:
+            claims = [claim for claim in claims if getattr(claim, field) in wanted]
+    return claims
+
+
+def _usable(found: dict[str, Copy], claims: list[Claim], notes: list[str]) -> dict[str, Copy]:
+    usable = {}
+    for name in dict.fromkeys(claim.format for claim in claims):
+        known, copy = FORMATS[name], found.get(name)
+        users = ", ".join(claim.method for claim in claims if claim.format == name)
+        if copy is None or copy.rows < FEWEST_ROWS:
+            lack = f"only {copy.rows:,} rows were found" if copy else "it was not found"
+            notes.append(f"Skipped {users} on {known.title}: {lack}. It is at {known.source}")
+            continue
+        usable[name] = copy
+        if copy.rows < WHOLE_ROWS[name]:
+            notes.append(
+                f"Only {copy.rows:,} of the {WHOLE_ROWS[name]:,} rows of {known.title} were found, "
+                "so its figures cannot be held against the published ones."
+            )
+    return usable

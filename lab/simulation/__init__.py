@@ -1,0 +1,158 @@
+"""Simulate a scenario into a folder."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from wsnlab import sim
+from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output.progress import Progress
+from wsnlab.sim.engine import RunStream
+from wsnlab.sim.scenario.provenance import leaks, site_number
+from wsnlab.sim.scenario.section import suggest
+
+FORMATS = ("parquet", "wsn-ds", "csv")
+DEFAULT_FORMATS = ("parquet", "wsn-ds")
+SUMMARY_FORMAT = 1
+HARM_RUNS = 40  # between reports of progress
+
+
+def simulate(
+    scenario: str | Path | sim.Scenario | Mapping[str, Any] = "default",
+    *,
+    out: str | Path | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    overrides: Iterable[str] = (),
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    harm: bool = False,
+    trace: tuple[int, int] | None = None,
+    replay: int | None = None,
+    split: bool = True,
+    progress: Progress | None = None,
+) -> Result:
+    """Simulate a shipped scenario or a scenario file, and write its records to a new folder.
+
+    `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
+    packets and topology are written too. `replay` is a run to write as replay.html.
+    `split` writes training and test sets too. `formats` may also hold "arff".
+    """
+    formats = checked_formats(formats)
+    loaded = sim.load_scenario(scenario, overrides, seed)
+    if replay is not None:
+        loaded.check_run(replay)
+    with output_folder(out, loaded.name) as output:
+        summary = write_simulation(
+            loaded,
+            output.draft,
+            jobs=jobs,
+            formats=["parquet" if name == "arff" else name for name in formats],
+            harm=harm,
+            trace=trace,
+            progress=progress,
+        )
+        if replay is not None:
+            from wsnlab.replay.page import replay_of
+
+            replay_of(loaded, summary, replay).save(output.draft)
+        from wsnlab.simulation.publishing import publish
+
+        publish(loaded, summary, output.draft, formats, split)
+    return Result(output.folder, summary)
+
+
+def write_simulation(
+    scenario: sim.Scenario,
+    folder: Path,
+    *,
+    jobs: int | None = None,
+    formats: Iterable[str] = DEFAULT_FORMATS,
+    harm: bool = False,
+    trace: tuple[int, int] | None = None,
+    progress: Progress | None = None,
+    runs: Iterable[RunStream] | None = None,
+) -> dict[str, Any]:
+    """Write what `simulate` writes into a folder that exists, and return the summary.
+
+    `runs` stands in for the scenario's own, such as the same runs with a defence.
+    """
+    from wsnlab.simulation.run_tables import write_tables  # pyarrow: only for a sound scenario
+
+    started, report = time.perf_counter(), progress or (lambda stage, done, total: None)
+    formats = checked_formats(formats)
+    if trace:
+        _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
+    runs = runs or sim.stream_runs(scenario, jobs)
+    classes, results = write_tables(scenario, folder, runs, formats, report)
+    summary: dict[str, Any] = {
+        "format": SUMMARY_FORMAT,
+        "scenario": scenario.name,
+        "seed": scenario.seed,
+        "site": site_number(scenario),
+        "leaks": leaks(scenario),
+        "nodes": scenario.network.nodes,
+        "field": list(scenario.network.bounds[2:]),
+        "base_station": list(scenario.network.base),
+        "runs": len(results),
+        "records": sum(classes.values()),
+        "classes": classes,
+        "results": [asdict(result) for result in results],
+    }
+    if trace:  # with `records`, only now is it known where they end
+        scenario.check_run(trace[0], len(results))
+        if trace[1] > (last := results[trace[0]].rounds):
+            raise sim.ScenarioError(f"The records end with round {last}. Trace no later a round.")
+    if harm:
+        summary["harm"] = []
+        for first in range(0, len(results), HARM_RUNS):
+            some = range(first, min(first + HARM_RUNS, len(results)))
+            harms = sim.measure_harm(scenario, some)
+            summary["harm"] += [{"run": one.attacked.run} | asdict(one) for one in harms]
+            report("Measuring harm", some.stop, len(results))
+    inputs = _write_scenario(scenario, folder)
+    summary |= {
+        "checksums": {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs},
+        "versions": versions(),
+        "seconds": time.perf_counter() - started,
+    }
+    write_json(folder / "summary.json", summary)
+    return summary
+
+
+def checked_formats(formats: Iterable[str]) -> list[str]:
+    """The names of formats, each of which may be several with commas between."""
+    text = formats if isinstance(formats, str) else ",".join(formats)
+    names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), (*FORMATS, "arff")
+    if text and not names:
+        raise sim.ScenarioError(f"'{text}' names no format. Choose from {', '.join(known)}.")
+    for name in names:
+        if name not in known:
+            raise sim.ScenarioError(f"'{name}' is not a format. {suggest(name, known)}")
+    return names
+
+
+def _write_scenario(scenario: sim.Scenario, folder: Path) -> list[Path]:
+    """With copies of its plug-ins, so that it runs elsewhere and after they are edited."""
+    copies: list[Path] = []
+    for source in map(Path, scenario.plugins):
+        copy = folder / "plugins" / source.name
+        while copy.exists():
+            copy = copy.with_stem(f"{copy.stem}_")
+        copy.parent.mkdir(exist_ok=True)
+        copies.append(shutil.copyfile(source, copy))
+    keys = scenario.as_keys() | {"plugins": [f"plugins/{copy.name}" for copy in copies]}
+    (folder / "scenario.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
+    return [folder / "scenario.toml", *copies]
+
+
+def _write_round(round: sim.Round, folder: Path) -> None:
+    import networkx as nx
+
+    sim.trace(round).to_csv(folder / "trace.csv", index=False)
+    nx.write_graphml(sim.topology(round), folder / "topology.graphml")

@@ -1,0 +1,103 @@
+"""Writers that stream the simulator's records to disk, one for each format."""
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from wsnlab.sim import COLUMNS, Scenario
+from wsnlab.sim.observer.ideal import Table
+from wsnlab.sim.records.columns import RECORDS_FORMAT
+from wsnlab.sim.scenario.provenance import leaks
+
+
+class Write(Protocol):
+    def __call__(self, records: Table, /) -> None: ...
+
+
+def open_records(name: str, folder: Path, scenario: Scenario) -> AbstractContextManager[Write]:
+    """Open the file of this format in `folder`, as a function that appends records to it."""
+    return {"parquet": _parquet, "csv": _csv, "wsn-ds": _wsn_ds}[name](folder, scenario)
+
+
+def _arrow(columns: Table, labels: tuple[str, ...], label: str = "label") -> pa.Table:
+    return pa.table(columns | {label: pa.array(labels).take(columns[label])})
+
+
+def parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWriter:
+    """A file of records that carries the declaration of its columns."""
+    declared = {
+        c.name: {"role": c.role, "observable": c.observable, "unit": c.unit, "meaning": c.meaning}
+        for c in COLUMNS
+    }
+    schema = pa.schema(
+        [pa.field(c.name, pa.type_for_alias(c.dtype), nullable=False) for c in COLUMNS],
+        metadata={
+            "wsnlab": json.dumps(
+                {"format": RECORDS_FORMAT, "columns": declared, "leaks": leaks(scenario)}
+            )
+        },
+    )
+    # Dictionaries of numbers, and statistics that nobody filters on, double the time.
+    return pyarrow.parquet.ParquetWriter(
+        path,
+        schema,
+        use_dictionary=["network", "site", "label"],
+        write_statistics=["run", "round", "label"],
+    )
+
+
+@contextmanager
+def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
+    with parquet_writer(folder / "records.parquet", scenario) as file:
+        yield lambda records: file.write_table(_arrow(records, scenario.labels).cast(file.schema))
+
+
+@contextmanager
+def csv_file(path: Path, labels: tuple[str, ...], label: str | None) -> Iterator[Write]:
+    """Append tables to a CSV file. The column `label` holds places in `labels`."""
+    plain = not any(mark in name for name in labels for mark in ',"\r\n')
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, batch_size=8192, quoting_style="none" if plain else "needed"
+    )
+    with path.open("wb") as file:
+
+        def write(columns: Table) -> None:
+            if not file.tell():
+                file.write((",".join(columns) + "\n").encode())
+            table = _arrow(columns, labels, label) if label else pa.table(columns)
+            pyarrow.csv.write_csv(table, file, options)
+
+        yield write
+
+
+def _csv(folder: Path, scenario: Scenario) -> AbstractContextManager[Write]:
+    return csv_file(folder / "records.csv", scenario.labels, "label")
+
+
+@contextmanager
+def _wsn_ds(folder: Path, scenario: Scenario) -> Iterator[Write]:
+    nodes, epoch = scenario.network.nodes, round(1 / scenario.protocol.head_share)
+    # An id is the epoch, two digits of round and three of node, or more where those are too few.
+    node_span, round_span = 10 ** max(3, len(str(nodes))), 10 ** max(2, len(str(epoch)))
+
+    def as_wsn_ds(records: Table) -> Table:
+        stage, into = np.divmod(records["round"].astype(np.int64) - 1, epoch)
+        prefix = ((stage + 1) * round_span + into + 1) * node_span
+        head = np.where(records["head"] < 0, nodes, records["head"])  # the base follows the nodes
+        original = {
+            c.wsn_ds: records[c.name].round(5) if c.dtype == "float64" else records[c.name]
+            for c in COLUMNS
+            if c.wsn_ds
+        }
+        first = {" id": prefix + records["node"], " Time": records["time"]}
+        return first | {" Is_CH": original[" Is_CH"], " who CH": prefix + head} | original
+
+    with csv_file(folder / "wsn-ds.csv", scenario.labels, "Attack type") as write:
+        yield lambda records: write(as_wsn_ds(records))

@@ -1,0 +1,1 @@
+"""What is measured of a round, to become its records."""

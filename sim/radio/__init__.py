@@ -1,0 +1,1 @@
+"""Radios, and the channel between them."""

@@ -1,0 +1,1 @@
+"""Records and results, and the runs that give them."""

@@ -1,0 +1,1 @@
+"""One round: its state, and each of its phases."""

@@ -1,0 +1,1 @@
+"""Scenarios: their keys, and how files become checked settings."""

@@ -1,0 +1,126 @@
+"""A scenario's keys before they are checked: its file, its base and the overrides."""
+
+import re
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from wsnlab.sim.protocols import Protocol
+from wsnlab.sim.scenario.section import ScenarioError, suggest
+
+Keys = dict[str, Any]
+
+# Keys that say the same thing in different ways: a later one displaces an earlier.
+_RIVALS = ({"runs", "records"}, {"share", "count", "nodes"})
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    """The scenario files that come with the package, by name."""
+    folder = Path(str(files("wsnlab.scenarios")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def read(name: str, folder: Path, children: tuple[Path, ...]) -> Keys:
+    """The keys of a shipped scenario or a file. `children` are the files that are built on it."""
+    shipped = shipped_scenarios()
+    path = (shipped.get(name) or folder / name).resolve()
+    if path.is_dir():
+        raise ScenarioError("this is a folder. Give a TOML file, such as its scenario.toml.")
+    if not path.is_file():
+        raise ScenarioError(f"'{name}' is no file and no shipped name. {suggest(name, shipped)}")
+    if path in children:
+        raise ScenarioError(f"base: {name} is built on itself. Remove one `base`.")
+    try:
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise ScenarioError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
+    if not keys:
+        raise ScenarioError(f"{path.name} sets no key. Start from `wsnlab copy default`.")
+    own = {"name": re.sub(r"[^\w. -]", "-", path.stem)[:80], "description": ""}
+    return inherit(own | keys, path.parent, (*children, path))
+
+
+def inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
+    """These keys, laid over those of their `base`."""
+    base = read(str(keys.pop("base")), folder, children) if "base" in keys else {}
+    return _merge(base, _normalise(keys, folder))
+
+
+def _normalise(keys: Keys, folder: Path) -> Keys:
+    """Spell out `protocol = "sep"`, and find files from the folder of the one that names them."""
+    if isinstance(keys.get("protocol"), str):
+        keys["protocol"] = {"kind": keys["protocol"]}
+    if isinstance(keys.get("plugins"), str):
+        keys["plugins"] = [keys["plugins"]]
+    if isinstance(keys.get("plugins"), list):
+        keys["plugins"] = [str((folder / str(name)).resolve()) for name in keys["plugins"]]
+    network = keys.get("network")
+    if isinstance(network, dict) and isinstance(network.get("positions"), str):
+        keys["network"] = network | {"positions": str(folder / network["positions"])}
+    return keys
+
+
+def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
+    displaced: set[str] = set()
+    if table == "network":
+        if "positions" in new:
+            displaced = {"nodes", "field", "density"}
+        elif {"nodes", "field", "density"} <= old.keys() | new.keys():
+            order = ("field", "density") if "nodes" in new else ("nodes",)
+            displaced = {next((key for key in order if key not in new), "")}
+    elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
+        displaced = old.keys() - Protocol.model_fields.keys()
+    else:
+        displaced = {key for rivals in _RIVALS if rivals & new.keys() for key in rivals}
+    merged = {key: value for key, value in old.items() if key not in displaced}
+    for key, value in new.items():
+        nested = isinstance(value, dict) and isinstance(old.get(key), dict)
+        merged[key] = _merge(old[key], value, key) if nested else value
+    return merged
+
+
+def override(keys: Keys, overrides: list[str]) -> Keys:
+    """These keys, changed by settings such as `network.nodes=400`."""
+    layer: Keys = {}
+    of_attacks = []
+    for setting in overrides:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not (name and equals):
+            raise ScenarioError(f"'{setting}' is not KEY=VALUE. Write network.nodes=400.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        path = name.split(".")
+        if path[0] == "attacks" and len(path) > 1:
+            of_attacks.append((path, value))
+            continue
+        for key in reversed(path[1:]):
+            value = {key: value}
+        new = _normalise({path[0]: value}, Path())
+        both = isinstance(new[path[0]], dict) and isinstance(layer.get(path[0]), dict)
+        layer = (layer | {path[0]: layer[path[0]] | new[path[0]]}) if both else _merge(layer, new)
+    keys = _merge(keys, layer)
+    for path, value in of_attacks:
+        attacks = attack_tables(keys)
+        names = [(str(index), str(table.get("kind")), "*") for index, table in enumerate(attacks)]
+        if len(path) != 3 or not any(path[1] in aliases for aliases in names):
+            known = ", ".join(dict.fromkeys(kind for _, kind, _ in names)) or "none"
+            raise ScenarioError(
+                f"{'.'.join(path)} names no attack's key. Write attacks.WHICH.KEY, where WHICH "
+                f"is a place from 0, a kind (here: {known}) or *."
+            )
+        keys["attacks"] = [
+            _merge(table, {path[2]: value}) if path[1] in aliases else table
+            for table, aliases in zip(attacks, names, strict=True)
+        ]
+    return keys
+
+
+def attack_tables(keys: Keys) -> list[Keys]:
+    """The `[[attacks]]` tables."""
+    tables = keys.get("attacks", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise ScenarioError("attacks must be a list of tables. Begin each with [[attacks]].")
+    return tables

@@ -1,0 +1,129 @@
+"""From a name or a file, and overrides, to a checked scenario or one message."""
+
+import re
+import runpy
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from wsnlab.sim.attacks import ATTACKS, Attack
+from wsnlab.sim.protocols import PROTOCOLS, Protocol
+from wsnlab.sim.records.columns import NORMAL
+from wsnlab.sim.scenario.keys import Keys, attack_tables, inherit, override, read
+from wsnlab.sim.scenario.scenario import Scenario
+from wsnlab.sim.scenario.section import Plugin, ScenarioError, suggest
+
+M = TypeVar("M", bound=BaseModel)
+P = TypeVar("P", bound=Plugin)
+
+
+def load_scenario(
+    source: str | Path | Scenario | Mapping[str, Any] = "default",
+    overrides: Iterable[str] = (),
+    seed: int | None = None,
+) -> Scenario:
+    """Read a shipped scenario, a TOML file or a mapping of the same keys, and check it.
+
+    An override is `key=value`, such as `network.nodes=400` or `attacks.grayhole.drop=0.2`.
+    """
+    overrides = [*overrides, *([] if seed is None else [f"seed={seed}"])]
+    if isinstance(source, Scenario) and not overrides:
+        return source
+    try:
+        own: list[type] = []
+        if isinstance(source, Scenario):
+            keys, own = source.as_keys(), [type(p) for p in (source.protocol, *source.attacks)]
+        elif isinstance(source, Mapping):
+            keys = inherit(dict(source), Path(), ())
+        else:
+            keys = read(str(source), Path(), ())
+        return _build(override(keys, overrides), own)
+    except ScenarioError as error:
+        where = f"Scenario {source}" if isinstance(source, str | Path) else "Scenario"
+        raise ScenarioError(f"{where}: {error}") from error.__cause__
+
+
+def _build(keys: Keys, classes: list[type]) -> Scenario:
+    if keys.get("format", 1) != 1:
+        raise ScenarioError(f"format {keys['format']} needs a later wsnlab. Upgrade it.")
+    plugins = keys.get("plugins")
+    for path in plugins if isinstance(plugins, list) else ():
+        classes = classes + _load_plugin(Path(path))
+    protocols = PROTOCOLS | {c.kind: c for c in classes if issubclass(c, Protocol)}
+    attacks = ATTACKS | {c.kind: c for c in classes if issubclass(c, Attack)}
+    protocol = keys.get("protocol", {})
+    if not isinstance(protocol, dict):
+        raise ScenarioError(f"protocol must be a name or a table. {suggest(protocol, protocols)}")
+    built = {
+        "protocol": _choose(protocols, {"kind": "leach"} | protocol, "protocol"),
+        "attacks": [
+            _choose(attacks, table, f"attacks.{index}")
+            for index, table in enumerate(attack_tables(keys))
+        ],
+    }
+    return _check(Scenario, keys | built, "")
+
+
+def _load_plugin(path: Path) -> list[type]:
+    if not path.is_file():
+        raise ScenarioError(f"plugins: there is no file {path}. Paths start at the scenario's.")
+    try:
+        names = runpy.run_path(str(path), run_name="wsnlab_plugin")
+    except Exception as error:
+        raise ScenarioError(f"plugins: {path} failed with {error!r}. Mend it.") from error
+    found = [
+        value
+        for value in names.values()
+        if isinstance(value, type) and issubclass(value, Plugin) and "kind" in vars(value)
+        if value.__module__ == "wsnlab_plugin"
+    ]
+    if not found:
+        raise ScenarioError(f"plugins: {path} needs an Attack or a Protocol that sets `kind`.")
+    for plugin in found:
+        if plugin.kind in ATTACKS or plugin.kind in PROTOCOLS:
+            raise ScenarioError(f"plugins: the kind '{plugin.kind}' is taken. Rename yours.")
+        if issubclass(plugin, Attack) and getattr(plugin, "label", NORMAL) == NORMAL:
+            raise ScenarioError(f"plugins: give {plugin.__name__} a `label` other than Normal.")
+    return list(found)
+
+
+def _choose(kinds: Mapping[str, type[P]], table: Keys, where: str) -> P:
+    keys = dict(table)
+    kind = str(keys.pop("kind", ""))
+    if kind not in kinds:
+        problem = f"'{kind}' is unknown" if kind else "is missing"
+        raise ScenarioError(f"{where}.kind {problem}. {suggest(kind, kinds)}")
+    return _check(kinds[kind], keys, where)
+
+
+def _check(model: type[M], keys: Keys, where: str) -> M:
+    try:
+        return model.model_validate(keys)
+    except ValidationError as failure:
+        # A misspelt key is the likely cause of any other complaint.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    key = ".".join(str(part) for part in (where, *error["loc"]) if part != "")
+    if error["type"] == "extra_forbidden":
+        raise ScenarioError(f"{key} is not a key. {_nearest_key(model, error['loc'])}")
+    if error["type"] == "value_error":
+        raise ScenarioError(f"{key}{': ' if key else ''}{error['ctx']['error']}.")
+    if error["type"] == "missing":
+        raise ScenarioError(f"{key} is missing. Add it.")
+    rule = re.sub(r"^\w+ should", "should", error["msg"]).replace("valid tuple", "list")
+    rule = re.sub(r"a valid dictionary.*", "a table", rule).partition(" after validation")[0]
+    raise ScenarioError(f"{key} {rule}, not {error['input']!r:.60}.")
+
+
+def _nearest_key(model: type[BaseModel], location: tuple[int | str, ...]) -> str:
+    tables = {
+        name: field.annotation
+        for name, field in Scenario.model_fields.items()
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
+    }
+    fields = (tables.get(str(location[0]), model) if len(location) > 1 else model).model_fields
+    homes = [name for name, table in tables.items() if location[-1] in table.model_fields]
+    if homes and not issubclass(model, Attack):
+        return f"Did you mean '{homes[0]}.{location[-1]}'?"
+    return suggest(location[-1], fields)
