@@ -1,23 +1,26 @@
 """A base station that shuns the nodes which some function suspects."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from wsnlab.sim.observer.ideal import Table, record
+from wsnlab.sim.observer.ideal import Observer
+from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.records.columns import COLUMNS
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.scenario.section import Count, Settings
+from wsnlab.sim.scenario.section import Count, ScenarioError, Section
 
-Suspects = Callable[[Table], np.ndarray]
-"""Given one round's records, without labels or ground truth, it returns the nodes to flag."""
+Suspects = Callable[[Columns], np.ndarray]
+"""Given one round's records, without labels or ground truth, it returns the nodes to flag:
+as their numbers, or as true or false for each record."""
 
 KNOWN = tuple(column.name for column in COLUMNS if column.role in ("identifier", "feature"))
 MOST_DOUBLINGS = 20  # longer than any run
 
 
-class Shunning(Settings):
+class Shunning(Section):
     """When a flagged node is shunned, and for how long."""
 
     flags: Count = Field(default=1, le=1_000_000, description="The flags that it takes")
@@ -35,25 +38,54 @@ class Guard:
         self.shunned: list[np.ndarray] = []
         self._flags, self._until = np.zeros((2, nodes), int)
         self._news = 0
+        self._observer: Observer | None = None
 
     def announce(self, round: Round) -> None:
         """Spread the last round's verdicts: every node receives each one, and repeats it once."""
         network = round.network
         if self._news:
-            network.pay(self._news * network.alive, network.control_in + network.control_out)
-        round.shunned = np.flatnonzero((self._until >= round.number) & round.alive)
+            radio = round.scenario.radio
+            network.pay(
+                self._news, radio.receiving(radio.control_bytes) + network.world["control_out"]
+            )
+        round.plan["shunned"][:-1] = shunned = (self._until >= round.number) & round.alive
+        round.shunned = np.flatnonzero(shunned)
         self.shunned.append(round.shunned)
+
+    def again(self) -> "Guard":
+        """A guard that gives this one's verdicts once more, without asking for them."""
+        return Guard.repeating(self.flagged, self.shunning, len(self._flags))
+
+    @classmethod
+    def repeating(cls, flagged: list[np.ndarray], shunning: Shunning, nodes: int) -> "Guard":
+        """A guard whose verdicts are known: the nodes flagged in each round."""
+        return cls(lambda records: flagged[records["round"][0] - 1], shunning, nodes)
 
     def judge(self, round: Round) -> None:
         """Ask for the suspects of a round that has ended."""
-        network = round.network
-        records = record(
-            network, 0, np.zeros(network.size, bool), round.number, [round.tally]
-        ).records
-        flagged = np.unique(self.suspects({name: records[name] for name in KNOWN})).astype(int)
+        self._observer = self._observer or Observer(round.network, 1)
+        self._observer.watch(round)
+        records = self._observer.take().records
+        answer = self.suspects({name: records[name] for name in KNOWN})
+        flagged = _as_nodes(answer, records["node"], round.network.size)
         self.flagged.append(flagged)
         self._flags[flagged] += 1
         guilty = flagged[self._flags[flagged] >= self.shunning.flags]
         doublings = np.minimum(self._flags[guilty] - self.shunning.flags, MOST_DOUBLINGS)
         self._news = len(guilty)
         self._until[guilty] = round.number + (self.shunning.rounds << doublings)
+
+
+def _as_nodes(answer: Any, recorded: np.ndarray, nodes: int) -> np.ndarray:
+    given = np.atleast_1d(list(answer) if isinstance(answer, set) else answer)
+    if given.dtype.kind in "biuf" and given.ndim == 1:
+        # Three numbers or more that are all 0 or 1 cannot be meant as different nodes.
+        ones = len(given) > 2 and given.max() <= 1 and np.isin(given, (0, 1)).all()
+        if len(given) == len(recorded) and (given.dtype == bool or ones):
+            return recorded[given.astype(bool)].astype(int)
+        if given.dtype != bool and ((given >= 0) & (given < nodes) & (given % 1 == 0)).all():
+            return np.unique(given).astype(int)
+    raise ScenarioError(
+        f"The guard's function returned {answer!r:.40}. It must return node numbers from 0 to "
+        f"{nodes - 1}, or true or false for each of the round's {len(recorded)} records."
+    )

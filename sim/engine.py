@@ -1,92 +1,96 @@
-"""The rounds of a run. SimPy keeps the clock; each event acts on all nodes at once."""
+"""The rounds of one run. SimPy keeps the clock, and each phase plays every packet."""
 
 import math
-from collections.abc import Collection, Generator, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from collections.abc import Collection, Generator, Iterator
 
 import numpy as np
 import simpy
 
 from wsnlab.sim.attacks.adversary import Adversary
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.observer.ideal import Block, Table, record
-from wsnlab.sim.round.faults import Breakdowns
+from wsnlab.sim.observer.ideal import Observer
+from wsnlab.sim.records.blocks import Block, Columns, RunStream
+from wsnlab.sim.round.election import elect, take_office
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
-from wsnlab.sim.round.setup import advertise, elect, join, schedule
-from wsnlab.sim.round.state import Round, Tally
+from wsnlab.sim.round.setup import advertise, join, schedule
+from wsnlab.sim.round.state import NO_LOG, Round
 from wsnlab.sim.round.steady import transmit
 from wsnlab.sim.scenario.scenario import Scenario
-from wsnlab.sim.scenario.section import ScenarioError
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
 BLOCK_ROWS = 8_000
 
 
-@dataclass(frozen=True)
-class RunStream:
-    """One run. Read its blocks to the end before asking for the next run."""
-
-    nodes: Table
-    blocks: Iterable[Block]
-
-
 class Engine:
-    """Run number `run` of a scenario. Attacks of the kinds in `without` are left out.
+    """Plays one run of a scenario.
 
-    A range of runs is played side by side, for speed.
+    Parameters
+    ----------
+    scenario, run
+        What to play, and the run's number from 0.
+    without
+        Kinds of attack whose nodes behave well.
+    guard
+        A defence at the base station.
+
+    Examples
+    --------
+    >>> from wsnlab.sim import Engine, load_scenario
+    >>> [round.number for round in Engine(load_scenario("default", ["rounds=3"])).rounds()]
+    [1, 2, 3]
     """
 
     def __init__(
         self,
         scenario: Scenario,
-        run: int | range = 0,
+        run: int = 0,
         without: Collection[str] = (),
         guard: Guard | None = None,
     ) -> None:
-        if isinstance(run, range) and len(run) > 1 and (guard or not scenario.shares_arrays):
-            raise ScenarioError("A guard or a plug-in takes one run at a time. Give its number.")
-        self.scenario, self.guard = scenario, guard
-        self.network = Network(scenario, run if isinstance(run, range) else range(run, run + 1))
+        self.scenario, self.without, self.guard = scenario, without, guard
+        self.network = Network(scenario, run)
         self.adversary = Adversary(self.network, without)
-        self.breakdowns = Breakdowns(self.network)
-        self.initial_energy = self.network.initial_energy
         self.clock = simpy.Environment()
         self._round_ticks = math.ceil(scenario.timing.round_s * TICKS_PER_SECOND)
         self._setup_ticks = int(scenario.timing.setup_s * TICKS_PER_SECOND)
         self._finished: list[Round] = []
+        self._logs: dict[int, np.ndarray] = {}  # by round
         self.adversary.start(self.clock, self._round_ticks)
         self._process = self.clock.process(self._live())
 
     def _live(self) -> Generator[simpy.Event, None, None]:
-        scenario, network, hook = self.scenario, self.network, self.adversary.act
+        scenario, network, attack = self.scenario, self.network, self.adversary.act
+        fewest_alive = scenario.min_alive
         for number in range(1, scenario.rounds + 1):
-            round = Round(network, number)
+            round = Round(network, number, self, self._logs.get(number, NO_LOG))
             if self.guard:
                 self.guard.announce(round)
-                # Only an honest node obeys a verdict against itself.
-                elect(round, hook, round.shunned[self.adversary.code[round.shunned] == 0])
-            else:
-                elect(round, hook)
-            self.breakdowns.strike(round)
-            join(round, hook, *advertise(round, hook))
-            schedule(round, hook)
+            elect(round)
+            attack("elect", round)
+            take_office(round)
+            self.adversary.find_acting(round)
+
+            attack("advertise", round)
+            advertise(round)
+            attack("join", round)
+            join(round)
+            attack("schedule", round)
+            schedule(round)
             if scenario.protocol.multi_hop:
                 route(round)
             yield self.clock.timeout(self._setup_ticks)
 
-            transmit(round, hook)
+            attack("link", round)
+            attack("forward", round)
+            alive = transmit(round)
             self.adversary.label(round)
             if self.guard:
                 self.guard.judge(round)
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
-            if np.count_nonzero(network.energy) < network.size:
-                ended = (network.per_run(network.energy) > 0).sum(axis=1) < scenario.min_alive
-                if ended.all():
-                    return
-                network.per_run(network.energy)[ended] = 0
+            if alive < fewest_alive:
+                return
 
     def rounds(self) -> Iterator[Round]:
         """Each round as it ends. The next does not begin until it is asked for."""
@@ -97,34 +101,36 @@ class Engine:
         if isinstance(failure := self._process.value, BaseException):
             raise failure
 
-    def runs(self) -> Iterator[RunStream]:
-        """Each run. One alone is played as its blocks are read; several are played first."""
-        tallies: Iterable[Tally] = (round.tally for round in self.rounds())
-        if len(self.network.runs) > 1:
-            tallies = list(tallies)
-        for place in range(len(self.network.runs)):
-            yield RunStream(self.nodes(place), self._blocks(place, tallies))
-
     def blocks(self) -> Iterator[Block]:
-        """The records of the first run, some whole rounds at a time."""
-        return iter(next(self.runs()).blocks)
+        """The records, some whole rounds at a time."""
+        most = min(math.ceil(BLOCK_ROWS / self.network.size), self.scenario.rounds)
+        observer = Observer(self.network, most)
+        for round in self.rounds():
+            observer.watch(round)
+            if observer.rounds == most:
+                yield observer.take()
+        if observer.rounds:
+            yield observer.take()
 
-    def _blocks(self, place: int, tallies: Iterable[Tally]) -> Iterator[Block]:
-        network, first, compromised = self.network, 1, self.adversary.code > 0
-        part = network.part(place)
-        lived = takewhile(lambda tally: np.count_nonzero(tally.energy_before[part]), tallies)
-        while some := list(islice(lived, math.ceil(BLOCK_ROWS / network.run_size))):
-            yield record(network, place, compromised, first, some)
-            first += len(some)
+    def stream(self) -> RunStream:
+        """The run, which is played as its blocks are read."""
+        return RunStream(self.nodes(), self.blocks())
 
-    def nodes(self, place: int = 0) -> Table:
-        """A row for each node of a run. `attack` holds places in the scenario's labels."""
-        network, part = self.network, self.network.part(place)
+    def nodes(self) -> Columns:
+        """A row for each node. `attack` holds places in the scenario's labels."""
+        network = self.network
         return {
-            "run": np.full(network.run_size, network.runs[place]),
-            "node": network.number[part],
-            "x": network.x[part],
-            "y": network.y[part],
-            "initial_energy": self.initial_energy[part],
-            "attack": self.adversary.code[part],
+            "run": np.full(network.size, network.run),
+            "node": network.nodes,
+            "x": network.x,
+            "y": network.y,
+            "initial_energy": network.rows["initial_energy"][:-1].copy(),
+            "attack": self.adversary.code,
         }
+
+    def play_again(self, number: int, log: np.ndarray) -> Round:
+        """Play this run afresh up to a round that it has played, and log that round's packets."""
+        guard = self.guard and self.guard.again()
+        again = Engine(self.scenario, self.network.run, self.without, guard)
+        again._logs[number] = log
+        return next(round for round in again.rounds() if round.number == number)

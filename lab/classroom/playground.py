@@ -16,7 +16,7 @@ from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
 from wsnlab.report.style import percent
 from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, load_scenario
-from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.blocks import Columns, stack
 from wsnlab.sim.records.results import summarise
 from wsnlab.simulation.record_files import open_records
 
@@ -139,11 +139,11 @@ def _with_share(attacks: list[dict[str, Any]], kind: str, share: float) -> list[
     return changed + ([{"kind": kind, "share": left}] if left else [])
 
 
-def _rounds(scenario: Scenario, without: Collection[str] = ()) -> Table:
+def _rounds(scenario: Scenario, without: Collection[str] = ()) -> Columns:
     return stack([block.rounds for block in Engine(scenario, without=without).blocks()])
 
 
-def _figures(rounds: Table, scenario: Scenario) -> dict[str, str]:
+def _figures(rounds: Columns, scenario: Scenario) -> dict[str, str]:
     results = summarise(rounds, scenario.timing.round_s)
     joules = results.energy_per_reading
     return {

@@ -16,7 +16,7 @@ from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
 from wsnlab.sim.defence import KNOWN, Guard, Shunning
-from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.blocks import Columns, stack
 from wsnlab.sim.records.results import summarise
 
 CASES = ("no attack", "attack", "defended")
@@ -37,7 +37,7 @@ class Watch:
             )
         self._detector, self._memory = detector, Memory(detector.history, nodes)
 
-    def __call__(self, records: Table) -> np.ndarray:
+    def __call__(self, records: Columns) -> np.ndarray:
         node, memory = records["node"], self._memory
         if memory.names:
             present = {name: records[name].astype(float) for name in memory.needs}
@@ -148,7 +148,7 @@ def _seen_runs(scenario: Scenario, detector: Detector) -> list[int]:
 
 @dataclass(frozen=True)
 class _Played:
-    rounds: Table
+    rounds: Columns
     lived: np.ndarray  # for each node, its rounds
     began: np.ndarray  # and the round of its first attack, or NaN
 
@@ -187,7 +187,7 @@ def _run(
     return pd.concat(rounds), pd.DataFrame(runs), fates, guard.flagged
 
 
-def _fates(guard: Guard, played: _Played) -> Table:
+def _fates(guard: Guard, played: _Played) -> Columns:
     size, shunned = len(played.lived), np.concatenate(guard.shunned)
     when = np.repeat(np.arange(1, len(guard.shunned) + 1), list(map(len, guard.shunned)))
     caught, since = np.full(size, np.nan), when > played.began[shunned]

@@ -63,7 +63,7 @@ def defend(
         detector = Detector.load(model, trusted)
         comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
         engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
-        runs = (run for engine in engines for run in engine.runs())
+        runs = (engine.stream() for engine in engines)
         summary = write_simulation(
             loaded, output.draft, formats=formats, progress=report, runs=runs
         )

@@ -6,7 +6,7 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, GROUND_TRUTH, NORMAL, RECORDS
 from wsnlab.sim import COLUMNS, Scenario, stream_runs
-from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.blocks import Columns, stack
 from wsnlab.sim.scenario.provenance import leaks
 
 REASONS = {"identifier": "identifies, and does not describe", "truth": GROUND_TRUTH}
@@ -19,7 +19,7 @@ def simulated(scenario: Scenario, binary: bool = False, observable: bool = False
 
 
 def as_dataset(
-    records: Table, scenario: Scenario, binary: bool = False, observable: bool = False
+    records: Columns, scenario: Scenario, binary: bool = False, observable: bool = False
 ) -> Dataset:
     """Some of a scenario's records."""
     columns = [column for column in COLUMNS if column.role != "label"]

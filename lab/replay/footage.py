@@ -8,7 +8,7 @@ import numpy as np
 
 from wsnlab.sim import Engine, Round, Scenario
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.blocks import Columns, stack
 
 MOST_NODES = 2_000
 MOST_ROWS = 150_000  # records and links together: 1,000 nodes for 72 rounds fit
@@ -22,13 +22,13 @@ class Footage:
     scenario: Scenario
     run: int
     step: int
-    nodes: Table
-    records: Table
-    links: Table  # from members to the heads shown
-    uplinks: Table  # from heads, and nodes without one, towards the base
-    shunned: Table | None  # if a defence ran
-    rounds: Table  # every round, and the whole network
-    whole: Table | None  # every record, if asked for
+    nodes: Columns
+    records: Columns
+    links: Columns  # from members to the heads shown
+    uplinks: Columns  # from heads, and nodes without one, towards the base
+    shunned: Columns | None  # if a defence ran
+    rounds: Columns  # every round, and the whole network
+    whole: Columns | None  # every record, if asked for
 
     @property
     def part(self) -> str:
@@ -93,7 +93,7 @@ class _Camera(Engine):
         super().__init__(scenario, run, guard=guard)
         network, (left, bottom, width, height) = self.network, scenario.network.bounds
         self.last = last
-        self.kept: dict[str, list[Table]] = defaultdict(list)
+        self.kept: dict[str, list[Columns]] = defaultdict(list)
         middle = left + width / 2, bottom + height / 2
         off_centre = np.maximum(abs(network.x - middle[0]), abs(network.y - middle[1]))
         self.shown = np.zeros(network.size, bool)
@@ -107,17 +107,17 @@ class _Camera(Engine):
             table["round"] = np.full(len(links.sender), round.number)
             self.kept["links"].append(_where(table, self.shown[links.head]))
 
-            nodes = np.sort(np.concatenate(round.levels))
+            nodes, hops = round.senders, round.uplinks[round.senders]
             table = {
                 "round": np.full(len(nodes), round.number),
                 "node": nodes,
-                "to": round.next_hop[nodes],
+                "to": hops["head"],
                 "members": round.cluster_size[nodes],
-                "frames": tally.taken[nodes],
-                "own": tally.sent_up[nodes],
-                "due": tally.taken[nodes] + tally.hop_taken[nodes],
-                "sent": tally.hop_sent[nodes],
-                "received": tally.hop_arrived[nodes],
+                "frames": tally["readings_due"][nodes],
+                "own": tally["sent_up"][nodes],
+                "due": hops["sent"] + hops["unsent"],
+                "sent": hops["sent"],
+                "received": hops["received"],
             }
             self.kept["uplinks"].append(_where(table, self.shown[nodes]))
             if self.guard:
@@ -130,5 +130,5 @@ class _Camera(Engine):
                 return
 
 
-def _where(table: Table, chosen: np.ndarray) -> Table:
+def _where(table: Columns, chosen: np.ndarray) -> Columns:
     return {name: column[chosen] for name, column in table.items()}

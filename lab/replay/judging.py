@@ -14,7 +14,7 @@ from wsnlab.detect.model.history import IF_HEAD
 from wsnlab.detection.simulated import as_dataset
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
-from wsnlab.sim.observer.ideal import Table
+from wsnlab.sim.records.blocks import Columns
 
 REASONS = 3
 LEAST_PUSH = 0.1  # of the whole change in probability; less is noise
@@ -54,7 +54,7 @@ class Judgement:
     classes: list[str]
     normal: int  # a place in `classes`
     features: list[tuple[str, str]]  # name, meaning
-    table: Table
+    table: Columns
     typical: list[list[float]]
 
 

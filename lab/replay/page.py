@@ -20,7 +20,7 @@ from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
 from wsnlab.sim import COLUMNS, Scenario, load_scenario
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.observer.ideal import Table
+from wsnlab.sim.records.blocks import Columns
 
 if TYPE_CHECKING:
     from wsnlab.detect.model.detector import Detector
@@ -37,7 +37,9 @@ class Replay:
     footage: Footage
     judgement: Judgement | None = None
     training: str = ""  # what the detector had seen of this run
-    beside: Mapping[str, Table] = field(default_factory=dict)  # other runs' rounds, for the curves
+    beside: Mapping[str, Columns] = field(
+        default_factory=dict
+    )  # other runs' rounds, for the curves
 
     def html(self, answers: bool = True) -> str:
         """The page. Without `answers` it holds no label, ground truth, verdict, name or seed."""
@@ -138,12 +140,12 @@ def framed(page: str) -> str:
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
-def _totals(rounds: Table, step: int) -> Table:
+def _totals(rounds: Columns, step: int) -> Columns:
     names = ("round", "alive", "deaths", "heads", "readings_sent", "readings_delivered")
     return {name: rounds[name][::step] for name in (*names, "energy_left")}
 
 
-def _packed(tables: Mapping[str, Table]) -> dict[str, Any]:
+def _packed(tables: Mapping[str, Columns]) -> dict[str, Any]:
     """Every column as 32-bit floats, end to end and deflated, with a list of contents."""
     columns = [(table, name, column) for table in tables for name, column in tables[table].items()]
     numbers = np.concatenate([column for *_, column in columns], dtype="<f4")

@@ -13,7 +13,7 @@ import tomli_w
 from wsnlab import sim
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.output.progress import Progress
-from wsnlab.sim.engine import RunStream
+from wsnlab.sim.records.blocks import RunStream
 from wsnlab.sim.scenario.provenance import leaks, site_number
 from wsnlab.sim.scenario.section import suggest
 

@@ -12,13 +12,13 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from wsnlab.sim import COLUMNS, Scenario
-from wsnlab.sim.observer.ideal import Table
+from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.records.columns import RECORDS_FORMAT
 from wsnlab.sim.scenario.provenance import leaks
 
 
 class Write(Protocol):
-    def __call__(self, records: Table, /) -> None: ...
+    def __call__(self, records: Columns, /) -> None: ...
 
 
 def open_records(name: str, folder: Path, scenario: Scenario) -> AbstractContextManager[Write]:
@@ -26,7 +26,7 @@ def open_records(name: str, folder: Path, scenario: Scenario) -> AbstractContext
     return {"parquet": _parquet, "csv": _csv, "wsn-ds": _wsn_ds}[name](folder, scenario)
 
 
-def _arrow(columns: Table, labels: tuple[str, ...], label: str = "label") -> pa.Table:
+def _arrow(columns: Columns, labels: tuple[str, ...], label: str = "label") -> pa.Table:
     return pa.table(columns | {label: pa.array(labels).take(columns[label])})
 
 
@@ -68,7 +68,7 @@ def csv_file(path: Path, labels: tuple[str, ...], label: str | None) -> Iterator
     )
     with path.open("wb") as file:
 
-        def write(columns: Table) -> None:
+        def write(columns: Columns) -> None:
             if not file.tell():
                 file.write((",".join(columns) + "\n").encode())
             table = _arrow(columns, labels, label) if label else pa.table(columns)
@@ -87,7 +87,7 @@ def _wsn_ds(folder: Path, scenario: Scenario) -> Iterator[Write]:
     # An id is the epoch, two digits of round and three of node, or more where those are too few.
     node_span, round_span = 10 ** max(3, len(str(nodes))), 10 ** max(2, len(str(epoch)))
 
-    def as_wsn_ds(records: Table) -> Table:
+    def as_wsn_ds(records: Columns) -> Columns:
         stage, into = np.divmod(records["round"].astype(np.int64) - 1, epoch)
         prefix = ((stage + 1) * round_span + into + 1) * node_span
         head = np.where(records["head"] < 0, nodes, records["head"])  # the base follows the nodes

@@ -10,8 +10,7 @@ import numpy as np
 from wsnlab import sim
 from wsnlab.output import OutputError
 from wsnlab.output.progress import Progress
-from wsnlab.sim.engine import RunStream
-from wsnlab.sim.observer.ideal import Table, stack
+from wsnlab.sim.records.blocks import Columns, RunStream, stack
 from wsnlab.sim.records.results import summarise
 from wsnlab.simulation.record_files import csv_file, open_records
 
@@ -22,11 +21,11 @@ LEAST_BYTES = 30  # of a record in one file; about half of what is usual
 class _Batches:
     """Gathers small tables, since each write has a fixed cost."""
 
-    def __init__(self, *writers: Callable[[Table], None]) -> None:
+    def __init__(self, *writers: Callable[[Columns], None]) -> None:
         self.writers, self.rows = writers, 0
-        self.tables: list[Table] = []
+        self.tables: list[Columns] = []
 
-    def add(self, table: Table) -> None:
+    def add(self, table: Columns) -> None:
         self.tables.append(table)
         self.rows += len(table["run"])
         if self.rows >= BATCH_ROWS or len(self.tables) >= 1000:

@@ -1,18 +1,22 @@
 """The attacks: where the attackers are, when they are active, and calling their hooks."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Collection, Generator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import simpy
 
+from wsnlab.sim.attacks import ATTACKS
 from wsnlab.sim.attacks.base import HOOKS, Attack, Attackers
-from wsnlab.sim.round.dice import Dice
+from wsnlab.sim.draws import ATTACK, Draws
 from wsnlab.sim.round.network import Network
+from wsnlab.sim.round.plugins import blaming, check_edits
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.scenario import Scenario
 from wsnlab.sim.scenario.section import ScenarioError
+
+SHIPPED = frozenset(ATTACKS.values())
 
 
 @dataclass
@@ -22,41 +26,40 @@ class Campaign:
     attack: Attack
     attackers: Attackers
     code: int  # its label's place in the scenario's labels
+    shipped: bool  # what a user's plug-in assigns is checked
     active: bool = False
 
 
 class Adversary:
-    """Places the attackers. Those of the kinds in `without` are placed, but stay honest."""
+    """Places the attackers. Those of the kinds in `without` keep their batteries, but behave."""
 
     def __init__(self, network: Network, without: Collection[str] = ()) -> None:
-        scenario, attacks = network.scenario, network.scenario.attacks
+        scenario, rows = network.scenario, network.rows
+        attacks = scenario.attacks_in(network.run)
         self.campaigns: list[Campaign] = []
         self.code = np.zeros(network.size, int)  # each node's attack, or 0
-        self._hooks: dict[str, list[tuple[Callable[[Round, Attackers], None], Campaign]]] = {}
-        free = np.ones(network.size, bool)
-        places: dict[int, list[int]] = defaultdict(list)  # of the runs that have each attack
-        for place, run in enumerate(network.runs):
-            for index in scenario.attacks_in(run):
-                places[index].append(place)
         # Those with the least choice choose first.
-        for index in sorted(places, key=lambda i: (not attacks[i].nodes, not attacks[i].region, i)):
-            attack, dice = attacks[index], network.dice("attack", index)
-            nodes = np.concatenate(
-                [_recruit(attack, network, p, free, dice) for p in places[index]]
-            )
-            free[nodes] = False
-            if attack.kind in without or not len(nodes):
-                continue
-            self.code[nodes] = code = scenario.labels.index(attack.label)
+        for index in sorted(
+            attacks, key=lambda i: (not attacks[i].nodes, not attacks[i].region, i)
+        ):
+            attack, rng = attacks[index], network.rng("attack", index)
+            nodes = _recruit(attack, network, rows["honest"][:-1], rng)
+            rows["honest"][nodes] = False
             if attack.energy is not None:
-                network.energy[nodes] = network.initial_energy[nodes] = attack.energy
-            self.campaigns.append(Campaign(attack, Attackers(nodes, dice), code))
-        for name in HOOKS:
-            self._hooks[name] = [
+                rows["energy"][nodes] = rows["initial_energy"][nodes] = attack.energy
+            if attack.kind not in without and len(nodes):
+                rows["compromised"][nodes] = True
+                self.code[nodes] = code = scenario.labels.index(attack.label)
+                attackers = Attackers(nodes, rng, Draws(network.world, ATTACK + index))
+                self.campaigns.append(Campaign(attack, attackers, code, type(attack) in SHIPPED))
+        self._hooks = {
+            name: [
                 (getattr(campaign.attack, name), campaign)
                 for campaign in self.campaigns
                 if name == "elect" or getattr(type(campaign.attack), name) != getattr(Attack, name)
             ]
+            for name in HOOKS
+        }
 
     def start(self, clock: simpy.Environment, round_ticks: int) -> None:
         """Put each attack's windows on the clock."""
@@ -65,44 +68,66 @@ class Adversary:
 
     def act(self, hook: str, round: Round) -> None:
         """Call this hook of every attack that has a node in a position to act."""
-        electing = hook == "elect"
         for method, campaign in self._hooks[hook]:
-            if campaign.active and (electing or len(campaign.attackers.acting)):
-                method(round, campaign.attackers)
-        if electing:
-            for campaign in self.campaigns:
-                able = round.is_head if campaign.attack.as_head else round.network.alive
-                nodes = campaign.attackers.nodes
-                campaign.attackers.acting = nodes[able[nodes]]
+            attackers = campaign.attackers
+            if not campaign.active or not (hook == "elect" or len(attackers.acting)):
+                continue
+            if campaign.shipped:
+                method(round, attackers)
+                continue
+            round.edits.clear()
+            acting = attackers.acting
+            try:
+                method(round, attackers)
+                check_edits(round)
+                if attackers.acting is not acting:
+                    attackers.acting = _among_own(attackers.acting, self.code, campaign.code)
+            except Exception as error:
+                raise blaming(campaign.attack, hook, error) from error
+
+    def find_acting(self, round: Round) -> None:
+        """Once the heads are known: which attackers are in a position to act."""
+        is_head = round.plan["is_head"]
+        for campaign in self.campaigns:
+            nodes = campaign.attackers.nodes
+            able = is_head[nodes] if campaign.attack.as_head else round.network.energy[nodes] > 0
+            campaign.attackers.acting = nodes[able]
 
     def label(self, round: Round) -> None:
         """Label the attackers that were in a position to act."""
+        labels = round.tally["label"]
         for campaign in self.campaigns:
             if campaign.active:
-                round.tally.label[campaign.attackers.acting] = campaign.code
+                labels[campaign.attackers.acting] = campaign.code
 
 
 def check_regions(scenario: Scenario) -> None:
     """Place every run's attackers, so that a region with too few nodes shows before any round."""
     if any(attack.region for attack in scenario.attacks):
         for run in range(scenario.fewest_runs):
-            Adversary(Network(scenario, range(run, run + 1)))
+            Adversary(Network(scenario, run))
+
+
+def _among_own(acting: Any, codes: np.ndarray, code: int) -> np.ndarray:
+    nodes = np.asarray(acting)
+    numbers = nodes.ndim == 1 and (nodes.dtype.kind in "iu" or not nodes.size)
+    if not numbers or (nodes < 0).any() or (codes[nodes.astype(int)] != code).any():
+        raise ValueError("attackers.acting takes the numbers of some of attackers.nodes")
+    return nodes.astype(int)
 
 
 def _recruit(
-    attack: Attack, network: Network, place: int, free: np.ndarray, dice: Dice
+    attack: Attack, network: Network, free: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """The attackers of the run at this place."""
-    part = network.part(place)
     if attack.nodes is not None:
-        return part.start + np.array(attack.nodes, int)
-    inside = np.ones(network.run_size, bool)
+        return np.array(attack.nodes, int)
+    inside = np.ones(network.size, bool)
     if attack.region:
         left, bottom, right, top = attack.region
-        x, y = network.x[part], network.y[part]
+        x, y = network.x, network.y
         inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-    order = dice.generators[place].permutation(network.run_size)
-    candidates = order[(inside & free[part])[order]]
+    order = rng.permutation(network.size)
+    candidates = order[(inside & free)[order]]
     wanted = attack.wanted(int(np.count_nonzero(inside)))
     if attack.count is None and len(candidates) >= attack.team:
         # Shares that sum to 1 can round to more nodes than there are.
@@ -111,10 +136,10 @@ def _recruit(
         fix = "Widen its region" if attack.region else "Add nodes"
         raise ScenarioError(
             f"The {attack.kind} attack needs {wanted} node{'s' * (wanted > 1)}, but run "
-            f"{network.runs[place]} has {len(candidates)} for it. "
+            f"{network.run} has {len(candidates)} for it. "
             f"{fix}, or ask for fewer attackers."
         )
-    return part.start + candidates[:wanted]
+    return candidates[:wanted]
 
 
 def _keep_windows(

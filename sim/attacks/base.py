@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wsnlab.sim.round.dice import Dice
+from wsnlab.sim.draws import Draws, happens, mix
+from wsnlab.sim.kernels import kernel
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Coordinate, Count, Plugin, Positive, Share, Whole
 
@@ -13,18 +14,26 @@ HOOKS = ("elect", "advertise", "join", "schedule", "link", "forward")
 
 
 class Attackers:
-    """The nodes that carry out one attack."""
+    """The nodes that carry out one attack.
 
-    def __init__(self, nodes: np.ndarray, dice: Dice) -> None:
-        self.nodes, self.dice = nodes, dice
-        self.acting = nodes  # those in a position to act this round, who get the attack's label
-        self.memory: dict[str, Any] = {}  # the attack's, between rounds
+    Attributes
+    ----------
+    nodes
+        Their numbers.
+    acting
+        Those in a position to act in this round, who get the attack's label.
+    rng
+        A NumPy generator that the seed fixes.
+    draw
+        `draw(nodes)` gives each a random number that does not depend on earlier rounds.
+    memory
+        A dictionary in which the attack keeps its state between rounds.
+    """
 
-    @property
-    def rng(self) -> "np.random.Generator":
-        """Random numbers for an attack of your own, which meets one run at a time."""
-        (generator,) = self.dice.generators
-        return generator
+    def __init__(self, nodes: np.ndarray, rng: "np.random.Generator", draws: Draws) -> None:
+        self.nodes, self.acting, self.rng, self.draw = nodes, nodes, rng, draws.draw
+        self.purpose = draws.purpose
+        self.memory: dict[str, Any] = {}
 
 
 class Attack(Plugin):
@@ -88,10 +97,14 @@ class Attack(Plugin):
     def elect(self, round: Round, attackers: Attackers) -> None:
         """Edit `round.is_head`. `attackers.acting` is set from it afterwards."""
         if self.eagerness and round.scenario.protocol.clusters:
-            nodes = attackers.nodes
-            able = round.network.alive[nodes] & ~round.is_head[nodes]
-            eager = nodes[able & (attackers.dice.draw(nodes) < self.eagerness)]
-            round.is_head[eager] = round.tally.effective[eager] = True
+            _step_up(
+                round.network.world,
+                attackers.purpose,
+                attackers.nodes,
+                self.eagerness,
+                round.plan,
+                round.tally,
+            )
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         """Edit `round.adverts`, `gain_db`, `replays` or `reception`."""
@@ -103,7 +116,24 @@ class Attack(Plugin):
         """Edit `round.links.slot` and `round.schedules`."""
 
     def link(self, round: Round, attackers: Attackers) -> None:
-        """Edit `round.links.chance` before the readings are sent."""
+        """Edit `round.links.chance` or `round.reception` before the readings are sent."""
 
     def forward(self, round: Round, attackers: Attackers) -> None:
         """Call `round.withhold`, or edit `round.links.kept`."""
+
+
+@kernel
+def _step_up(
+    worlds: np.ndarray,
+    purpose: int,
+    nodes: np.ndarray,
+    eagerness: float,
+    plan: np.ndarray,
+    tally: np.ndarray,
+) -> None:
+    """Each of these nodes may make itself head out of turn."""
+    world = worlds[0]
+    key = mix(world.key, -purpose)
+    for node in nodes:
+        if not plan[node].is_head and happens(eagerness, key, node):
+            plan[node].is_head = tally[node].effective = True

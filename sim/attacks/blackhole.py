@@ -20,7 +20,7 @@ class Blackhole(Attack):
 
     def forward(self, round: Round, attackers: Attackers) -> None:
         if self.rate < 1:
-            chosen = attackers.dice.draw(attackers.acting) < self.rate
+            chosen = attackers.draw(attackers.acting) < self.rate
             attackers.acting = attackers.acting[chosen]
         round.withhold(attackers.acting, 1)
         if not self.listens:

@@ -20,12 +20,11 @@ class Flooding(Attack):
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         chance, heads = SHAPE / (SHAPE + self.adverts), attackers.acting
-        extra = attackers.dice.draw(heads, lambda rng, n: rng.negative_binomial(SHAPE, chance, n))
+        extra = attackers.rng.negative_binomial(SHAPE, chance, len(heads))
         round.adverts[heads] += extra
         round.gain_db[heads[extra > 0]] = self.gain_db
 
     def join(self, round: Round, attackers: Attackers) -> None:
-        flooders = attackers.acting[round.tally.adv_s[attackers.acting] > 1]
+        flooders = attackers.acting[round.tally["adv_s"][attackers.acting] > 1]
         if self.adverts and len(flooders):
-            flooded = round.heard.copies > round.heard.signals
-            round.blame(flooders, flooded & round.network.runs_with(flooders))
+            round.blame(flooders, round.tally["adv_repeats"] > 0)

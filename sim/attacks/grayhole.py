@@ -17,9 +17,14 @@ class Grayhole(Attack):
     drop_alone: Share | None = Field(
         default=None, description="The same when nobody joined it. Unset: as `drop`"
     )
+    stalls: bool = Field(
+        default=False, description="When nobody joined it, it stops at its first drop, as in WSN-DS"
+    )
 
     def forward(self, round: Round, attackers: Attackers) -> None:
         heads = attackers.acting
         round.withhold(heads, self.drop)
-        if self.drop_alone is not None:
-            round.forward[heads[round.cluster_size[heads] == 0]] = 1 - self.drop_alone
+        if self.stalls or self.drop_alone is not None:
+            alone = heads[round.cluster_size[heads] == 0]
+            round.gives_up[alone] = self.stalls
+            round.forward[alone] = 1 - (self.drop if self.drop_alone is None else self.drop_alone)

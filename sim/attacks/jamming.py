@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.radio.hearing import Heard, Signals
+from wsnlab.sim.round.noise import make_noise, strongest
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Amount, Share
 
@@ -26,9 +26,12 @@ class Jamming(Attack):
         description="`constant`, `random` bursts, or `reactive`: only against data",
     )
     strength: Share = Field(
-        default=0.8, description="Chance that noise destroys a packet that it meets"
+        default=0.8,
+        description="Chance that noise destroys a packet; under `rssi`, its share of full power",
     )
-    radius: Amount = Field(default=20.0, description="Metres within which receivers are jammed")
+    radius: Amount = Field(
+        default=20.0, description="Metres within which it jams, unless under `rssi`"
+    )
     duty: Share = Field(default=0.3, description="Mean share of the time that random bursts fill")
     watts: Amount = Field(default=0.005, description="What the noise costs at full strength")
 
@@ -36,40 +39,50 @@ class Jamming(Attack):
         if self.mode != "reactive":
             on = np.ones(len(attackers.acting))
             if self.mode == "random":
-                on = attackers.dice.thin(attackers.acting, BURSTS * on, self.duty * on) / BURSTS
-            self._jam(round, attackers, self._reach(round, attackers), on, on)
+                bursts = attackers.acting[:, None] * BURSTS + np.arange(BURSTS)
+                on = (attackers.draw(bursts.ravel()) < self.duty).reshape(-1, BURSTS).mean(axis=1)
+            self._jam(round, attackers, self._reach(round, attackers.acting), on, on)
 
     def link(self, round: Round, attackers: Attackers) -> None:
-        links = round.links
+        links, jammers = round.links, attackers.acting
         if self.mode == "reactive":
-            reach, timing = self._reach(round, attackers), round.scenario.timing
-            rows = links.scheduled & (reach.signals[links.head] > 0)
-            heads = links.head[rows]
-            slots = np.bincount(reach.strongest[heads], round.frames[heads], len(attackers.acting))
+            reach, timing = self._reach(round, jammers), round.scenario.timing
+            heads = links.head[links.scheduled & (reach[0][links.head] >= 0)]
+            slots = np.bincount(reach[0][heads], round.frames[heads], len(jammers))
             busy = np.minimum(slots * timing.slot_s / timing.round_s, 1)
-            spared = self._jam(round, attackers, reach, busy, np.sign(busy))
-            links.chance *= spared[links.head]
-            for relayed in round.levels[1:]:
-                round.hop_chance[relayed] *= spared[round.next_hop[relayed]]
-        jammed = round.reception < 1 - round.scenario.channel.loss
-        noisy = attackers.acting[round.tally.noise_s[attackers.acting] > 0]
-        runs_with = round.network.runs_with
-        hurt = jammed & (round.tally.rank == 0) & runs_with(round.is_head)  # a head, or slotless
-        hurt[links.sender[jammed[links.head]]] = True
-        round.blame(noisy, hurt & runs_with(attackers.acting))
+            self._jam(round, attackers, reach, busy, np.sign(busy))
+        # Noise hurts a head, its members, and a node that it left without a slot.
+        source = attackers.memory["source"]
+        needed = round.is_head | ((round.tally["rank"] == 0) & (self.mode != "reactive"))
+        hurt = (source >= 0) & needed & round.alive & round.is_head.any()
+        culprits = jammers[source[hurt]]
+        hurt[links.sender[hurt[links.head]]] = True
+        round.blame(culprits, hurt)
 
-    def _reach(self, round: Round, attackers: Attackers) -> Heard:
-        ones = np.ones(len(attackers.acting))
-        signals = Signals(attackers.acting, round.network.place[attackers.acting], ones, ones)
-        return round.network.ground.listen(signals, self.radius)
+    def _reach(self, round: Round, jammers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each node, the row of the jammer that it hears most, or -1; and the noise's power."""
+        if round.scenario.channel.kind == "rssi":
+            return strongest(round, jammers)
+        source = round.network.nearest(jammers, self.radius)
+        source[jammers] = -1  # they pause for their own packets
+        return source, np.zeros(0)
 
     def _jam(
-        self, round: Round, attackers: Attackers, reach: Heard, on: np.ndarray, meets: np.ndarray
-    ) -> np.ndarray:
-        """Make noise for the share `on` of the round. Returns each node's chance to be spared."""
+        self,
+        round: Round,
+        attackers: Attackers,
+        reach: tuple[np.ndarray, np.ndarray],
+        on: np.ndarray,
+        meets: np.ndarray,
+    ) -> None:
+        """Make noise for the share `on` of the round, in which the share `meets` of packets fall."""
+        jammers, (source, power) = attackers.acting, reach
         seconds = on * round.scenario.timing.round_s * (self.strength > 0) * (self.radius > 0)
-        afforded = round.make_noise(attackers.acting, seconds, self.watts * self.strength)
-        destroys = self.strength * meets * afforded * (seconds > 0)
-        spared = 1 - destroys[reach.strongest] * (reach.signals > 0)  # the nearest jammer counts
-        round.reception *= spared
-        return spared
+        afforded = make_noise(round, jammers, seconds, self.watts * self.strength)
+        share = (meets * afforded * (seconds > 0))[source] * (source >= 0)  # the nearest's counts
+        if round.scenario.channel.kind == "rssi":
+            round.noise += self.strength * power * (share > 0)
+            round.noise_share = np.maximum(round.noise_share, share)
+        else:
+            round.reception *= 1 - self.strength * share
+        attackers.memory["source"] = np.where(share > 0, source, -1)

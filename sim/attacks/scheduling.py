@@ -30,7 +30,7 @@ class Scheduling(Attack):
             return
         rows = (round.among(heads)[links.head] & links.joined).nonzero()[0]
         if self.overlap < 1:
-            rows = rows[attackers.dice.draw(links.head[rows]) < self.overlap]
+            rows = rows[attackers.draw(links.identity[rows]) < self.overlap]
         links.slot[rows] = 1
         own = round.total(links.head[rows])[heads]
         round.schedules[heads] = own + (own < size[heads])  # the rest share the usual broadcast
@@ -39,7 +39,7 @@ class Scheduling(Attack):
         links, heads = round.links, attackers.acting
         collided = round.total(links.head, links.collided)[heads]
         victims = links.sender[links.collided & round.among(heads)[links.head]]
-        round.blame(heads[np.logical_or(collided, round.tally.sch_s[heads] > 1)], victims)
+        round.blame(heads[np.logical_or(collided, round.tally["sch_s"][heads] > 1)], victims)
         deaf = heads[collided == round.cluster_size[heads]]
         round.forward[deaf] = 0  # there is nothing to fuse
         if not self.listens:

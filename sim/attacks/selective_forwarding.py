@@ -4,7 +4,6 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Share, Whole
 
@@ -25,25 +24,17 @@ class SelectiveForwarding(Attack):
     def named_nodes(self) -> tuple[int, ...]:
         return super().named_nodes() + (self.targets or ())
 
-    def _chosen(self, network: Network, attackers: Attackers) -> np.ndarray:
-        """Whether each node is silenced. A run's are drawn when an attacker first acts in it."""
-        if self.targets is not None:
-            return np.isin(network.number, self.targets)
-        luck = attackers.memory.setdefault("luck", np.full(network.size, np.nan))
-        new = np.flatnonzero(np.isnan(luck) & network.runs_with(attackers.acting))
-        luck[new] = attackers.dice.draw(new)
-        return luck < self.sources
-
     def forward(self, round: Round, attackers: Attackers) -> None:
-        links, acting = round.links, round.among(attackers.acting)
-        chosen = self._chosen(round.network, attackers)
-        left_out = acting[links.head] & chosen[links.sender] & (links.sent > 0)
-        links.kept &= ~left_out
-        round.blame(links.head[left_out], links.sender[left_out])
-        # As a relay, it drops the packets of the chosen heads that hand theirs to it.
-        for heads in round.levels[1:]:
-            cut = heads[acting[round.next_hop[heads]] & chosen[heads]]
-            round.refused[cut] = True
-            round.blame(
-                round.next_hop[cut], np.union1d(cut, links.sender[np.isin(links.head, cut)])
+        if (chosen := attackers.memory.get("chosen")) is None:
+            luck = attackers.rng.random(round.network.size)
+            chosen = (
+                luck < self.sources
+                if self.targets is None
+                else round.among(np.array(self.targets, int))
             )
+            attackers.memory["chosen"] = chosen
+        links, acting = round.links, round.among(attackers.acting)
+        links.kept[acting[links.head] & chosen[links.sender]] = False
+        if round.scenario.protocol.multi_hop:  # as a relay, it drops what the chosen heads hand it
+            relay = round.next_hop
+            round.refused[(relay >= 0) & acting[relay] & chosen] = True

@@ -20,7 +20,7 @@ class Sybil(Attack):
     def join(self, round: Round, attackers: Attackers) -> None:
         rows = round.among(attackers.acting)[round.members].nonzero()[0]
         attackers.acting = round.members[rows]
-        round.links.forge(rows.repeat(self.identities), round.network.size)
+        round.links.forge(rows.repeat(self.identities))
 
     def link(self, round: Round, attackers: Attackers) -> None:
         links, sybil = round.links, round.among(attackers.acting)

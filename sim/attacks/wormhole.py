@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
-from wsnlab.sim.radio.hearing import Signals
+from wsnlab.sim.round.noise import strongest
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Share
 
@@ -23,14 +23,12 @@ class Wormhole(Attack):
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         network, pairs = round.network, attackers.nodes.reshape(-1, 2)
-        opened = attackers.dice.draw(pairs[:, 0]) < self.rate
+        opened = attackers.draw(pairs[:, 0]) < self.rate
         pairs = pairs[opened & network.alive[pairs].all(axis=1)]
         ends, far_ends = pairs.ravel(), pairs[:, ::-1].ravel()
         heads = round.is_head.nonzero()[0]
-        signals = Signals(heads, network.place[heads], network.fading[heads], np.ones(len(heads)))
-        heard = network.air.listen(signals, round.scenario.channel.range)
-        audible = heard.signals[far_ends] > 0
-        ends, replayed = ends[audible], heads[heard.strongest[far_ends[audible]]]
+        heard = strongest(round, heads)[0][far_ends]
+        ends, replayed = ends[heard >= 0], heads[heard[heard >= 0]]
         attackers.acting = ends[ends != replayed]
         round.replays = (
             np.concatenate([round.replays[0], attackers.acting]),

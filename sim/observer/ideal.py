@@ -1,123 +1,143 @@
-"""From rounds' tallies to records. Many rounds go at once, so that each NumPy call does more."""
+"""The ideal observer: it knows exactly what each node did, and writes that as its record."""
 
-from dataclasses import dataclass
+import math
+from typing import Any
 
 import numpy as np
 
+from wsnlab.sim.kernels import kernel, step
+from wsnlab.sim.radio.air import BASE, table
+from wsnlab.sim.radio.signals import delivery, rssi
+from wsnlab.sim.records.blocks import Block, Columns
 from wsnlab.sim.records.columns import COLUMNS
-from wsnlab.sim.round.network import BASE, Network
-from wsnlab.sim.round.state import Tally
-from wsnlab.sim.scenario.provenance import network_number
+from wsnlab.sim.round.network import Network
+from wsnlab.sim.round.state import Round
+from wsnlab.sim.scenario.provenance import network_number, site_number
 
-Table = dict[str, np.ndarray]
 CODES = 15  # spreading codes, which clusters take in the order of their ADVs
+GOOD_LINK_DB = 18.0  # above the sensitivity: `noise` is what such a link would lose
+
+_WIDEST_FIRST = sorted(COLUMNS, key=lambda column: not column.dtype.endswith("64"))
+RECORD = table(**{c.name: "int16" if c.role == "label" else c.dtype for c in _WIDEST_FIRST})
+ROUND = table(
+    **dict.fromkeys(("run", "round", "alive", "deaths", "heads", "attacking"), int),
+    **dict.fromkeys(("readings_sent", "readings_delivered"), int),
+    **dict.fromkeys(("total_delay", "energy_spent", "energy_left"), float),
+    **dict.fromkeys(("honest_alive", "honest_deaths", "honest_sent", "honest_delivered"), int),
+    **dict.fromkeys(("honest_served", "honest_energy"), float),
+)
 
 
-@dataclass(frozen=True)
-class Block:
-    """Whole rounds of one run. `label` holds places in the scenario's labels."""
+class Observer:
+    """Gathers the records of up to `rounds` rounds into a block."""
 
-    records: Table
-    rounds: Table
+    def __init__(self, network: Network, rounds: int) -> None:
+        scenario, self._network, self._rounds = network.scenario, network, rounds
+        self._origin = (
+            network_number(scenario.seed, network.run),
+            site_number(scenario),
+            network.run,
+        )
+        self.rounds = 0
 
+    def watch(self, round: Round) -> None:
+        """Add a round that has ended."""
+        network = self._network
+        if not self.rounds:
+            self._records, self._rows = np.empty(self._rounds * network.size, RECORD), 0
+            self._totals = np.zeros(self._rounds, ROUND)
+        self._rows = _record(
+            network.world, network.rows, round.plan, round.tally, round.clusters,
+            self._records, self._rows, self._totals, self.rounds, *self._origin,
+        )  # fmt: skip
+        self.rounds += 1
 
-def record(
-    network: Network, place: int, compromised: np.ndarray, first: int, tallies: list[Tally]
-) -> Block:
-    """The records of the run at this place, for consecutive rounds from `first`."""
-    scenario, radio, part = network.scenario, network.scenario.radio, network.part(place)
-    initial = network.initial_energy
-    table = np.concatenate([tally.table[:, part] for tally in tallies], axis=1)
-    living = table[0] > 0
-    cell = living.nonzero()[0]
-    step, node = np.divmod(cell, network.run_size)
-    of = dict(zip(Tally.NAMES, table if living.all() else table.take(cell, axis=1), strict=True))
-
-    member, is_head = of["member"] > 0, of["is_ch"] > 0
-    leader = np.where(member, of["head"].astype(int), node)
-    lead = (living.cumsum() - 1)[cell - node + leader]  # the row of its head, or its own
-    apart = np.abs(network.place[part][node] - network.place[part][leader])
-    farthest = np.zeros(len(node))
-    np.maximum.at(farthest, lead, apart)
-    mean = np.bincount(lead, apart, len(node)) / np.maximum(np.bincount(lead, member, len(node)), 1)
-
-    sent_share = of["sent_up"] / np.maximum(of["taken"], 1)
-    accepted = np.where(member, of["accepted"], of["taken"])
-    onward = of["hop_arrived"] / np.maximum(of["hop_sent"], 1) * (1 - of["lost_later"])
-    delivered = np.rint(accepted * (sent_share * onward)[lead])
-    # Bit 1: it dropped packets of its own; 2: of others; 4: a relay on its route did.
-    withheld = of["withheld"].astype(int)
-    robbed = (withheld[lead] & np.where(member, 5, 4) > 0) & (of["taken"] > 0)
-    control = of["adv_s"] + of["join_s"] + of["sch_s"]
-    data = of["data_s"] + of["sent_up"] + of["relay_s"]
-    of |= {
-        "network": np.full(len(node), network_number(scenario.seed, network.runs[place])),
-        "site": np.full(len(node), network.site),
-        "run": np.full(len(node), network.runs[place]),
-        "round": first + step,
-        "time": (first + step) * scenario.timing.round_s,
-        "node": node,
-        "head": np.where(member | is_head, leader, BASE),
-        "x": network.x[part][node],
-        "y": network.y[part][node],
-        "dist_to_ch": apart,
-        "send_code": (of["advert"].astype(int) % CODES + 1) * member,
-        "data_s": of["data_s"] + of["sent_up"] * ~is_head,
-        "data_r": of["data_r"] + of["overheard"] * ~is_head,
-        "data_sent_to_bs": of["sent_up"],
-        "dist_ch_to_bs": network.to_base[part][node] * (of["sent_up"] > 0),
-        "expended_energy": of["energy_before"] - of["energy_left"],
-        "rssi": np.where(member, scenario.channel.rssi(of["seems"]), 0),
-        "max_dist_to_ch": farthest[lead],
-        "mean_dist_to_ch": mean[lead],
-        "readings_forwarded": np.rint((of["fused"] + of["taken"]) * sent_share),
-        "airtime": control * radio.airtime(radio.control_bytes)
-        + data * radio.airtime(radio.data_bytes)
-        + of["noise_s"],
-        "noise": 1 - of["reception"],
-        "compromised": compromised[part][node],
-        "effective": (of["effective"] > 0) | (withheld & 3 > 0),
-        "victim": (of["victim"] > 0) | robbed,
-        "readings_sent": of["taken"],
-        "readings_delivered": delivered,
-    }
-    records = {
-        c.name: of[c.name].astype("int16" if c.role == "label" else c.dtype, copy=False)
-        for c in COLUMNS
-    }
-    if (own := initial[part] != network.rated_energy[part]).any():
-        # An attacker's own energy would give it away. It reports as if it changed usual batteries.
-        rows = own[node] & (of["energy_left"] > 0)
-        rated, left = network.rated_energy[part][node[rows]], of["energy_left"].copy()
-        left[rows] = rated - (initial[part][node[rows]] - left[rows]) % rated
-        records["energy_left"] = left
-
-    # A member's reading waits for the head's first spare slot, and every hop takes one slot.
-    waits = (of["frame_slots"][lead] - scenario.timing.spare_slots - of["rank"] + 1) * member
-    delay = delivered * (waits + of["hops"][lead]) * scenario.timing.slot_s
-    starts = np.searchsorted(step, np.arange(len(tallies)))
-
-    def by_round(values: np.ndarray, dtype: type = int) -> np.ndarray:
-        return np.add.reduceat(values, starts, dtype=float).astype(dtype)
-
-    rounds = {
-        "run": np.full(len(tallies), network.runs[place]),
-        "round": first + np.arange(len(tallies)),
-        "alive": np.diff(starts, append=len(node)),
-        "deaths": by_round(of["energy_left"] == 0),
-        "heads": by_round(is_head),
-        "attacking": by_round(of["label"] > 0),
-        "readings_sent": by_round(of["taken"]),
-        "readings_delivered": by_round(delivered),
-        "total_delay": by_round(delay, float),
-        "energy_spent": by_round(of["expended_energy"], float),
-        "energy_left": by_round(of["energy_left"], float),
-    }
-    return Block(records, rounds)
+    def take(self) -> Block:
+        """The rounds so far. The next one starts a new block."""
+        records, totals, self.rounds = self._records[: self._rows], self._totals[: self.rounds], 0
+        rounds: Columns = {name: totals[name] for name in ROUND.names or ()}
+        return Block({column.name: records[column.name] for column in COLUMNS}, rounds)
 
 
-def stack(tables: list[Table]) -> Table:
-    """Tables with the same columns, one after another."""
-    if len(tables) == 1:
-        return tables[0]
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+@kernel
+def _record(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    records: np.ndarray,
+    rows: int,
+    totals: np.ndarray,
+    rounds: int,
+    network: int,
+    site: int,
+    run: int,
+) -> int:
+    """Write a record for each node that began the round alive. Returns the rows used so far."""
+    world = worlds[0]
+    total = totals[rounds]
+    total.run, total.round = run, world.round
+    for number in range(len(tally)):
+        node, own, did, row = nodes[number], plan[number], tally[number], records[rows]
+        if not did.energy_before:
+            continue
+        rows += 1
+        leader = did.head if did.member else number
+        cluster = clusters[leader]
+        row.network, row.site, row.run, row.round = network, site, run, world.round
+        row.time, row.node, row.x, row.y = world.round * world.round_s, number, node.x, node.y
+        row.head, row.is_ch = leader if did.member or own.is_head else BASE, own.is_head
+        row.dist_to_ch, row.max_dist_to_ch = did.to_head, cluster.farthest
+        row.mean_dist_to_ch = cluster.total_metres / max(cluster.chosen, 1)
+        row.adv_s, row.adv_r, row.adv_power = did.adv_s, did.adv_r, did.adv_power
+        row.rssi = rssi(world, did.advert_apparent) if did.member else 0.0
+        row.join_s, row.join_r, row.sch_s, row.sch_r = did.join_s, did.join_r, did.sch_s, did.sch_r
+        row.rank, row.send_code = did.rank, did.advert % CODES + 1 if did.member else 0
+        # As in WSN-DS, a node without a head counts its packets for the base as data too.
+        row.data_s = did.data_s + (0 if own.is_head else did.sent_up)
+        row.data_r = did.data_r + (0 if own.is_head else did.overheard)
+        row.data_sent_to_bs, row.dist_ch_to_bs = did.sent_up, node.to_base if did.sent_up else 0.0
+        row.readings_forwarded, row.hops = did.readings_forwarded, did.hops
+        row.relay_r, row.relay_s = did.relay_r, did.relay_s
+        row.airtime = min(did.airtime + did.noise_s, world.round_s)  # it has one transmitter
+        row.noise = 1 - delivery(world, world.sensitivity + GOOD_LINK_DB, 1.0, own)
+        row.expended_energy = did.energy_before - did.energy_left
+        row.energy_left = _battery(node, did.energy_left)
+        row.label, row.compromised, row.faulty = did.label, node.compromised, did.faulty
+        row.effective, row.victim = did.effective and did.label > 0, did.victim
+        row.readings_sent, row.readings_delivered = did.readings_due, did.readings_delivered
+
+        # A member's reading waits for the head's first spare slot, and every hop takes one slot.
+        waits = cluster.size - did.rank + 1 if did.member else 0
+        total.total_delay += did.readings_delivered * (waits + tally[leader].hops) * world.slot_s
+        total.energy_left += did.energy_left
+        _add(total, row, node.honest)
+    return rows
+
+
+@step
+def _battery(node: Any, left: float) -> float:
+    """An attacker's own store would give it away. It reports as if it changed usual batteries."""
+    if node.initial_energy == node.rated_energy or not left:
+        return left
+    spent = node.initial_energy - left
+    return node.rated_energy * (math.floor(spent / node.rated_energy) + 1) - spent
+
+
+@step
+def _add(total: Any, row: Any, honest: bool) -> None:
+    total.alive += 1
+    total.deaths += row.energy_left == 0
+    total.heads += row.is_ch
+    total.attacking += row.label > 0
+    total.readings_sent += row.readings_sent
+    total.readings_delivered += row.readings_delivered
+    total.energy_spent += row.expended_energy
+    if honest:
+        total.honest_alive += 1
+        total.honest_deaths += row.energy_left == 0
+        total.honest_sent += row.readings_sent
+        total.honest_delivered += row.readings_delivered
+        total.honest_served += row.readings_delivered / max(row.readings_sent, 1)
+        total.honest_energy += row.expended_energy

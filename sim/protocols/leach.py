@@ -3,8 +3,13 @@
 import numpy as np
 from pydantic import Field
 
+from wsnlab.sim.kernels import kernel
 from wsnlab.sim.protocols.base import Protocol
+from wsnlab.sim.radio.air import table
+from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.state import Round
+
+TURN = table(weight=float, epoch_start=int, served=bool)
 
 
 class Leach(Protocol):
@@ -16,20 +21,49 @@ class Leach(Protocol):
         default=False, description="Want fewer heads as nodes die, as the paper of 2000 does"
     )
 
+    def weights(self, network: Network) -> np.ndarray:
+        """How often each node's turn comes, against the others'."""
+        return np.ones(network.size)
+
     def elect(self, round: Round) -> np.ndarray:
-        network, memory = round.network, round.network.memory
-        if not memory:
-            memory.update(waiting=np.ones(network.size, bool), epoch_start=1)
-        waiting = network.per_run(memory["waiting"])
-        # Columns, with a row for each run. Shunned nodes cannot serve.
-        alive = network.per_run(round.alive).sum(axis=1, keepdims=True)
-        living = np.maximum(alive - len(round.shunned), 1)
-        wanted = self.head_share * (living if self.share_of_living else network.run_size)
-        into_epoch = round.number - memory["epoch_start"]
-        into_epoch *= into_epoch < np.floor(living / wanted + 1e-9)
-        memory["epoch_start"] = round.number - into_epoch
-        waiting |= into_epoch == 0
-        threshold = wanted / (living - wanted * into_epoch)
-        heads = waiting & (network.per_run(network.election_dice.draw(network.nodes)) < threshold)
-        waiting ^= heads
-        return heads.ravel()
+        network, turns = round.network, round.network.memory.get("leach turns")
+        if turns is None:
+            turns = network.memory["leach turns"] = np.zeros(network.size, TURN)
+            turns["weight"], turns["epoch_start"] = self.weights(network), round.number
+        luck, heads = network.election_dice.draw(network.nodes), np.empty(network.size, bool)
+        _take_turns(
+            round.number,
+            self.head_share,
+            self.share_of_living,
+            network.rows,
+            round.plan,
+            turns,
+            luck,
+            heads,
+        )
+        return heads
+
+
+@kernel
+def _take_turns(
+    number: int,
+    share: float,
+    of_living: bool,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    turns: np.ndarray,
+    luck: np.ndarray,
+    heads: np.ndarray,
+) -> None:
+    living, weight = 0, 0.0
+    for node in range(len(turns)):
+        if nodes[node].energy > 0 and not plan[node].shunned:  # shunned nodes cannot serve
+            living, weight = living + 1, weight + turns[node].weight
+    wanted = share * (max(living, 1) if of_living else len(turns))
+    for node in range(len(turns)):
+        turn = turns[node]
+        epoch = weight / (wanted * turn.weight)  # N / k, where all weigh the same
+        if number - turn.epoch_start >= int(epoch + 1e-9):
+            turn.epoch_start, turn.served = number, False
+        heads[node] = not turn.served and luck[node] * (epoch - (number - turn.epoch_start)) < 1
+        turn.served |= heads[node]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from wsnlab.sim.protocols.base import Protocol
-from wsnlab.sim.radio.hearing import Signals
 from wsnlab.sim.round.state import Round
 
 STEPS = 2  # of k-medoids, which stands in for the paper's simulated annealing
@@ -16,29 +15,23 @@ class LeachC(Protocol):
 
     def elect(self, round: Round) -> np.ndarray:
         network, radio = round.network, round.scenario.radio
-        report = radio.sending(radio.control_bytes, network.base_metres) + network.control_in
-        network.pay(round.alive, report)
+        metres = np.minimum(network.to_base, round.scenario.channel.base_range or np.inf)
+        network.pay(
+            1, radio.sending(radio.control_bytes, metres) + radio.receiving(radio.control_bytes)
+        )
         living = network.energy.nonzero()[0]
         if not len(living):
             return round.among(living)
         # The base takes no battery to be larger than the one that the node was deployed with.
-        energy, run = (
-            np.minimum(network.energy, network.rated_energy)[living],
-            network.run_of[living],
-        )
-        mean = np.bincount(run, energy)[run] / np.bincount(run)[run]
-        able = living[energy >= mean * (1 - 1e-12)]
+        energy = np.minimum(network.energy, network.rated_energy)[living]
+        able = living[energy >= energy.mean() * (1 - 1e-12)]
         if len(round.shunned) and len(trusted := np.setdiff1d(able, round.shunned)):
             able = trusted
-        wanted = max(1, int(self.head_share * network.run_size + 0.5))
-        luck = np.where(round.among(able), network.election_dice.draw(network.nodes), np.inf)
-        first = network.per_run(luck).argsort(axis=1)[:, :wanted]
-        heads = np.take_along_axis(network.per_run(network.nodes), first, axis=1).ravel()
-        heads = heads[luck[heads] < 1]
-        ones, x, y = np.ones(len(heads)), network.x[living], network.y[living]
+        wanted = max(1, int(self.head_share * network.size + 0.5))
+        heads = able[network.election_dice.draw(able).argsort()[:wanted]]
+        x, y = network.x[living], network.y[living]
         for _ in range(STEPS):
-            signals = Signals(heads, network.place[heads], ones, ones)
-            cluster = network.ground.listen(signals, 1e10).strongest
+            cluster = network.nearest(heads)
             cluster[heads] = np.arange(len(heads))
             of = cluster[living]
             centre = (np.bincount(of, x) + 1j * np.bincount(of, y)) / np.bincount(of)

@@ -1,123 +1,202 @@
-"""Listening in networks of any size, without comparing every node with every sender."""
+"""A scenario's radio and channel, laid out as the kernels take them.
+
+Strength is kept as an *apparent* squared distance: how far away the sender would be if there
+were no shadowing and it sent at the usual power. Comparing those needs no logarithm.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import cached_property
+from functools import cache
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wsnlab.sim.radio.hearing import Heard, Listeners, Noise, Signals
-from wsnlab.sim.round.dice import Dice, by_run
+from wsnlab.sim.radio.radios import ACK_BYTES, LEVELS
 
-MOST_PAIRS = 120_000  # a matrix of listeners by signals that stays in the processor's cache
-RIVALS = 12  # signals kept as a tile's candidates, so that losing the strongest leaves a choice
+if TYPE_CHECKING:
+    from wsnlab.sim.scenario.scenario import Scenario
+
+BASE = -1  # the base station, where a node's number is expected. It is the last row of a table.
+QUANTILES = 1024  # of the normal distribution, from which a link's shadowing is drawn
+NOISE_FLOOR_DB = -1.0  # against the sensitivity
+
+
+def table(**fields: Any) -> np.dtype:
+    """The type of a table's rows. A kernel reads `row.name`, and Python `rows["name"]`."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+WORLD = table(
+    # The round that is being played
+    run_key=int,
+    key=int,
+    round=int,
+    logged=int,  # packets in its trace so far
+    uplinks=int,  # packets sent towards the base so far
+    # Joules
+    control_out=float,
+    control_in=float,
+    control_amplifier=float,  # the part of control_out that grows with a gain
+    reading_in=float,  # for a head to take in a member's reading
+    data_in=float,  # for a node to wake up for another's packet
+    fusing=float,
+    ack_out=float,
+    ack_in=float,
+    setup_listening=float,
+    slot_listening=float,
+    standby=float,
+    levels=int,
+    level_db=(float, len(LEVELS)),
+    level_joules=(float, len(LEVELS)),
+    target_dbm=float,
+    free_space=float,
+    multipath=float,
+    crossover=float,
+    overhearing=bool,
+    # Time
+    control_s=float,
+    data_s=float,
+    ack_s=float,
+    round_s=float,
+    setup_s=float,
+    slot_s=float,
+    steady_slots=float,
+    spare_slots=int,
+    direct_slots=int,
+    frames=int,  # 0: as many as fit
+    most_adverts=int,
+    # The channel
+    by_rssi=bool,
+    rssi_1m=float,
+    exponent=float,
+    sensitivity=float,
+    nearest=float,  # the apparent squared distance within which a signal grows no stronger
+    range=float,  # apparent squared distances
+    base_range=float,
+    reception=float,
+    burst=float,
+    retries=int,
+    shadowed=bool,
+    link_stretch=(float, QUANTILES),
+    direction_stretch=(float, QUANTILES),
+    least_stretch=float,
+    base_node=int,  # whose measured links stand for the base's
+    # Nodes are listed by strip of the field, and from left to right within a strip
+    left=float,
+    bottom=float,
+    strip_width=float,
+    strip_height=float,
+    strips=int,
+)
+LISTENER = table(
+    order=float,
+    x=float,
+    y=float,
+    shadow=float,
+    node=np.int32,
+    # What it hears of some broadcasts
+    strongest=np.int32,  # its row among them, or -1
+    apparent=float,
+    signals=np.int32,
+    copies=np.int32,
+    reception=float,
+)
+MEASURED = table(receiver=int, apparent=float, quality=float)  # delivery, over the curve's
+SIGNAL = table(listener=int, apparent=float, quality=float)
 
 
 class Air:
-    """What lies between the nodes. `place` and `fading` have a row for each run."""
+    """`nodes` has the base as its last row. This fills in where each node is listed."""
 
-    def __init__(self, place: np.ndarray, fading: np.ndarray) -> None:
-        self.place, self.fading = place, fading
+    def __init__(self, scenario: Scenario, nodes: np.ndarray) -> None:
+        self.world = np.zeros(1, WORLD)  # as a table of one row, which numba takes fastest
+        for part in (_energy_and_time(scenario), _channel(scenario, nodes)):
+            for name, value in part.items():
+                self.world[name] = value
+        self.listeners = self._listed(nodes[:BASE])
+        self.measured = self._measured(scenario, nodes)
+        self.signals = np.empty(len(nodes), SIGNAL)  # room for all who hear one sender
 
-    @cached_property
-    def _listeners(self) -> Listeners:
-        return Listeners(self.place, self.fading)
+    def _listed(self, nodes: np.ndarray) -> np.ndarray:
+        world, x, y = self.world[0], nodes["x"], nodes["y"]
+        world["left"], world["bottom"], world["strip_width"] = x.min(), y.min(), np.ptp(x) + 1
+        world["strip_height"] = max(world["range"] ** 0.5 / 2, np.ptp(y) / len(x) ** 0.5)
+        strip = (y - world["bottom"]) // world["strip_height"]
+        world["strips"] = strip.max() + 1
+        order = strip * world["strip_width"] + x - world["left"]
+        listed, listeners = order.argsort(kind="stable"), np.zeros(len(x), LISTENER)
+        listeners["order"], listeners["node"] = order[listed], listed
+        for name in ("x", "y", "shadow"):
+            listeners[name] = nodes[name][listed]
+        nodes["listener"][listed] = np.arange(len(x))
+        return listeners
 
-    @cached_property
-    def _tiles(self) -> list[Tile]:
-        nodes = np.arange(self.place.shape[1])
-        return [Tile(nodes, *run) for run in zip(self.place, self.fading, strict=True)]
-
-    def listen(
-        self,
-        signals: Signals,
-        metres: float,
-        reception: np.ndarray | None = None,
-        dice: Dice | None = None,
-    ) -> Heard:
-        """What each node hears within `metres`, given its chance of `reception`."""
-        runs, size = self.place.shape
-        if not len(signals.sender):
-            return Heard.nothing(runs * size)
-        noise: dict[int, Noise] = {}
-        if reception is not None and dice:
-            chances = reception.reshape(runs, size)
-            lossy = np.flatnonzero(chances.min(axis=1) < 1).tolist()
-            noise = {run: (chances[run], dice.generators[run]) for run in lossy}
-        group, number = np.divmod(signals.sender, size)
-        if size * np.bincount(group).max() <= MOST_PAIRS:
-            return self._listeners.compare(signals, group, number, metres, noise)
-
-        parts, order = [Heard.nothing(size)] * runs, np.arange(len(group))
-        for run, rows, _ in by_run(signals.sender, size):
-            local = replace(signals, sender=number).take(rows)
-            parts[run] = heard = self._tiles[run].listen(local, metres, noise.get(run))
-            heard.strongest = order[rows][heard.strongest]
-        return Heard.joined(parts)
+    def _measured(self, scenario: Scenario, nodes: np.ndarray) -> np.ndarray:
+        channel = scenario.channel
+        if not channel.links:
+            return np.empty(0, MEASURED)
+        sender, receiver, delivery, rssi = np.array(sorted(channel.links)).T
+        measured = np.empty(len(sender), MEASURED)
+        # A link that was heard at all lies on the curve, however weak it was measured.
+        rssi = np.maximum(rssi, channel.sensitivity_dbm + 1)
+        measured["receiver"], measured["apparent"] = (
+            receiver,
+            channel.stretch(rssi - channel.rssi_1m),
+        )
+        measured["quality"] = delivery / channel.delivery(rssi)
+        nodes["first_link"] = sender.searchsorted(np.arange(len(nodes)))
+        self.world["base_node"] = nodes["to_base"][:BASE].argmin()
+        return measured
 
 
-class Tile:
-    """Nodes that stand together, in order. A tile too large for one matrix asks its two halves."""
+def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
+    radio, timing, metres = scenario.radio, scenario.timing, scenario.channel.range
+    costs = radio.costs(metres, timing.setup_s * scenario.protocol.clusters, timing.slot_s)
+    if scenario.channel.kind == "range":
+        costs["levels"] = 1  # a lower level would cost less and be heard as well
+    return costs | {
+        "control_out": radio.sending(radio.control_bytes, metres),
+        "data_in": radio.receiving(radio.data_bytes),
+        "ack_out": radio.sending(ACK_BYTES, metres),
+        "ack_in": radio.receiving(ACK_BYTES),
+        "standby": radio.standby * timing.round_s,
+        "control_s": radio.airtime(radio.control_bytes),
+        "data_s": radio.airtime(radio.data_bytes),
+        "ack_s": radio.airtime(ACK_BYTES),
+        **timing.model_dump(
+            include={"round_s", "setup_s", "slot_s", "spare_slots", "direct_slots"}
+        ),
+        "steady_slots": timing.steady_slots,
+        "frames": timing.frames or 0,
+        "most_adverts": timing.most_adverts or 2**31 - 1,
+    }
 
-    def __init__(self, nodes: np.ndarray, place: np.ndarray, fading: np.ndarray) -> None:
-        self.nodes, self.place, self.fading = nodes, place, fading
 
-    @cached_property
-    def _box(self) -> tuple[complex, float, float]:
-        """The centre, half the width and half the height."""
-        x, y = self.place[self.nodes].real, self.place[self.nodes].imag
-        return complex(x.max() + x.min(), y.max() + y.min()) / 2, np.ptp(x) / 2, np.ptp(y) / 2
+def _channel(scenario: Scenario, nodes: np.ndarray) -> dict[str, Any]:
+    channel, rssi_1m = scenario.channel, scenario.channel.rssi_1m + scenario.radio.gain_db
+    by_rssi = channel.kind == "rssi"
+    reach = channel.stretch(channel.sensitivity_dbm - rssi_1m) if by_rssi else channel.range**2
+    link = channel.stretch(_quantiles() * channel.shadowing_db * (1 - channel.node_share) ** 0.5)
+    direction = channel.stretch(_quantiles() * channel.asymmetry_db / 2)
+    return {
+        "by_rssi": by_rssi,
+        "rssi_1m": rssi_1m,
+        "exponent": channel.path_loss_exponent,
+        "sensitivity": channel.sensitivity_dbm,
+        "nearest": channel.stretch(-channel.rssi_1m) if by_rssi else 1,
+        "range": reach,
+        "base_range": reach if by_rssi else (channel.base_range or np.inf) ** 2,
+        "reception": 1 - channel.loss,
+        "burst": channel.burst,
+        "retries": channel.retries,
+        "shadowed": link[0] != 1 or direction[0] != 1,
+        "link_stretch": link,
+        "direction_stretch": direction,
+        "least_stretch": link.min() * direction.min() * nodes["shadow"].min(),
+    }
 
-    @cached_property
-    def _halves(self) -> list[Tile]:
-        _, width, height = self._box
-        along = (self.place.real if width > height else self.place.imag)[self.nodes]
-        halves = np.array_split(self.nodes[along.argsort(kind="stable")], 2)
-        return [Tile(np.sort(half), self.place, self.fading) for half in halves]
 
-    @cached_property
-    def _unsplit(self) -> np.ndarray:
-        """Where each of this tile's nodes is among its halves' nodes."""
-        return np.concatenate([half.nodes for half in self._halves]).argsort()
-
-    @cached_property
-    def _listeners(self) -> Listeners:
-        return Listeners(self.place[None, self.nodes], self.fading[None, self.nodes])
-
-    def listen(self, signals: Signals, metres: float, noise: Noise | None = None) -> Heard:
-        """What each node of this tile hears within `metres`. `noise` covers the whole run."""
-        size = len(self.nodes)
-        if not len(signals.sender):
-            return Heard.nothing(size)
-        if size * len(signals.sender) > MOST_PAIRS and size > 16:
-            parts = [half._sift(signals, metres, noise) for half in self._halves]
-            return Heard.joined(parts, self._unsplit)
-        row = np.minimum(self.nodes.searchsorted(signals.sender), size - 1)
-        own = np.where(self.nodes[row] == signals.sender, row, -1)
-        here = {0: (noise[0][self.nodes], noise[1])} if noise else {}
-        return self._listeners.compare(signals, np.zeros(len(own), int), own, metres, here)
-
-    def _sift(self, signals: Signals, metres: float, noise: Noise | None) -> Heard:
-        """Leave out what no node here hears, and only count what all hear but none would choose."""
-        centre, width, height = self._box
-        offset = signals.place - centre
-        dx, dy = np.abs(offset.real), np.abs(offset.imag)
-        near = (np.maximum(dx - width, 0) ** 2 + np.maximum(dy - height, 0) ** 2) * signals.stretch
-        far = ((dx + width) ** 2 + (dy + height) ** 2) * signals.stretch
-        fading = self.fading[self.nodes]
-        rival = min(RIVALS if noise else 1, len(far) - 1)
-        outshone = near > np.partition(far, rival)[rival] + 1e-3
-        background = outshone & (far * fading.max() < metres**2 * (1 - 1e-9))
-        rows = ((near * fading.min() <= metres**2 * (1 + 1e-9)) & ~background).nonzero()[0]
-        heard = self.listen(signals.take(rows), metres, noise)
-        if len(rows):
-            heard.strongest = rows[heard.strongest]
-        if count := np.count_nonzero(background):
-            found = np.full(len(self.nodes), count)
-            if noise:
-                reception, rng = noise
-                found = rng.binomial(count, reception[self.nodes]) * (heard.signals > 0)
-            heard.signals += found
-            heard.copies += np.rint(found * signals.copies[background].mean())
-        return heard
+@cache
+def _quantiles() -> np.ndarray:
+    return np.array([NormalDist().inv_cdf((k + 0.5) / QUANTILES) for k in range(QUANTILES)])

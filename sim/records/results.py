@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsnlab.sim.observer.ideal import Table
+from wsnlab.sim.records.blocks import Columns
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Results:
 
     run: int
     rounds: int
-    first_death: int | None  # the round in which it happened
+    first_death: int | None  # the round in which it happened, among honest nodes
     half_death: int | None
     last_death: int | None
     readings_sent: int
@@ -23,46 +23,75 @@ class Results:
     delay: float | None  # mean seconds from a reading's slot to the base
     energy_spent: float  # joules
     energy_per_reading: float | None  # joules for each delivered
+    # The same sums over honest nodes alone
+    honest_sent: int
+    honest_delivered: int
+    honest_energy: float
+    honest_served: float  # over their rounds, the share of each round's readings that arrived
 
 
 @dataclass(frozen=True)
 class Harm:
-    """One run with an attack, beside the same run without it."""
+    """One run with an attack, beside the same run in which the attackers behave well."""
 
     attack: str  # its kind, or "all"
-    # Each is the attacked run's figure over the spared run's, less 1.
-    throughput: float | None
+    harm: float | None  # the headline: see `harm_of`
+    # For honest nodes, the attacked run's figure over the spared run's, less 1.
+    throughput: float | None  # readings delivered in the scenario's rounds, however long it lived
     delivery_ratio: float | None
     energy_per_reading: float | None
     attacked: Results
     spared: Results
 
 
+def harm_of(attacked: list[Results], spared: list[Results]) -> float | None:
+    """The share of their service that honest nodes lost, for each joule: from 0 to 1.
+
+    Service is the lower of rounds served and readings delivered. A dead node serves no rounds,
+    so killing cannot lower the harm. No gain counts, so neither can the readings of extra heads.
+    """
+
+    def sums(name: str) -> tuple[float, float]:
+        return sum(getattr(run, name) for run in attacked), sum(
+            getattr(run, name) for run in spared
+        )
+
+    served, delivered, energy = map(sums, ("honest_served", "honest_delivered", "honest_energy"))
+    if not delivered[1]:
+        return None
+    service = min(1, served[0] / served[1], delivered[0] / delivered[1])
+    return 1 - service * (energy[1] / energy[0] if energy[0] > energy[1] else 1)
+
+
 def compare(attack: str, attacked: Results, spared: Results) -> Harm:
     """The harm that turned the second run into the first."""
 
-    def change(name: str) -> float | None:
-        now, before = getattr(attacked, name), getattr(spared, name)
+    def change(total: str, per: str | None = None) -> float | None:
+        now, before = (
+            _ratio(getattr(run, total), getattr(run, per) if per else 1)
+            for run in (attacked, spared)
+        )
         return now / before - 1 if before and now is not None else None
 
     return Harm(
         attack,
-        change("throughput"),
-        change("delivery_ratio"),
-        change("energy_per_reading"),
+        harm_of([attacked], [spared]),
+        change("honest_delivered"),
+        change("honest_delivered", "honest_sent"),
+        change("honest_energy", "honest_delivered"),
         attacked,
         spared,
     )
 
 
-def summarise(rounds: Table, round_s: float) -> Results:
+def summarise(rounds: Columns, round_s: float) -> Results:
     """The results of one run, from its table of rounds."""
-    dead, nodes = rounds["deaths"].cumsum(), rounds["alive"][0]
+    dead, nodes = rounds["honest_deaths"].cumsum(), rounds["honest_alive"][0]
     sent, delivered = int(rounds["readings_sent"].sum()), int(rounds["readings_delivered"].sum())
     energy = float(rounds["energy_spent"].sum())
 
     def round_of(deaths: float) -> int | None:
-        return int(np.searchsorted(dead, deaths)) + 1 if dead[-1] >= deaths else None
+        return int(np.searchsorted(dead, deaths)) + 1 if 0 < deaths <= dead[-1] else None
 
     return Results(
         run=int(rounds["run"][0]),
@@ -72,9 +101,17 @@ def summarise(rounds: Table, round_s: float) -> Results:
         last_death=round_of(nodes),
         readings_sent=sent,
         readings_delivered=delivered,
-        delivery_ratio=delivered / sent if sent else None,
+        delivery_ratio=_ratio(delivered, sent),
         throughput=delivered / (len(dead) * round_s),
-        delay=float(rounds["total_delay"].sum()) / delivered if delivered else None,
+        delay=_ratio(float(rounds["total_delay"].sum()), delivered),
         energy_spent=energy,
-        energy_per_reading=energy / delivered if delivered else None,
+        energy_per_reading=_ratio(energy, delivered),
+        honest_sent=int(rounds["honest_sent"].sum()),
+        honest_delivered=int(rounds["honest_delivered"].sum()),
+        honest_energy=float(rounds["honest_energy"].sum()),
+        honest_served=float(rounds["honest_served"].sum()),
     )
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
 from wsnlab.sim.attacks.adversary import check_regions
-from wsnlab.sim.engine import Engine, RunStream
-from wsnlab.sim.observer.ideal import Block, stack
+from wsnlab.sim.engine import Engine
+from wsnlab.sim.records.blocks import Block, RunStream, stack
 from wsnlab.sim.records.results import Harm, Results, compare, summarise
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.scenario import Scenario
@@ -20,10 +18,9 @@ from wsnlab.sim.scenario.section import ScenarioError
 if TYPE_CHECKING:
     import pandas as pd
 
-BATCH_NODES = 4_000  # side by side: enough to outweigh the cost of calling NumPy
-BATCH_ROWS = 300_000  # that runs side by side may hold in memory; longer runs stream, one by one
+WORKER_ROWS = 200_000  # that a worker plays at a time; much longer runs stream, one by one
 WORTH_WORKERS = 4_000_000  # with fewer rows, starting workers takes longer than they save
-MOST_WORKERS = 8  # each holds a batch, and more would only wait for the reader
+MOST_WORKERS = 8  # each holds its rows, and more would only wait for the reader
 
 
 @dataclass(frozen=True)
@@ -84,61 +81,47 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
             return
 
 
-def _batches(scenario: Scenario, runs: range) -> list[range]:
-    """These runs, in equal groups to play side by side."""
-    nodes = scenario.network.nodes
-    most = min(BATCH_NODES // nodes, BATCH_ROWS // (nodes * scenario.rounds))
-    most = max(most, 1) if scenario.shares_arrays else 1
-    size = math.ceil(len(runs) / math.ceil(len(runs) / most))
-    return [runs[first : first + size] for first in range(0, len(runs), size)]
-
-
 def _whole_runs(scenario: Scenario, jobs: int | None) -> Iterator[RunStream]:
-    runs, run_rows = scenario.fewest_runs, scenario.network.nodes * scenario.rounds
-    # If nodes die, `records` takes more runs than the fewest.
-    starts = count(0, runs) if scenario.records else [0]
-    batches = (
-        batch for start in starts for batch in _batches(scenario, range(start, start + runs))
-    )
-    if jobs == 1 or run_rows > 2 * BATCH_ROWS or run_rows * runs < WORTH_WORKERS:
-        for batch in batches:
-            yield from Engine(scenario, batch).runs()
+    run_rows = scenario.network.nodes * scenario.rounds
+    runs = count() if scenario.records else iter(range(scenario.runs))  # deaths make more needed
+    if jobs == 1 or run_rows > 2 * WORKER_ROWS or run_rows * scenario.fewest_runs < WORTH_WORKERS:
+        yield from (Engine(scenario, run).stream() for run in runs)
         return
 
     from joblib import Parallel, cpu_count, delayed
 
-    workers = min(jobs or cpu_count(), cpu_count(), MOST_WORKERS)
+    workers, each = min(jobs or cpu_count(), cpu_count(), MOST_WORKERS), 1 + WORKER_ROWS // run_rows
     with Parallel(workers) as parallel:
         # In waves, so that finished runs cannot pile up ahead of a slow reader.
-        while wave := list(islice(batches, workers)):
-            yield from chain(*parallel(delayed(_played)(scenario, batch) for batch in wave))
+        while wave := list(islice(runs, workers * each)):
+            shares = (wave[first : first + each] for first in range(0, len(wave), each))
+            yield from chain(*parallel(delayed(_played)(scenario, share) for share in shares))
 
 
-def _played(scenario: Scenario, batch: range) -> list[RunStream]:
-    return [RunStream(run.nodes, list(run.blocks)) for run in Engine(scenario, batch).runs()]
+def _played(scenario: Scenario, runs: list[int]) -> list[RunStream]:
+    engines = (Engine(scenario, run) for run in runs)
+    return [RunStream(engine.nodes(), list(engine.blocks())) for engine in engines]
 
 
 def measure_harm(scenario: Scenario, run: int | range = 0) -> list[Harm]:
-    """What each kind of attack cost a run, or each of a range, against the same seed without it."""
-    runs = run if isinstance(run, range) else range(run, run + 1)
-    return [harm for batch in _batches(scenario, runs) for harm in _harms(scenario, batch)]
+    """What each kind of attack cost a run, or each of a range, against its nodes behaving well."""
+    return [
+        harm
+        for each in (run if isinstance(run, range) else [run])
+        for harm in _harms(scenario, each)
+    ]
 
 
-def _harms(scenario: Scenario, batch: range) -> Iterator[Harm]:
-    @cache
-    def results(*without: str) -> list[Results]:
-        runs = Engine(scenario, batch, without).runs()
-        tables = (stack([block.rounds for block in run.blocks]) for run in runs)
-        return [summarise(rounds, scenario.timing.round_s) for rounds in tables]
+def _harms(scenario: Scenario, run: int) -> Iterator[Harm]:
+    def results(*without: str) -> Results:
+        rounds = stack([block.rounds for block in Engine(scenario, run, without).blocks()])
+        return summarise(rounds, scenario.timing.round_s)
 
-    everything = [attack.kind for attack in scenario.attacks]
-    for place, run in enumerate(batch):
-        kinds = list(dict.fromkeys(attack.kind for attack in scenario.attacks_in(run).values()))
-        several = {kind: [kind] for kind in kinds} | {"all": everything}
-        for name, without in (
-            several if len(kinds) > 1 else dict.fromkeys(kinds, everything)
-        ).items():
-            yield compare(name, results()[place], results(*without)[place])
+    kinds = list(dict.fromkeys(attack.kind for attack in scenario.attacks_in(run).values()))
+    spared = {kind: [kind] for kind in kinds} | ({"all": kinds} if len(kinds) > 1 else {})
+    if kinds:
+        attacked = results()
+        yield from (compare(name, attacked, results(*without)) for name, without in spared.items())
 
 
 def play_round(scenario: Scenario, number: int, run: int = 0) -> Round:

@@ -2,71 +2,66 @@
 
 import numpy as np
 
-from wsnlab.sim.round.network import BASE, Network
+from wsnlab.sim.kernels import kernel
+from wsnlab.sim.radio.air import BASE
+from wsnlab.sim.radio.packets import aim
 from wsnlab.sim.round.state import Round
+from wsnlab.sim.round.tables import LINK
 
 NEIGHBOURS = 8  # the heads nearest to it that a head keeps as possible next hops
-APART = 1e11  # metres between runs: more than any field measures
+LOSS_PENALTY = 4  # a hop costs its joules over this power of its delivery, so good links win
 
 
 def route(round: Round) -> None:
     """Set each head's next hop by least energy. A head with no path tries the base itself."""
     import networkx as nx
 
-    network, radio, channel = round.network, round.scenario.radio, round.scenario.channel
-    senders = round.levels[0]
-    heads = senders[round.is_head[senders]]
-    if len(round.shunned):
-        heads = np.setdiff1d(heads, round.shunned)
+    network, plan = round.network, round.plan
+    heads = round.senders[(plan["is_head"] & ~plan["shunned"])[round.senders]]
     if len(heads) < 2:
         return
-    here, there = _neighbours(network, heads)
-    metres = np.abs(network.place[here] - network.place[there])
-    usable = metres**2 * network.fading[here] * network.fading[there] <= channel.range**2
-    # Most pairs of neighbours are found from both ends; the graph needs them once.
-    pair = np.minimum(here, there) * network.size + np.maximum(here, there)
-    rows = usable.nonzero()[0][np.unique(pair[usable], return_index=True)[1]]
-    here, there = here[rows], there[rows]
-    joules = radio.sending(radio.data_bytes, metres[rows]) + radio.receiving(radio.data_bytes)
-    joules *= round.route_cost[here] * round.route_cost[there]
-    last = heads[network.reaches_base[heads]]
-    last_joules = network.base_cost[last] * round.route_cost[last]
+    here, there = _neighbours(network.place[heads], heads)
+    hops = np.zeros(len(here) + len(heads), LINK)
+    hops["sender"] = np.concatenate([here, heads])
+    hops["head"] = hops["via"] = np.concatenate([there, np.full(len(heads), BASE)])
+    _aim_all(network.world, network.rows, network.air.measured, plan, hops)
+    usable = hops["clear"] > 0
+    here, there, joules, clear = (
+        hops[name][usable] for name in ("sender", "head", "cost", "clear")
+    )
+    joules += network.world["data_in"] * (there != BASE)
+    joules *= plan["route_cost"][here] * plan["route_cost"][there] / clear**LOSS_PENALTY
 
     graph = nx.Graph()
     graph.add_node(BASE)
-    graph.add_weighted_edges_from(
-        zip(
-            here.tolist() + last.tolist(),
-            there.tolist() + [BASE] * len(last),
-            (np.concatenate([joules, last_joules]) + 1e-15).tolist(),  # free hops could loop
-            strict=True,
-        )
-    )
+    weights = (joules + 1e-15).tolist()  # free hops could loop
+    graph.add_weighted_edges_from(zip(here.tolist(), there.tolist(), weights, strict=True))
     before, cost = nx.dijkstra_predecessor_and_distance(graph, BASE)
-    hops = np.ones(network.size + 1, int)
-    hops[BASE] = 0
+    next_hop, depth = round.uplinks["head"], round.tally["hops"]
     for head in list(cost)[1:]:  # in order of cost, so that a relay comes before those behind it
-        round.next_hop[head] = before[head][0]
-        hops[head] = hops[before[head][0]] + 1
-
-    depth = hops[senders]
-    round.levels = [senders[depth == level] for level in range(1, depth.max() + 1)]
-    relayed = senders[depth > 1]
-    relay = round.next_hop[relayed]
-    round.hop_cost, round.hop_chance = network.base_cost.copy(), network.base_chance.copy()
-    apart = np.abs(network.place[relayed] - network.place[relay])
-    round.hop_cost[relayed] = radio.sending(radio.data_bytes, apart)
-    round.hop_chance[relayed] = round.reception[relay]
+        next_hop[head] = relay = before[head][0]
+        depth[head] = 1 if relay == BASE else depth[relay] + 1
 
 
-def _neighbours(network: Network, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of a head and one of the heads nearest to it in its run."""
+def _neighbours(place: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of heads of which one is among the nearest to the other."""
     from scipy.spatial import KDTree
 
     # A nudge settles ties, as on a grid, which the shape of the tree would settle otherwise.
-    place = network.place[heads] + 1e-6 * np.exp(1j * network.number[heads] ** 1.5)
-    points = np.column_stack([place.real, place.imag, APART * network.run_of[heads]])
-    nearest = KDTree(points).query(points, NEIGHBOURS + 1, distance_upper_bound=APART / 2)[1]
-    here, there = np.arange(len(heads)).repeat(NEIGHBOURS + 1), nearest.ravel()
-    found = (there < len(heads)) & (there != here)
-    return heads[here[found]], heads[there[found]]
+    place = place + 1e-6 * np.exp(1j * heads**1.5)
+    points, count = np.column_stack([place.real, place.imag]), len(heads)
+    nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, count))[1]
+    own = np.arange(count)[:, None]
+    low, high = np.divmod(
+        np.unique(np.minimum(own, nearest) * count + np.maximum(own, nearest)), count
+    )
+    return heads[low[low != high]], heads[high[low != high]]
+
+
+@kernel
+def _aim_all(
+    worlds: np.ndarray, nodes: np.ndarray, measured: np.ndarray, plan: np.ndarray, links: np.ndarray
+) -> None:
+    world = worlds[0]
+    for link in links:
+        aim(world, nodes, measured, plan, link, True)

@@ -1,139 +1,302 @@
-"""The set-up of a round: elect, advertise, join, schedule. Each step calls the attacks' hook.
+"""The set-up of a round: advertise, join, schedule."""
 
-Work that a quiet round does not need is behind an `if`. It must leave a quiet run as it was, since
-another run beside it may be the one that needs it.
-"""
-
-from collections.abc import Callable
+import math
+from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.radio.hearing import Signals
-from wsnlab.sim.round.state import NOBODY, Links, Round
+from wsnlab.sim import draws
+from wsnlab.sim.draws import happens, mix, uniform
+from wsnlab.sim.kernels import kernel, step
+from wsnlab.sim.radio import packets
+from wsnlab.sim.radio.packets import (
+    ARRIVED,
+    EVERYONE,
+    aim,
+    log_packet,
+    pay,
+    pay_for,
+    send,
+    start,
+)
+from wsnlab.sim.radio.signals import broadcast, delivery, rssi, stretch
+from wsnlab.sim.round.state import Links, Round
+from wsnlab.sim.round.tables import ADVERT, LINK
 
-Hook = Callable[[str, Round], None]
+ZERO, ONE = np.arange(2)  # typed, so that numba compiles a step only once
 
 
-def elect(round: Round, hook: Hook, barred: np.ndarray = NOBODY) -> None:
-    """The protocol names the heads, of whom the `barred` stand down; eager attackers step up."""
-    round.is_head = round.scenario.protocol.elect(round) & round.network.alive
-    if len(barred):
-        round.is_head[barred] = False
-    hook("elect", round)
-    round.tally.is_ch[:] = round.is_head
-    round.adverts = round.tally.is_ch.copy()
-
-
-def advertise(round: Round, hook: Hook) -> tuple[np.ndarray, np.ndarray]:
-    """Heads broadcast. Returns each ADV's sender and the head that it names, as they arrive."""
-    network, tally, channel = round.network, round.tally, round.scenario.channel
-    hook("advertise", round)
-
+def advertise(round: Round) -> None:
+    """Heads broadcast, and every other node that hears one chooses the strongest."""
+    network, air = round.network, round.network.air
+    world, nodes, plan, tally = air.world, network.rows, round.plan, round.tally
     replayers, replayed = round.replays
-    planned = round.adverts + round.total(replayers) if len(replayers) else round.adverts
-    joules: np.ndarray | float = network.control_out
-    if loud := np.count_nonzero(round.gain_db):
-        extra = np.expm1(round.gain_db * (np.log(10) / 10))
-        joules += (network.control_out - network.control_in) * extra
-    tally.adv_s[:] = network.pay(planned * network.alive, joules)
-    own = np.minimum(tally.adv_s, round.adverts)
-    sender = head = own.nonzero()[0]
-    network.channel_dice.shuffle(sender)
-    copies = own[sender]
-    if len(replayers):
-        sent = tally.adv_s[replayers] == planned[replayers]
-        head = np.concatenate([head, replayed[sent]])
-        sender = np.concatenate([sender, replayers[sent]])
-        copies = np.concatenate([copies, np.ones(np.count_nonzero(sent))])
-        order = network.run_of[sender].argsort(kind="stable")
-        sender, head, copies = sender[order], head[order], copies[order]
-
-    stretch = network.fading[sender]
-    if loud:
-        stretch *= channel.stretch(round.gain_db[sender])
-    round.lossy = (round.reception < 1).nonzero()[0]
-    if len(round.lossy):
-        round.lossy = network.runs_with(round.lossy).nonzero()[0]
-    signals = Signals(sender, network.place[sender], stretch, copies)
-    conditions = channel.range, round.reception if len(round.lossy) else None, network.channel_dice
-    if len(round.shunned):  # their ADVs are received, and paid for, but never answered
-        trusted = ~round.among(round.shunned)[head]
-        sender, head = sender[trusted], head[trusted]
-        round.heard = network.air.listen(signals.take(trusted), *conditions)
-        ignored = network.air.listen(signals.take(~trusted), *conditions)
-        round.stranded = np.flatnonzero(round.heard.signals == 0)
-        round.heard.signals += ignored.signals
-        round.heard.copies += ignored.copies
-    else:
-        round.heard = network.air.listen(signals, *conditions)
-    received = round.heard.copies * network.alive
-    if most := round.scenario.timing.most_adverts:
-        received = np.minimum(received, most)
-    tally.adv_r[:] = network.pay(received, network.control_in)
-    return sender, head
+    adverts = np.empty(network.size + len(replayers), ADVERT)
+    adverts = adverts[
+        : _send_adverts(world, nodes, plan, tally, replayers, replayed, adverts, round.log)
+    ]
+    _hear_adverts(world, nodes, air.measured, air.listeners, air.signals, plan, adverts)
+    links = np.zeros(network.size, LINK)
+    links = links[
+        : _choose_heads(world, nodes, air.listeners, plan, tally, round.clusters, adverts, links)
+    ]
+    round.links, round.members = Links(links, network.size, round.edits), links["sender"].copy()
 
 
-def join(round: Round, hook: Hook, sender: np.ndarray, head: np.ndarray) -> None:
-    """Every other node that heard an ADV answers the strongest."""
-    network, tally = round.network, round.tally
-    joining = tally.adv_r.astype(bool) & network.alive & ~round.is_head
-    if len(round.stranded):
-        joining[round.stranded] = False
-    round.members = members = joining.nonzero()[0]
-    advert = round.heard.strongest[members]
-    chosen = head[advert]
-    round.links = links = Links(members, chosen, sender[advert], round.reception[chosen])
-    tally.member[members], tally.head[members] = 1, network.number[chosen]
-    first = network.run_of[sender].searchsorted(np.arange(len(network.runs)))
-    tally.advert[members] = advert - first[network.run_of[members]]
-    tally.seems[:] = round.heard.seems
-    hook("join", round)
-
-    tally.join_s[:] = network.pay(round.total(links.sender), network.control_out)
-    links.joined = network.alive[links.sender]
-    if len(unsure := np.concatenate([round.lossy, links.sender[links.chance < 1]])):
-        rows = network.runs_with(unsure)[links.sender].nonzero()[0]
-        links.joined[rows] &= network.channel_dice.draw(links.sender[rows]) < links.chance[rows]
-    round.cluster_size = round.total(links.head, links.joined)
-    tally.join_r[:] = network.pay(round.cluster_size, network.control_in)
+def join(round: Round) -> None:
+    """Members send their JOINs, and each head plans a slot for every one that it hears."""
+    network, links = round.network, round.links.close()
+    _join(
+        network.world,
+        network.rows,
+        network.air.measured,
+        round.plan,
+        round.tally,
+        round.clusters,
+        links,
+        round.log,
+    )
 
 
-def schedule(round: Round, hook: Hook) -> None:
-    """Each head gives every member a slot. Whoever misses the schedule stays silent."""
-    network, tally, links, size = round.network, round.tally, round.links, round.cluster_size
-    cluster = np.where(links.joined, links.head, -1).astype(network.node_type)
-    order = cluster.argsort(kind="stable")
-    cluster = cluster[order]
-    fair = np.empty(len(order), int)
-    fair[order] = np.arange(1, len(order) + 1) - cluster.searchsorted(cluster)
-    links.slot = fair.copy()
-    round.clustered = np.sign(size)
-    round.schedules = round.clustered.astype(float)
-    hook("schedule", round)
+def schedule(round: Round) -> None:
+    """Heads send their schedules. Whoever misses its own stays silent for the round."""
+    network, links = round.network, round.links.close()
+    world, nodes, tally, clusters = network.world, network.rows, round.tally, round.clusters
+    round.order, senders = np.empty(len(links), np.uint32), np.empty(network.size, int)
+    count = _send_schedules(world, nodes, round.plan, tally, clusters, senders, round.log)
+    _hear_schedules(world, nodes, tally, clusters, links, round.order, np.zeros(len(links), int))
+    round.senders = senders[:count]
 
-    tally.sch_s[:] = network.pay(round.schedules, network.control_out)
-    hears = network.alive
-    if len(lossy := round.lossy):
-        hears = hears & ~round.among(
-            lossy[network.channel_dice.draw(lossy) >= round.reception[lossy]]
+
+@step
+def _time(world: Any, kind: int, packet: int) -> float:
+    """ADVs, JOINs and SCHs each go at random times in their third of the set-up."""
+    return (kind + uniform(mix(mix(world.key, draws.TIME), 3 * packet + kind))) * world.setup_s / 3
+
+
+@step
+def _log_broadcasts(
+    world: Any, log: np.ndarray, kind: int, sender: int, name: int, copies: int
+) -> None:
+    for _ in range(copies if len(log) else 0):
+        time = _time(world, kind, world.logged)
+        log_packet(
+            world, log, time, kind, sender, name, EVERYONE, ZERO, ZERO, packets.BROADCAST, ONE
         )
-    offered = links.joined & network.alive[links.head] & hears[links.sender]
-    tally.sch_r[links.sender[offered]] = 1
-    tally.sch_r[:] = network.pay(tally.sch_r, network.control_in)
-    links.scheduled = offered & network.alive[links.sender]
-    links.kept = links.scheduled.copy()
-    links.collided = np.zeros(len(order), bool)
-    if np.count_nonzero(links.slot != fair):
-        length = size.astype(int)
-        links.slot = np.minimum(np.maximum(links.slot, 1), length[links.head])
-        place = ((length.cumsum() - length)[links.head] + links.slot) * links.scheduled
-        links.collided = (np.bincount(place)[place] > 1) & links.scheduled
-    tally.rank[round.members] = (links.slot * links.scheduled)[: len(round.members)]
 
-    timing = round.scenario.timing
-    slots = np.where(size, size, timing.direct_slots)
-    np.add(slots, timing.spare_slots, out=tally.frame_slots)
-    upward = network.alive.copy()
-    upward[round.members] = False
-    round.frames = timing.frames_of(tally.frame_slots) * upward
-    round.levels = [upward.nonzero()[0]]
+
+@kernel
+def _send_adverts(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    replayers: np.ndarray,
+    replayed: np.ndarray,
+    adverts: np.ndarray,
+    log: np.ndarray,
+) -> int:
+    """Fill `adverts` in a random order of arrival, and return how many there are."""
+    world = worlds[0]
+    count, size, key = 0, len(tally), mix(world.key, draws.ARRIVAL)
+    for row in range(size + len(replayers)):
+        if row < size:
+            sender, head, copies = row, row, int(plan[row].adverts)
+            pay(nodes[sender], world.setup_listening)
+        else:
+            sender, head, copies = replayers[row - size], replayed[row - size], 1
+        if not copies:
+            continue
+        gain_db = plan[sender].gain_db
+        louder = world.control_amplifier * (10.0 ** (gain_db / 10) - 1) if gain_db else 0.0
+        copies = pay_for(nodes[sender], copies, world.control_out + louder)
+        if copies:
+            tally[sender].adv_s += copies
+            tally[sender].adv_power = gain_db
+            _log_broadcasts(world, log, packets.ADV, sender, head, copies)
+            place = int(uniform(mix(key, row)) * (count + 1))
+            adverts[count] = adverts[place]
+            adverts[place].sender, adverts[place].head, adverts[place].copies = sender, head, copies
+            count += 1
+    return count
+
+
+@kernel
+def _hear_adverts(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    measured: np.ndarray,
+    listeners: np.ndarray,
+    signals: np.ndarray,
+    plan: np.ndarray,
+    adverts: np.ndarray,
+) -> None:
+    world = worlds[0]
+    for ear in listeners:
+        ear.strongest, ear.apparent, ear.signals, ear.copies = -1, math.inf, 0, 0
+        ear.reception = plan[ear.node].reception
+    by_rssi = world.by_rssi
+    for row in range(len(adverts)):
+        sender, head, copies = adverts[row].sender, adverts[row].head, adverts[row].copies
+        key = mix(mix(mix(world.key, draws.ADVERT), sender), head)
+        loudness, trusted = stretch(world, plan[sender].gain_db), not plan[head].shunned
+        count = broadcast(world, nodes, measured, listeners, signals, sender, loudness, world.range)
+        for signal in signals[:count]:
+            ear = listeners[np.uint64(signal.listener)]
+            chance, heard = ear.reception, copies
+            if by_rssi:
+                chance = delivery(
+                    world, rssi(world, signal.apparent), signal.quality, plan[ear.node]
+                )
+            if chance < 1:
+                heard = 0
+                for copy in range(copies):
+                    heard += uniform(mix(key, (copy << 32) + ear.node)) < chance
+            ear.copies += heard
+            ear.signals += heard > 0
+            # A shunned head's ADVs are received, and paid for, but never answered.
+            better = (heard > 0) & trusted & (signal.apparent < ear.apparent)
+            ear.strongest = row if better else ear.strongest
+            ear.apparent = signal.apparent if better else ear.apparent
+
+
+@kernel
+def _choose_heads(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    listeners: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    adverts: np.ndarray,
+    links: np.ndarray,
+) -> int:
+    """Give each node that answers an ADV a row of `links`, and return how many do."""
+    world = worlds[0]
+    count = 0
+    for number in range(len(tally)):
+        node, did = nodes[number], tally[number]
+        ear = listeners[node.listener]
+        did.adv_r = pay_for(node, min(ear.copies, world.most_adverts), world.control_in)
+        did.adv_repeats = ear.copies - ear.signals if did.adv_r else 0
+        if ear.strongest >= 0 and node.energy > 0 and not plan[number].is_head:
+            link, advert = links[count], adverts[ear.strongest]
+            link.sender, link.identity, link.head, link.via = (
+                number,
+                number,
+                advert.head,
+                advert.sender,
+            )
+            link.chance, link.kept = 1.0, True
+            did.member, did.head = True, advert.head
+            did.advert, did.advert_apparent = ear.strongest, ear.apparent
+            head, cluster = nodes[advert.head], clusters[advert.head]
+            did.to_head = metres = math.sqrt((node.x - head.x) ** 2 + (node.y - head.y) ** 2)
+            cluster.farthest = max(cluster.farthest, metres)
+            cluster.total_metres += metres
+            cluster.chosen += 1
+            count += 1
+    return count
+
+
+@kernel
+def _join(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    measured: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    links: np.ndarray,
+    log: np.ndarray,
+) -> None:
+    world = worlds[0]
+    for link in links:
+        sender, head = link.sender, link.head
+        aim(world, nodes, measured, plan, link, False)
+        start(world, link, draws.JOIN)
+        outcome = send(
+            world, link, nodes[sender], nodes[head], ZERO, np.bool_(True), world.control_in
+        )
+        tally[sender].join_s += link.sent
+        tally[sender].airtime += (link.sent + link.resent) * world.control_s
+        tally[head].airtime += link.acks * world.ack_s
+        if outcome == ARRIVED:
+            tally[head].join_r += 1
+            clusters[head].size += 1
+            link.joined, link.slot, plan[head].schedules = True, clusters[head].size, 1
+        if len(log):
+            time, tries = _time(world, packets.JOIN, link.identity), np.int64(1 + link.resent)
+            log_packet(
+                world,
+                log,
+                time,
+                packets.JOIN,
+                sender,
+                link.identity,
+                head,
+                ZERO,
+                ZERO,
+                outcome,
+                tries,
+            )
+
+
+@kernel
+def _send_schedules(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    senders: np.ndarray,
+    log: np.ndarray,
+) -> int:
+    """Also divide the round into frames for all who send to the base, and list them."""
+    world = worlds[0]
+    count = places = 0
+    for number in range(len(tally)):
+        did, cluster = tally[number], clusters[number]
+        if plan[number].schedules:
+            sent = pay_for(nodes[number], int(plan[number].schedules), world.control_out)
+            did.sch_s = sent
+            _log_broadcasts(world, log, packets.SCH, number, number, sent)
+        cluster.first = cluster.last = places
+        places += cluster.size
+        if nodes[number].energy > 0 and not did.member:
+            cluster.slots = (cluster.size or world.direct_slots) + world.spare_slots
+            cluster.frames = world.frames or int((world.steady_slots + 1e-9) / cluster.slots)
+            senders[count], did.hops = number, 1
+            count += 1
+    return count
+
+
+@kernel
+def _hear_schedules(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    links: np.ndarray,
+    order: np.ndarray,
+    holders: np.ndarray,
+) -> None:
+    """`holders` counts those who were given each slot of each cluster."""
+    world = worlds[0]
+    key = mix(world.key, draws.SCHEDULE)
+    for row in range(len(links)):
+        link = links[row]
+        did, cluster = tally[link.sender], clusters[link.head]
+        sent = link.joined and tally[link.head].sch_s and nodes[link.head].energy > 0
+        if not (sent and happens(link.reply, key, link.sender)):
+            continue
+        if not did.sch_r:  # one SCH serves all of a node's identities
+            did.sch_r = pay(nodes[link.sender], world.control_in)
+        if did.sch_r:
+            link.scheduled, link.slot = True, min(max(link.slot, 1), cluster.size)
+            did.rank = link.slot if link.identity == link.sender else did.rank
+            holders[cluster.first + link.slot - 1] += 1
+            order[cluster.last] = row
+            cluster.last += 1
+    for link in links:
+        link.collided = link.scheduled and holders[clusters[link.head].first + link.slot - 1] > 1

@@ -1,139 +1,190 @@
-"""One round's state: the plans that protocols and attacks edit, and what came of them."""
+"""One round, as protocols and attacks see it: the plans that they edit, and what came of them."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.round.network import BASE, Network
-
-if TYPE_CHECKING:
-    from wsnlab.sim.radio.hearing import Heard
+from wsnlab.sim.draws import mix
+from wsnlab.sim.kernels import kernel
+from wsnlab.sim.radio.air import BASE
+from wsnlab.sim.radio.packets import PACKET
+from wsnlab.sim.round.network import Network
+from wsnlab.sim.round.tables import CLUSTER, LINK, PLAN, TALLY
 
 NOBODY = np.zeros(0, int)
+NO_LOG = np.zeros(0, PACKET)
+Edit = tuple[str, np.ndarray, float, float]  # a column that a hook asked for, and its range
+
+
+def _editable(name: str, low: float, high: float, meaning: str) -> Any:
+    def get(self: Any) -> np.ndarray:
+        column = self._rows[name]
+        self.edits.append((name, column, low, high))
+        return column
+
+    def assign(self: Any, values: Any) -> None:
+        column, values = get(self), np.asarray(values)
+        wrong = values.shape not in ((), column.shape) or values.dtype.kind not in "biuf"
+        if wrong or (
+            column.dtype == bool and values.dtype != bool and ((values != 0) & (values != 1)).any()
+        ):
+            kind = "true or false" if column.dtype == bool else "a number"
+            raise ValueError(f"{name} takes {kind} for each of {len(column)} rows")
+        column[:] = values
+
+    return property(get, assign, doc=meaning)
+
+
+def _fixed(name: str, meaning: str) -> Any:
+    def get(self: Any) -> np.ndarray:
+        column = self._rows[name]
+        column.setflags(write=False)
+        return column
+
+    return property(get, doc=meaning)
 
 
 class Links:
     """A row for each identity that asks to join a head. The members' own rows come first."""
 
-    def __init__(
-        self, sender: np.ndarray, head: np.ndarray, via: np.ndarray, chance: np.ndarray
-    ) -> None:
-        self.sender = sender  # the physical node
-        self.identity = sender  # who it claims to be
-        self.head = head
-        self.via = via  # the node whose ADV it heard: the head, or one that replayed it
-        self.chance = chance  # that a packet arrives
+    __slots__ = ("_nodes", "_open", "_rows", "edits")
 
-    # From the schedule on:
-    joined: np.ndarray  # the head heard the JOIN
-    slot: np.ndarray  # from 1 to the cluster's size
-    scheduled: np.ndarray  # the sender heard its slot
-    collided: np.ndarray
-    kept: np.ndarray  # the head puts these readings in its aggregates
-    # After the steady phase:
-    span: np.ndarray  # the share of the phase for which the sender lived
-    due: np.ndarray  # the frames in that time
-    sent: np.ndarray
-    received: np.ndarray
+    def __init__(self, rows: np.ndarray, nodes: int, edits: list[Edit]) -> None:
+        self._rows, self._nodes, self.edits, self._open = rows, nodes, edits, True
 
-    def forge(self, rows: np.ndarray, nodes: int) -> None:
-        """Repeat these rows under identities that no node has. Only while nodes are joining."""
-        first = nodes + len(self.sender)
-        self.identity = np.concatenate([self.identity, np.arange(first, first + len(rows))])
-        for name in ("sender", "head", "via", "chance"):
-            column = getattr(self, name)
-            setattr(self, name, np.concatenate([column, column[rows]]))
+    sender = _fixed("sender", "The physical node.")
+    identity = _fixed("identity", "Who it claims to be.")
+    head = _fixed("head", "The head that it chose.")
+    via = _fixed("via", "The node whose ADV it heard: the head, or one that replayed it.")
+    chance = _editable("chance", 0, 1, "That a packet survives, beside what the channel takes.")
+    joined = _fixed("joined", "The head heard the JOIN.")
+    slot = _editable("slot", -np.inf, np.inf, "From 1 to the cluster's size.")
+    scheduled = _fixed("scheduled", "The sender heard its slot.")
+    collided = _fixed("collided", "Another was given the same slot.")
+    kept = _editable("kept", 0, 1, "The head puts these readings in its aggregates.")
+    sent = _fixed("sent", "The readings that it sent.")
+    received = _fixed("received", "Those that the head took in.")
 
+    @property
+    def due(self) -> np.ndarray:
+        """The frames for which the sender lived."""
+        return self._rows["sent"] + self._rows["unsent"]
 
-class Tally:
-    """What each node did in a round. Only the engine writes here, and records derive from it."""
+    def forge(self, rows: np.ndarray, nodes: int | None = None) -> None:
+        """Repeat these rows under identities that no node has, from `nodes` up."""
+        if not self._open:
+            raise ValueError("identities can be forged only in the join hook")
+        known = np.arange(len(self._rows))
+        self._rows = self._rows.take(np.concatenate([known, known[rows]]))
+        first = max(nodes or 0, self._nodes)
+        self._rows["identity"][len(known) :] = first + np.arange(len(known), len(self._rows))
 
-    NAMES = (
-        *("energy_before", "energy_left", "is_ch", "member", "head", "advert", "seems", "rank"),
-        *("adv_s", "adv_r", "adv_power", "join_s", "join_r", "sch_s", "sch_r", "noise_s"),
-        *("data_s", "data_r", "overheard", "sent_up", "relay_r", "relay_s", "frame_slots", "hops"),
-        *("taken", "accepted", "fused", "reception"),
-        *("hop_taken", "hop_sent", "hop_arrived", "refused", "passed", "lost_later"),
-        *("label", "effective", "victim", "withheld", "faulty"),
-    )
-
-    def __init__(self, nodes: int) -> None:
-        self.table = np.zeros((len(self.NAMES), nodes))
-        self.__dict__.update(zip(self.NAMES, self.table, strict=True))
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> np.ndarray: ...
+    def close(self) -> np.ndarray:
+        """The rows, for the kernels. No more can be added."""
+        self._open = False
+        return self._rows
 
 
 class Round:
-    """Each array has an entry for every node, living or dead, unless it says otherwise."""
+    """Each array has an entry for every node, living or dead, unless it says otherwise.
 
-    def __init__(self, network: Network, number: int) -> None:
-        self.network, self.scenario, self.number = network, network.scenario, number
-        self.tally = Tally(network.size)
-        self.tally.energy_before[:] = network.energy
-        self.alive = network.alive = network.energy.astype(bool)  # when the round began
+    Edit an array in place, or assign to it. `tally["name"]` has what each node has done so far.
 
-        ones = np.empty((6, network.size))
-        ones.fill(1)
-        self.forward = ones[0]  # the chance that it sends on an aggregate of its own
-        self.relay = ones[1]  # the chance that it sends on another head's
-        self.transmits = ones[2]  # the chance that its radio sends a data packet that is due
-        self.listening = ones[3]  # 1 if it pays for the data that reach it, else 0
-        self.uptime = ones[4]  # the share of the steady phase for which a head is up
-        self.route_cost = ones[5]  # a factor on what routes through it seem to cost
-        self.reception = self.tally.reception  # the chance that it hears a packet in range
-        self.reception.fill(1 - self.scenario.channel.loss)
-        self.gain_db = self.tally.adv_power  # how much louder than usual it advertises
-        self.replays = (NOBODY, NOBODY)  # nodes that repeat an ADV, and whose they repeat
-        self.shunned = NOBODY  # nodes that nobody joins or relays through
-        self.stranded = NOBODY  # nodes that heard no ADV but theirs
+    Examples
+    --------
+    >>> from wsnlab import sim
+    >>> round = sim.play_round(sim.load_scenario("default"), 3)
+    >>> len(round.is_head), round.number
+    (100, 3)
+    """
 
-        self.refused = np.zeros(network.size, bool)  # its relay drops all that it hands over
-        self.next_hop = np.empty(network.size, int)
-        self.next_hop.fill(BASE)
-        self.hop_cost, self.hop_chance = network.base_cost, network.base_chance
+    __slots__ = (
+        *("_replays", "_rows", "clusters", "edits", "engine", "links", "log", "members", "network"),
+        *("number", "order", "plan", "scenario", "senders", "shunned", "tally", "uplinks"),
+    )
 
-    # From the election on:
-    is_head: np.ndarray
-    adverts: np.ndarray  # the ADVs that it means to send
-    # From joining on:
-    heard: Heard
-    lossy: np.ndarray  # the numbers of all nodes of the runs where one may miss a packet in range
+    links: Links  # from the join hook on
     members: np.ndarray  # the numbers of the nodes that chose a head
-    links: Links
-    # From the schedule on:
-    cluster_size: np.ndarray
-    clustered: np.ndarray  # 1 for a head that has members, else 0
-    schedules: np.ndarray  # the SCHs that it means to send
-    frames: np.ndarray  # for heads, and for nodes that have none; else 0
-    levels: list[np.ndarray]  # those nodes' numbers, by hops from the base
+    senders: np.ndarray  # from the link hook on: those of the heads, and of nodes without one
+    order: np.ndarray  # the rows of `links`, cluster by cluster
+
+    def __init__(
+        self, network: Network, number: int, engine: Any, log: np.ndarray = NO_LOG
+    ) -> None:
+        self.network, self.scenario, self.number = network, network.scenario, number
+        self.engine, self.log = engine, log
+        self.edits: list[Edit] = []
+        self.shunned = NOBODY  # nodes that nobody joins or relays through
+        self._replays = (NOBODY, NOBODY)
+        size = network.size
+        self.plan, self.tally = np.zeros(size + 1, PLAN), np.zeros(size, TALLY)
+        self.clusters, self.uplinks = np.zeros(size, CLUSTER), np.zeros(size, LINK)
+        self._rows = self.plan[:BASE]
+        _begin(network.world, number, network.rows, self.plan, self.tally, self.uplinks)
+
+    is_head = _editable("is_head", 0, 1, "Whether it is a cluster head.")
+    adverts = _editable("adverts", 0, 1e6, "The ADVs that it means to send.")
+    gain_db = _editable("gain_db", -100, 100, "How much louder than usual it advertises.")
+    reception = _editable("reception", 0, 1, "The chance that it hears a packet that reaches it.")
+    noise = _editable("noise", 0, np.inf, "Under kind rssi: its noise, over the noise floor.")
+    noise_share = _editable("noise_share", 0, 1, "The share of packets that meet that noise.")
+    route_cost = _editable(
+        "route_cost", 0, 1e12, "A factor on what routes through it seem to cost."
+    )
+    schedules = _editable("schedules", 0, 1e6, "The SCHs that it means to send.")
+    forward = _editable("forward", 0, 1, "The chance that it sends on an aggregate of its own.")
+    gives_up = _editable("gives_up", 0, 1, "After one such drop, it sends no more this round.")
+    relay = _editable("relay", 0, 1, "The chance that it sends on another head's.")
+    refused = _editable("refused", 0, 1, "Its relay drops all that it hands over.")
+    transmits = _editable("transmits", 0, 1, "The chance that its radio sends data that are due.")
+    listening = _editable("listening", 0, 1, "1 if it pays for the data that reach it, else 0.")
+    uptime = _editable("uptime", 0, 1, "The share of the steady phase for which a head is up.")
+
+    @property
+    def alive(self) -> np.ndarray:
+        """Whether it was alive when the round began."""
+        return self.tally["energy_before"] > 0
+
+    @property
+    def cluster_size(self) -> np.ndarray:
+        """From the schedule hook on: the JOINs that it took in."""
+        return self.clusters["size"].copy()
+
+    @property
+    def frames(self) -> np.ndarray:
+        """From the link hook on: the frames of a head, or of a node without one; else 0."""
+        return self.clusters["frames"].copy()
+
+    @property
+    def next_hop(self) -> np.ndarray:
+        """From the link hook on: the head that relays its packets, or -1 for the base."""
+        return self.uplinks["head"].copy()
+
+    @property
+    def replays(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that repeat an ADV, and the heads whose ADVs they repeat."""
+        return self._replays
+
+    @replays.setter
+    def replays(self, pair: tuple[Any, Any]) -> None:
+        replayers, heads = (self.network.nodes[np.asarray(nodes, int)] for nodes in pair)
+        if replayers.shape != heads.shape or heads.ndim != 1 or not self.is_head[heads].all():
+            raise ValueError("replays takes two lists of one length: nodes, and heads")
+        self._replays = replayers, heads
 
     def withhold(self, nodes: np.ndarray, share: np.ndarray | float) -> None:
         """Make these nodes drop a share of what they should send on, their own or relayed."""
         self.forward[nodes] = self.relay[nodes] = 1 - share
 
-    def make_noise(self, nodes: np.ndarray, seconds: np.ndarray, watts: float) -> np.ndarray:
-        """Charge these nodes for noise, and return the share of it that each could afford."""
-        network = self.network
-        wanted = seconds * watts
-        paid = np.minimum(wanted, network.energy[nodes])
-        network.energy[nodes] -= paid
-        network.alive = network.alive & ~self.among(nodes[network.energy[nodes] == 0])
-        share = np.divide(paid, wanted, out=(wanted == 0) * 1.0, where=wanted > 0)
-        self.tally.noise_s[nodes] += seconds * share
-        return share
-
     def blame(self, attackers: np.ndarray, victims: np.ndarray = NOBODY) -> None:
         """Record who really departed from the protocol, and who suffered.
 
-        Drops through `withhold`, and their victims, are recorded without this.
+        Drops through `withhold`, `kept` and `refused` are recorded without this.
         """
-        self.tally.effective[attackers] = 1
-        self.tally.victim[victims] = 1
+        self.tally["effective"][attackers] = True
+        self.tally["victim"][victims] = True
 
     def among(self, nodes: np.ndarray) -> np.ndarray:
         """A mask over all nodes that is true for these: `among(nodes)[links.head]`."""
@@ -144,3 +195,23 @@ class Round:
     def total(self, nodes: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Sum a column of the link table by node."""
         return np.bincount(nodes, amounts, self.network.size)
+
+
+@kernel
+def _begin(
+    worlds: np.ndarray,
+    number: int,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    uplinks: np.ndarray,
+) -> None:
+    """Until told otherwise, every node means to follow the protocol."""
+    world = worlds[0]
+    world.round, world.key, world.logged, world.uplinks = number, mix(world.run_key, number), 0, 0
+    for own in plan:
+        own.reception = world.reception
+        own.route_cost = own.forward = own.relay = own.transmits = own.listening = own.uptime = 1
+    for node in range(len(tally)):
+        tally[node].energy_before = nodes[node].energy
+        uplinks[node].head = BASE

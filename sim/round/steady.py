@@ -1,164 +1,314 @@
-"""The steady phase, as frame arithmetic: members send, heads fuse and forward, relays pass on."""
+"""The steady phase: in each frame, members send readings, and their head sends one aggregate."""
+
+from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.round.setup import Hook
+from wsnlab.sim import draws
+from wsnlab.sim.draws import happens, mix
+from wsnlab.sim.kernels import kernel, step
+from wsnlab.sim.radio import packets
+from wsnlab.sim.radio.air import BASE
+from wsnlab.sim.radio.packets import (
+    ARRIVED,
+    DROPPED,
+    LOST,
+    UNSENT,
+    aim,
+    log_packet,
+    pay,
+    pay_for,
+    send,
+    start,
+)
 from wsnlab.sim.round.state import Round
 
-_TINY = 1e-200
-_SLACK = 1e-9  # keeps a whole number whole through a division and a floor
+NEVER = 2**31 - 1
 
 
-def transmit(round: Round, hook: Hook) -> None:
-    """Carry the readings to the base, as far as batteries, the channel and attackers allow."""
-    hook("link", round)
-    arrived = _send_readings(round)
-    hook("forward", round)
-    at_head = round.total(round.links.head, arrived)
-    for hops in range(len(round.levels), 0, -1):
-        _send_onward(round, round.levels[hops - 1], hops, arrived, at_head)
-    _receive_readings(round, arrived)
-    _follow_routes(round)
-    if standby := round.scenario.radio.standby * round.scenario.timing.round_s:
-        round.network.energy = np.maximum(round.network.energy - standby, 0)
-    round.tally.energy_left[:] = round.network.energy
+def transmit(round: Round) -> int:
+    """Carry the readings towards the base, and return how many nodes are left alive."""
+    network, links, scenario = round.network, round.links.close(), round.scenario
+    world, nodes, plan, tally = network.world, network.rows, round.plan, round.tally
+    clusters, uplinks, senders = round.clusters, round.uplinks, round.senders
+    _prepare(world, nodes, network.air.measured, plan, clusters, links, uplinks, senders)
+    frames = clusters["frames"][senders]
+    turns = senders.repeat(frames)  # whose frame is played next
+    if scenario.protocol.multi_hop or world["overhearing"][0]:
+        # Clusters now draw on each other's batteries, so frames go in the order in which they end.
+        frame = np.arange(1, len(turns) + 1) - (frames.cumsum() - frames).repeat(frames)
+        turns = turns[(frame * clusters["slots"][turns]).argsort(kind="stable")]
+    _play_frames(world, nodes, plan, tally, clusters, links, round.order, uplinks, turns, round.log)
+    return _finish(world, nodes, plan, tally, clusters, links, uplinks, senders, round.order)
 
 
-def _send_readings(round: Round) -> np.ndarray:
-    """Members send a packet a frame while they last. Returns what reaches each link's head."""
-    network, links, radio = round.network, round.links, round.scenario.radio
-    links.due = round.frames[links.head] * links.scheduled
-    links.sent = network.drops_dice.thin(links.sender, links.due, round.transmits[links.sender])
-    metres = np.abs(network.place[links.sender] - network.place[links.via])
-    bill = round.total(links.sender, links.sent * radio.sending(radio.data_bytes, metres))
-    links.span = np.empty(len(metres))
-    links.span.fill(1)
-    left = network.energy - bill
-    if left[left.argmin()] < 0:
-        share = np.where(left < 0, network.energy / np.maximum(bill, _TINY), 1)[links.sender]
-        lived = np.floor(links.due * share + _SLACK)
-        links.span, links.due = lived / np.maximum(links.due, 1), lived
-        links.sent = np.floor(links.sent * links.span + _SLACK)
-        left = np.maximum(left, 0)
-    network.energy = left
-    round.tally.data_s[:] = round.total(links.sender, links.sent)
-    round.tally.taken[round.members] = links.due[: len(round.members)]
-    links.chance[links.collided] = 0
-    return network.channel_dice.thin(links.sender, links.sent, links.chance)
-
-
-def _send_onward(
-    round: Round, nodes: np.ndarray, hops: int, arrived: np.ndarray, at_head: np.ndarray
+@kernel
+def _prepare(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    measured: np.ndarray,
+    plan: np.ndarray,
+    clusters: np.ndarray,
+    links: np.ndarray,
+    uplinks: np.ndarray,
+    senders: np.ndarray,
 ) -> None:
-    """These nodes, all as many hops from the base, send their own packets and relay others'."""
-    network, tally, thin = round.network, round.tally, round.network.drops_dice.thin
-    frames, offered = round.frames[nodes], tally.relay_r[nodes]
-    willing = thin(nodes, frames, round.forward[nodes])
-    if willing is not frames:
-        tally.withheld[nodes] = willing < frames
-    own = thin(nodes, willing, round.transmits[nodes])
-    incoming = relayed = heard = offered
-    if relaying := hops < len(round.levels):
-        wanted = offered - tally.refused[nodes]
-        willing = thin(nodes, wanted, round.relay[nodes])
-        tally.withheld[nodes] += 2 * (willing < wanted)
-        relayed = thin(nodes, willing, round.transmits[nodes])
-    sent, readings = own + relayed, at_head[nodes]
-    if round.scenario.radio.overhearing:  # a radio takes in one packet a slot at most
-        free = np.maximum(round.scenario.timing.steady_slots - readings - offered, 0)
-        tally.overheard[nodes] = overheard = np.floor(
-            np.minimum(_by_others(round, nodes, sent), free)
-        )
-        heard = offered + overheard
-
-    listening, sending = round.listening[nodes], round.hop_cost[nodes]
-    upkeep = frames * round.clustered[nodes] * network.fusing
-    if relaying or heard is not offered:
-        upkeep += heard * listening * network.data_in
-    per_reading = listening * (network.data_in + network.fusing)
-    bill = upkeep + sent * sending
-    energy, uptime = network.energy[nodes], round.uptime[nodes]
-    whole_bill = bill + readings * per_reading
-    short = whole_bill > energy
-    if np.count_nonzero(short) or (len(nodes) and uptime[uptime.argmin()] < 1):
-        lasts = _battery_life(round, nodes, whole_bill, per_reading, arrived)
-        flat = short & (lasts < uptime)
-        uptime = np.where(flat, lasts, uptime)
-        lived = np.floor(uptime * frames + _SLACK)
-        round.uptime[nodes] = np.divide(lived, frames, out=uptime, where=frames > 0)
-        own, relayed, incoming = np.floor(np.array([own, relayed, offered]) * uptime + _SLACK)
-        frames, sent = lived, own + relayed
-        if round.scenario.radio.overhearing:  # no more than it was up for, or than were sent
-            overheard = np.floor(tally.overheard[nodes] * uptime + _SLACK)
-            tally.overheard[nodes] = np.minimum(overheard, _by_others(round, nodes, sent))
-        bill = np.where(flat, energy, upkeep * uptime + sent * sending)
-    network.energy[nodes] = energy - bill
-
-    across = network.channel_dice.thin(nodes, sent, round.hop_chance[nodes])
-    tally.taken[nodes], tally.sent_up[nodes], tally.hops[nodes] = frames, own, hops
-    tally.hop_sent[nodes], tally.hop_arrived[nodes] = sent, across
-    if relaying:
-        tally.relay_r[nodes] = tally.hop_taken[nodes] = incoming
-        tally.relay_s[nodes] = relayed
-        tally.passed[nodes] = relayed / np.maximum(wanted, 1)
-    if hops > 1:
-        np.add.at(tally.relay_r, round.next_hop[nodes], across)
-        np.add.at(tally.refused, round.next_hop[nodes], across * round.refused[nodes])
+    world = worlds[0]
+    for link in links:
+        aim(world, nodes, measured, plan, link, True)
+        start(world, link, draws.READING)
+        link.transmits = plan[link.sender].transmits
+    for node in senders:
+        link, cluster, uptime = uplinks[node], clusters[node], plan[node].uptime
+        link.sender, link.identity, link.via, link.chance = node, node, link.head, 1.0
+        aim(world, nodes, measured, plan, link, True)
+        start(world, link, draws.UPLINK)
+        link.transmits = plan[node].transmits
+        link.delivery *= 1.0 if world.by_rssi else link.clear
+        cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
 
 
-def _by_others(round: Round, nodes: np.ndarray, sent: np.ndarray) -> np.ndarray:
-    """For each of these nodes, what the rest of them in its run sent."""
-    run = round.network.run_of[nodes]
-    return np.bincount(run, sent)[run] - sent
+@kernel
+def _play_frames(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    links: np.ndarray,
+    order: np.ndarray,
+    uplinks: np.ndarray,
+    turns: np.ndarray,
+    log: np.ndarray,
+) -> None:
+    world = worlds[0]
+    for head in turns:
+        node, cluster, did = nodes[head], clusters[head], tally[head]
+        frame, rows = np.int64(cluster.frame), order[cluster.first : cluster.last]
+        up = frame < cluster.frames_up
+        listening = plan[head].listening if up else 0.0
+        pay(node, listening * cluster.size * world.slot_listening)
+
+        readings, joules_in = 1, listening * world.reading_in
+        for row in rows:  # each member's slot
+            link = links[row]
+            member = nodes[np.uint64(link.sender)]
+            if not _radio_works(link, frame):
+                link.unsent += member.energy > 0
+                continue
+            drowned, resent = (
+                link.collided and _drowned(nodes, links, rows, link, frame),
+                link.resent,
+            )
+            outcome = send(world, link, member, node, frame, up and not drowned, joules_in)
+            readings += outcome == ARRIVED and link.kept
+            if len(log):
+                outcome = packets.COLLIDED if drowned and outcome == LOST else outcome
+                _log(
+                    world,
+                    log,
+                    cluster,
+                    packets.DATA,
+                    link,
+                    frame,
+                    link.slot,
+                    outcome,
+                    1 + link.resent - resent,
+                )
+
+        outcome, culprit = LOST, head
+        if world.overhearing and up:
+            _overhear(
+                world, node, cluster, did, links, rows, listening, (frame + 1.0) * cluster.slots
+            )
+        if up and pay(node, world.fusing if cluster.size else 0.0):
+            outcome, culprit = _send_aggregate(
+                world, nodes, plan, tally, clusters, uplinks, head, readings, log
+            )
+        cluster.frame += 1
+        if outcome == ARRIVED:
+            did.readings_delivered += 1
+            continue
+        if outcome == DROPPED:
+            tally[culprit].effective = True
+            did.victim |= culprit != head
+        for row in rows:  # the readings in the aggregate are lost with it
+            link = links[row]
+            if link.latest == frame:
+                link.wasted += 1
+                tally[np.uint64(link.sender)].victim |= outcome == DROPPED
 
 
-def _battery_life(
-    round: Round, nodes: np.ndarray, bill: np.ndarray, per_reading: np.ndarray, arrived: np.ndarray
-) -> np.ndarray:
-    """The share of the phase for which each node can pay, given its bill for all of it."""
-    links, energy = round.links, round.network.energy[nodes]
-    early = (arrived * (links.span < 1)).nonzero()[0]
-    if not len(early):
-        return energy / np.maximum(bill, _TINY)
-    # A head spends more slowly once a member has died. Newton's method walks along those bends.
-    head, packets, span = links.head[early], arrived[early], links.span[early]
-    ended = np.zeros(len(early), bool)
-    lasts = np.zeros(round.network.size)
+@step
+def _radio_works(link: Any, packet: int) -> bool:
+    """A failing radio keeps some packets to itself."""
+    return happens(link.transmits, link.key + 1, packet)
+
+
+@step
+def _drowned(nodes: np.ndarray, links: np.ndarray, rows: np.ndarray, link: Any, frame: int) -> bool:
+    """Whether another of the cluster's links sends in this one's slot, in this frame."""
+    for row in rows:
+        other = links[row]
+        if other.slot == link.slot and other.identity != link.identity:
+            able = other.sent + other.unsent > frame or nodes[other.sender].energy > other.cost
+            if able and _radio_works(other, frame):
+                return True
+    return False
+
+
+@step
+def _send_aggregate(
+    world: Any,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    uplinks: np.ndarray,
+    head: int,
+    readings: int,
+    log: np.ndarray,
+) -> tuple[int, int]:
+    """From hop to hop. Returns the outcome, and the last node that had the packet."""
+    cluster, holder = clusters[head], head
+    packet = (head << 24) + cluster.frame
+    willing = plan[head].forward
+    kind = packets.AGGREGATE if plan[head].is_head else packets.DATA
+    # A node without members takes its turn among all such nodes.
+    slot = cluster.size + 1 if cluster.size else head % world.direct_slots + 1
     while True:
-        sunk = round.total(head, packets * ended)[nodes] * per_reading
-        rate = bill + round.total(head, packets / span * ~ended - packets)[nodes] * per_reading
-        lasts[nodes] = (energy - sunk) / np.maximum(rate, _TINY)
-        ending = ~ended & (span <= lasts[head])
-        if not ending.any():
-            return lasts[nodes]
-        ended |= ending
+        link, did, relay = uplinks[holder], tally[holder], uplinks[holder].head
+        resent, outcome = link.resent, DROPPED
+        if willing >= 1 or happens(willing, mix(mix(world.key, draws.DROP), holder), packet):
+            outcome = UNSENT
+            if _radio_works(link, packet):
+                up = relay == BASE or clusters[relay].frame < clusters[relay].frames_up
+                joules = plan[relay].listening * world.data_in
+                outcome = send(world, link, nodes[holder], nodes[relay], packet, up, joules)
+        elif holder == head and plan[head].gives_up:
+            plan[head].forward = 0
+        sent = outcome == ARRIVED or outcome == LOST
+        due = sent or nodes[holder].energy > 0
+        link.unsent += due and not sent
+        world.uplinks += sent
+        clusters[holder].uplinks_seen += sent
+        if holder == head:
+            did.readings_due += due
+            did.sent_up += sent
+            did.readings_forwarded += sent * readings
+        else:
+            did.relay_s += sent
+        if len(log) and due:
+            shown = outcome if sent else DROPPED
+            _log(
+                world,
+                log,
+                cluster,
+                kind,
+                link,
+                np.int64(cluster.frame),
+                slot,
+                shown,
+                sent + link.resent - resent,
+            )
+        if outcome != ARRIVED or relay == BASE:
+            return outcome, holder
+        tally[relay].relay_r += 1
+        clusters[relay].uplinks_seen += 1
+        willing = 0.0 if plan[holder].refused else plan[relay].relay
+        holder, kind, slot = relay, packets.RELAY, slot + 1
 
 
-def _receive_readings(round: Round, arrived: np.ndarray) -> None:
-    """Heads take in, and pay for, what arrived while they were up."""
-    network, tally, links = round.network, round.tally, round.links
-    links.received = arrived
-    if round.uptime[round.uptime.argmin()] < 1:
-        share = np.minimum(round.uptime[links.head] / np.maximum(links.span, _TINY), 1)
-        links.received = np.floor(arrived * share + _SLACK)
-    tally.data_r[:] = round.total(links.head, links.received)
-    per_reading = network.data_in + network.fusing
-    network.energy = np.maximum(network.energy - tally.data_r * round.listening * per_reading, 0)
-    kept = links.received * links.kept
-    tally.fused[:] = round.total(links.head, kept)
-    tally.accepted[round.members] = kept[: len(round.members)]
-    if len(round.replays[0]):
-        tunnelled = links.via != links.head
-        tally.relay_r[:] += round.total(links.via, links.sent * tunnelled)
-        tally.relay_s[:] += round.total(links.via, arrived * tunnelled)
+@step
+def _overhear(
+    world: Any,
+    node: Any,
+    cluster: Any,
+    did: Any,
+    links: np.ndarray,
+    rows: np.ndarray,
+    listening: float,
+    slots: float,
+) -> None:
+    """Pay for others' packets for the base, at most one in each of the `slots` that were free."""
+    free = int(slots) - did.overheard - did.relay_r
+    for row in rows:
+        free -= links[row].received
+    heard = max(min(world.uplinks - cluster.uplinks_seen, free), 0)
+    cluster.uplinks_seen += heard
+    did.overheard += pay_for(node, heard, listening * world.data_in)
 
 
-def _follow_routes(round: Round) -> None:
-    """Work outwards from the base: what share of a head's packets its relays lose, and why."""
-    tally = round.tally
-    for nodes in round.levels[1:]:
-        relay = round.next_hop[nodes]
-        crossed = tally.hop_arrived[relay] / np.maximum(tally.hop_sent[relay], 1)
-        passed = tally.passed[relay] * ~round.refused[nodes]
-        tally.lost_later[nodes] = 1 - passed * crossed * (1 - tally.lost_later[relay])
-        tally.withheld[nodes] += 4 * (tally.withheld[relay] >= 2)
+@step
+def _log(
+    world: Any,
+    log: np.ndarray,
+    cluster: Any,
+    kind: int,
+    link: Any,
+    frame: int,
+    slot: int,
+    outcome: int,
+    tries: int,
+) -> None:
+    time = min(world.setup_s + (frame * cluster.slots + slot - 1) * world.slot_s, world.round_s)
+    log_packet(
+        world,
+        log,
+        time,
+        kind,
+        link.sender,
+        link.identity,
+        link.head,
+        frame + 1,
+        slot,
+        outcome,
+        tries,
+    )
+
+
+@kernel
+def _finish(
+    worlds: np.ndarray,
+    nodes: np.ndarray,
+    plan: np.ndarray,
+    tally: np.ndarray,
+    clusters: np.ndarray,
+    links: np.ndarray,
+    uplinks: np.ndarray,
+    senders: np.ndarray,
+    order: np.ndarray,
+) -> int:
+    """Add each link's counts to its nodes', and charge for what is left of the round."""
+    world = worlds[0]
+    for link in links:
+        member, head = tally[link.sender], tally[link.head]
+        member.data_s += link.sent
+        member.airtime += (link.sent + link.resent) * world.data_s
+        head.data_r += link.received
+        head.airtime += link.acks * world.ack_s
+        if link.identity == link.sender:
+            member.readings_due = link.sent + link.unsent
+            member.readings_delivered = (link.received - link.wasted) * link.kept
+        if link.received and not link.kept:
+            head.effective = member.victim = True
+        if link.via != link.head:  # a tunnel, which has its own power
+            tally[link.via].relay_r += link.sent
+            tally[link.via].relay_s += link.received
+            tally[link.via].airtime += link.received * world.data_s
+    for node in senders:
+        link, cluster = uplinks[node], clusters[node]
+        tally[node].airtime += (link.sent + link.resent) * world.data_s
+        if link.head != BASE:
+            tally[link.head].airtime += link.acks * world.ack_s
+        if world.overhearing and cluster.frames_up == NEVER:
+            rows, listening = order[cluster.first : cluster.last], plan[node].listening
+            _overhear(
+                world, nodes[node], cluster, tally[node], links, rows, listening, world.steady_slots
+            )
+    alive = 0
+    for node in range(len(tally)):
+        tally[node].airtime += (tally[node].adv_s + tally[node].sch_s) * world.control_s
+        alive += pay(nodes[node], world.standby)
+        tally[node].energy_left = nodes[node].energy
+    return alive

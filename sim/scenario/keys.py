@@ -49,15 +49,16 @@ def inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
 
 def _normalise(keys: Keys, folder: Path) -> Keys:
     """Spell out `protocol = "sep"`, and find files from the folder of the one that names them."""
-    if isinstance(keys.get("protocol"), str):
-        keys["protocol"] = {"kind": keys["protocol"]}
+    for table in ("protocol", "radio", "channel"):
+        if isinstance(keys.get(table), str):
+            keys[table] = {"kind": keys[table]}
     if isinstance(keys.get("plugins"), str):
         keys["plugins"] = [keys["plugins"]]
     if isinstance(keys.get("plugins"), list):
         keys["plugins"] = [str((folder / str(name)).resolve()) for name in keys["plugins"]]
-    network = keys.get("network")
-    if isinstance(network, dict) and isinstance(network.get("positions"), str):
-        keys["network"] = network | {"positions": str(folder / network["positions"])}
+    for table, key in (("network", "positions"), ("channel", "links")):
+        if isinstance(keys.get(table), dict) and isinstance(keys[table].get(key), str):
+            keys[table] = keys[table] | {key: str(folder / keys[table][key])}
     return keys
 
 
@@ -71,6 +72,8 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
             displaced = {next((key for key in order if key not in new), "")}
     elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
         displaced = old.keys() - Protocol.model_fields.keys()
+    elif table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order"):
+        displaced = set(old)
     else:
         displaced = {key for rivals in _RIVALS if rivals & new.keys() for key in rivals}
     merged = {key: value for key, value in old.items() if key not in displaced}
@@ -80,18 +83,22 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
     return merged
 
 
-def override(keys: Keys, overrides: list[str]) -> Keys:
-    """These keys, changed by settings such as `network.nodes=400`."""
+def parsed(setting: str) -> tuple[str, Any]:
+    """The key and the value of a setting such as `network.nodes=400`."""
+    name, equals, text = (part.strip() for part in setting.partition("="))
+    if not (name and equals):
+        raise ScenarioError(f"'{setting}' is not KEY=VALUE. Write network.nodes=400.")
+    try:
+        return name, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, text
+
+
+def override(keys: Keys, overrides: list[tuple[str, Any]]) -> Keys:
+    """These keys, changed by pairs of a dotted key and its value."""
     layer: Keys = {}
     of_attacks = []
-    for setting in overrides:
-        name, equals, text = (part.strip() for part in setting.partition("="))
-        if not (name and equals):
-            raise ScenarioError(f"'{setting}' is not KEY=VALUE. Write network.nodes=400.")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            value = text
+    for name, value in overrides:
         path = name.split(".")
         if path[0] == "attacks" and len(path) > 1:
             of_attacks.append((path, value))

@@ -1,14 +1,12 @@
 """Where the nodes stand and what batteries they have."""
 
 import math
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from wsnlab.sim.scenario.positions import read_positions
-from wsnlab.sim.scenario.section import Amount, Count, Point, Positive, Settings, Share
+from wsnlab.sim.scenario.section import Amount, Count, Point, Positive, Section, Share
 
 MOST_NODES = 1_000_000
 HECTARE = 10_000  # square metres
@@ -24,7 +22,7 @@ class Bounds(NamedTuple):
     height: float
 
 
-class Layout(Settings):
+class Layout(Section):
     """The `[network]` table."""
 
     nodes: Count = Field(default=100, le=MOST_NODES, description="Sensor nodes, numbered from 0")
@@ -36,6 +34,7 @@ class Layout(Settings):
         exclude=True,
         description="Nodes per hectare. With `nodes` it sets a square field; else it sets `nodes`",
     )
+    derived: Literal["nodes", "field"] | None = Field(default=None, exclude=True)  # from density
     base_station: Point | None = Field(
         default=None,
         description="Its x and y. Unset: 75 m beyond the middle of the field's top edge",
@@ -70,8 +69,6 @@ class Layout(Settings):
         if not isinstance(keys, dict):
             return keys
         keys = dict(keys)
-        if isinstance(keys.get("positions"), str):
-            keys["positions"] = read_positions(Path(keys["positions"]))
         if keys.get("positions"):
             if "density" in keys:
                 raise ValueError("positions fix the density. Remove one of the two keys")
@@ -89,18 +86,20 @@ class Layout(Settings):
         if "nodes" in keys and "field" in keys:
             raise ValueError("nodes, field and density are all given. Remove one of them")
         density = keys.pop("density")
+        keys.pop("derived", None)
         if type(density) not in (int, float) or not 0 < density <= 1e9:
             raise ValueError(f"density must be a number of nodes per hectare, not {density!r}")
         given = cls(**keys)
         if "nodes" in keys:
-            return keys | {"field": [math.sqrt(given.nodes / density * HECTARE)] * 2}
+            field = [math.sqrt(given.nodes / density * HECTARE)] * 2
+            return keys | {"field": field, "density": density, "derived": "field"}
         nodes = round(density * math.prod(given.field) / HECTARE)
         if not 1 <= nodes <= MOST_NODES:
             raise ValueError(
                 f"density {density} gives {nodes:,} nodes, outside 1 to {MOST_NODES:,}. "
                 "Change the density or the field"
             )
-        return keys | {"nodes": nodes}
+        return keys | {"nodes": nodes, "density": density, "derived": "nodes"}
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -119,6 +118,18 @@ class Layout(Settings):
             raise ValueError(f"min_alive is more than the {self.nodes} nodes. Lower it")
         return self
 
+    def __eq__(self, other: object) -> bool:
+        """Layouts are equal however their size was given."""
+        return isinstance(other, Layout) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash((self.nodes, self.field))
+
+    def as_given(self) -> dict[str, Any]:
+        """Its keys, with the density in place of what that set, so that a change keeps it."""
+        keys = self.model_dump(mode="json", exclude_none=True, exclude={str(self.derived)})
+        return keys | ({"density": self.density} if self.derived else {})
+
     @property
     def bounds(self) -> Bounds:
         """The field; or the box around positions that are negative, or are map coordinates."""
@@ -135,7 +146,7 @@ class Layout(Settings):
         """Where the base station stands."""
         return self.base_station or (self.field[0] / 2, self.field[1] + 75)
 
-    def place(self, rng: "np.random.Generator") -> np.ndarray:
+    def positions_for(self, rng: "np.random.Generator") -> np.ndarray:
         """A row of x and y for each node."""
         field = np.array(self.field)
         if self.positions:

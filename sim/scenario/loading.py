@@ -10,9 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from wsnlab.sim.attacks import ATTACKS, Attack
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
+from wsnlab.sim.radio.radios import RADIOS, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL
-from wsnlab.sim.scenario.keys import Keys, attack_tables, inherit, override, read
-from wsnlab.sim.scenario.scenario import Scenario
+from wsnlab.sim.scenario.keys import Keys, attack_tables, inherit, override, parsed, read
+from wsnlab.sim.scenario.measured import read_links
+from wsnlab.sim.scenario.positions import read_positions
+from wsnlab.sim.scenario.scenario import FORMAT, Scenario
 from wsnlab.sim.scenario.section import Plugin, ScenarioError, suggest
 
 M = TypeVar("M", bound=BaseModel)
@@ -21,33 +24,41 @@ P = TypeVar("P", bound=Plugin)
 
 def load_scenario(
     source: str | Path | Scenario | Mapping[str, Any] = "default",
-    overrides: Iterable[str] = (),
+    overrides: Iterable[str] | Mapping[str, Any] = (),
     seed: int | None = None,
 ) -> Scenario:
     """Read a shipped scenario, a TOML file or a mapping of the same keys, and check it.
 
     An override is `key=value`, such as `network.nodes=400` or `attacks.grayhole.drop=0.2`.
+    They may also come as a mapping from such keys to their values.
     """
-    overrides = [*overrides, *([] if seed is None else [f"seed={seed}"])]
-    if isinstance(source, Scenario) and not overrides:
-        return source
     try:
+        changes = list(
+            overrides.items() if isinstance(overrides, Mapping) else map(parsed, overrides)
+        )
+        changes += [] if seed is None else [("seed", seed)]
+        if isinstance(source, Scenario) and not changes:
+            return source
         own: list[type] = []
         if isinstance(source, Scenario):
-            keys, own = source.as_keys(), [type(p) for p in (source.protocol, *source.attacks)]
+            keys = source.as_keys() | {"network": source.network.as_given()}
+            own = [type(p) for p in (source.protocol, *source.attacks)]
         elif isinstance(source, Mapping):
             keys = inherit(dict(source), Path(), ())
         else:
             keys = read(str(source), Path(), ())
-        return _build(override(keys, overrides), own)
+        return _build(override(keys, changes), own)
     except ScenarioError as error:
         where = f"Scenario {source}" if isinstance(source, str | Path) else "Scenario"
         raise ScenarioError(f"{where}: {error}") from error.__cause__
 
 
 def _build(keys: Keys, classes: list[type]) -> Scenario:
-    if keys.get("format", 1) != 1:
+    if keys.get("format", FORMAT) not in range(1, FORMAT + 1):
         raise ScenarioError(f"format {keys['format']} needs a later wsnlab. Upgrade it.")
+    if keys.get("format") == 1 and isinstance(channel := keys.get("channel", {}), dict):
+        keys = keys | {"channel": {"node_share": 1.0} | channel}  # all its fading was the nodes'
+    keys = _with_tables_read(keys)
     plugins = keys.get("plugins")
     for path in plugins if isinstance(plugins, list) else ():
         classes = classes + _load_plugin(Path(path))
@@ -56,7 +67,11 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
     protocol = keys.get("protocol", {})
     if not isinstance(protocol, dict):
         raise ScenarioError(f"protocol must be a name or a table. {suggest(protocol, protocols)}")
+    radio = keys.get("radio", {})
+    if not isinstance(radio, dict):
+        raise ScenarioError(f"radio must be a name or a table. {suggest(radio, RADIOS)}")
     built = {
+        "radio": _choose(RADIOS, {"kind": "first-order"} | radio, "radio"),
         "protocol": _choose(protocols, {"kind": "leach"} | protocol, "protocol"),
         "attacks": [
             _choose(attacks, table, f"attacks.{index}")
@@ -64,6 +79,23 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
         ],
     }
     return _check(Scenario, keys | built, "")
+
+
+def _with_tables_read(keys: Keys) -> Keys:
+    """The files of positions and of links, replaced by what they hold."""
+    network, channel, ids = keys.get("network"), keys.get("channel"), None
+    try:
+        key = "network"
+        if isinstance(network, dict) and isinstance(network.get("positions"), str):
+            positions, ids = read_positions(Path(network["positions"]))
+            keys = keys | {"network": network | {"positions": positions}}
+        key = "channel"
+        if isinstance(channel, dict) and isinstance(channel.get("links"), str):
+            links = read_links(Path(channel["links"]), ids, channel.get("number"))
+            keys = keys | {"channel": channel | {"links": links}}
+    except ValueError as error:
+        raise ScenarioError(f"{key}: {error}.") from error
+    return keys
 
 
 def _load_plugin(path: Path) -> list[type]:
@@ -108,7 +140,9 @@ def _check(model: type[M], keys: Keys, where: str) -> M:
     if error["type"] == "extra_forbidden":
         raise ScenarioError(f"{key} is not a key. {_nearest_key(model, error['loc'])}")
     if error["type"] == "value_error":
-        raise ScenarioError(f"{key}{': ' if key else ''}{error['ctx']['error']}.")
+        raise ScenarioError(
+            f"{key}{': ' if key else ''}{error['ctx']['error']}.".replace("?.", "?")
+        )
     if error["type"] == "missing":
         raise ScenarioError(f"{key} is missing. Add it.")
     rule = re.sub(r"^\w+ should", "should", error["msg"]).replace("valid tuple", "list")
@@ -121,9 +155,9 @@ def _nearest_key(model: type[BaseModel], location: tuple[int | str, ...]) -> str
         name: field.annotation
         for name, field in Scenario.model_fields.items()
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
-    }
+    } | {"radio": FirstOrder}
     fields = (tables.get(str(location[0]), model) if len(location) > 1 else model).model_fields
     homes = [name for name, table in tables.items() if location[-1] in table.model_fields]
-    if homes and not issubclass(model, Attack):
+    if homes and not issubclass(model, Attack | Radio):
         return f"Did you mean '{homes[0]}.{location[-1]}'?"
     return suggest(location[-1], fields)

@@ -9,8 +9,8 @@ TOTAL = r"(grand |sub-?)?(total|sum)s?\W*"
 MEAN = r"(mean|average|avg)s?\W*"
 
 
-def read_positions(path: Path) -> list[tuple[float, float]]:
-    """The x and y columns of a table, a node a row."""
+def read_positions(path: Path) -> tuple[list[tuple[float, float]], list[str]]:
+    """The x and y columns of a table, a node a row; and its ids, or else the rows' numbers."""
     import pandas as pd  # only now, so that other scenarios are checked without it
 
     from wsnlab.tables import TableError, read_table
@@ -41,7 +41,8 @@ def read_positions(path: Path) -> list[tuple[float, float]]:
         points = points[:-1] if is_centre else points
     if not len(points):
         raise ValueError(f"{path} has no rows. Add one for each node")
-    return [(x, y) for x, y in points.tolist()]
+    ids = cells["id"] if header.count("id") == 1 else pd.RangeIndex(len(points)).astype("str")
+    return [(x, y) for x, y in points.tolist()], list(ids[: len(points)])
 
 
 def _number(cell: str) -> float:

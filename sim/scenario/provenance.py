@@ -36,7 +36,7 @@ def leaks(scenario: Scenario) -> dict[str, str]:
 
     Holding out attackers is of no use if the others are their neighbours.
     """
-    places, nodes, found = _fixed_places(scenario), scenario.network.nodes, {}
+    places, nodes, found = _fixed_places(scenario), scenario.network.nodes, dict[str, str]()
     for attack in scenario.attacks:
         named = list(attack.nodes or ())
         together = attack.region is not None
@@ -73,5 +73,5 @@ def held_out_nodes(scenario: Scenario, share: float, seed: int) -> np.ndarray | 
 def _fixed_places(scenario: Scenario) -> np.ndarray | None:
     layout = scenario.network
     if layout.positions or layout.placement == "grid":
-        return layout.place(np.random.default_rng(0))
+        return layout.positions_for(np.random.default_rng(0))
     return None

@@ -2,28 +2,33 @@
 
 import math
 from collections import Counter
-from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import Field, InstanceOf, model_validator
 
-from wsnlab.sim.attacks import ATTACKS, Attack
-from wsnlab.sim.protocols import PROTOCOLS, Protocol
+from wsnlab.sim.attacks import Attack
+from wsnlab.sim.attacks.base import HOOKS
+from wsnlab.sim.protocols import Protocol
 from wsnlab.sim.protocols.leach import Leach
-from wsnlab.sim.radio.physics import Channel, Radio, Timing
+from wsnlab.sim.radio.channel import Channel
+from wsnlab.sim.radio.radios import ACK_BYTES, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL
-from wsnlab.sim.round.faults import Faults
+from wsnlab.sim.round.plugins import stray_hook
+from wsnlab.sim.scenario.faults import Faults
 from wsnlab.sim.scenario.layout import Layout
-from wsnlab.sim.scenario.section import Count, Plugin, ScenarioError, Settings, Whole
+from wsnlab.sim.scenario.section import Count, Plugin, ScenarioError, Section, Whole, suggest
+from wsnlab.sim.scenario.timing import Timing
 
+FORMAT = 2
+MOST_FRAMES = 200_000_000  # in one round, over all nodes
 MOST_RECORDS = 2_000_000_000
 MOST_RUNS = 1_000_000
 
 
-class Scenario(Settings):
+class Scenario(Section):
     """Make one with `load_scenario`."""
 
-    format: Literal[1] = Field(default=1, description="The version of the scenario format")
+    format: Literal[1, 2] = Field(default=2, description="The version of the scenario format")
     name: str = Field(
         default="scenario",
         pattern=r"^[\w. -]{1,80}$",
@@ -51,28 +56,22 @@ class Scenario(Settings):
     )
     network: Layout = Field(default_factory=Layout)
     protocol: InstanceOf[Protocol] = Field(default_factory=Leach)
-    radio: Radio = Field(default_factory=Radio)
+    radio: InstanceOf[Radio] = Field(default_factory=FirstOrder)
     channel: Channel = Field(default_factory=Channel)
     timing: Timing = Field(default_factory=Timing)
     faults: Faults = Field(default_factory=Faults)
     attacks: tuple[InstanceOf[Attack], ...] = ()
 
-    @cached_property
+    @property
     def labels(self) -> tuple[str, ...]:
         """Normal, then the labels of the attacks."""
         return tuple(dict.fromkeys([NORMAL, *(attack.label for attack in self.attacks)]))
 
-    @cached_property
+    @property
     def min_alive(self) -> int:
         """A run ends with fewer living nodes than this."""
         wanted = math.ceil(self.protocol.head_share * self.network.nodes - 1e-9)
         return self.network.min_alive or wanted
-
-    @property
-    def shares_arrays(self) -> bool:
-        """Whether its runs can be played side by side. A user's plug-in meets one at a time."""
-        used = {type(plugin) for plugin in (self.protocol, *self.attacks)}
-        return used <= {*ATTACKS.values(), *PROTOCOLS.values()}
 
     @property
     def fewest_runs(self) -> int:
@@ -99,9 +98,10 @@ class Scenario(Settings):
         def table(plugin: Plugin) -> dict[str, Any]:
             return {"kind": plugin.kind} | plugin.model_dump(mode="json", exclude_none=True)
 
-        apart = {"protocol", "attacks", "runs" if self.records else "records"}
+        apart = {"protocol", "radio", "attacks", "runs" if self.records else "records"}
         return self.model_dump(mode="json", exclude_none=True, exclude=apart) | {
             "protocol": table(self.protocol),
+            "radio": table(self.radio),
             "attacks": [table(attack) for attack in self.attacks],
         }
 
@@ -120,11 +120,13 @@ class Scenario(Settings):
                 f"records takes {self.fewest_runs:,} runs, and the limit is {MOST_RUNS:,}. "
                 "Lower it, or raise rounds or network.nodes"
             )
-        if (airtime := self.radio.airtime(self.radio.data_bytes)) > self.timing.slot_s * (1 + 1e-9):
-            raise ValueError(
-                f"timing.slot_s: a reading is on the air for {airtime:.12g} s, longer than a slot. "
-                "Raise slot_s to that, or change radio.data_bytes, spreading or bit_rate"
-            )
+        self._check_air()
+        for plugin, hooks in ((self.protocol, ("elect",)), *((one, HOOKS) for one in self.attacks)):
+            if stray := stray_hook(plugin, hooks):
+                raise ValueError(
+                    f"the plug-in {type(plugin).__name__} has a method {stray}, which is no hook "
+                    f"and would never be called. {suggest(stray, hooks).removesuffix('.')}"
+                )
         for index, attack in enumerate(self.attacks):
             if (last := max(attack.named_nodes(), default=0)) >= nodes:
                 raise ValueError(
@@ -144,6 +146,35 @@ class Scenario(Settings):
         for run in range(len(self.attacks) if self.attacks_per_run == "one" else 1):
             _check_together(list(self.attacks_in(run).values()), nodes)
         return self
+
+    def _check_air(self) -> None:
+        radio, timing, retries = self.radio, self.timing, self.channel.retries
+        airtime = (retries + 1) * (
+            radio.airtime(radio.data_bytes) + bool(retries) * radio.airtime(ACK_BYTES)
+        )
+        if airtime > timing.slot_s * (1 + 1e-9):
+            raise ValueError(
+                f"timing.slot_s: a reading is on the air for {airtime:.12g} s, longer than a slot. "
+                "Raise slot_s to that, or change the radio or channel.retries"
+            )
+        frames = timing.frames or timing.steady_slots / (1 + timing.spare_slots) / 2
+        if frames * self.network.nodes > MOST_FRAMES:
+            raise ValueError(
+                f"a round could have over {MOST_FRAMES:,} frames in all. "
+                "Lower timing.round_s, timing.frames or network.nodes"
+            )
+        links = self.channel.links or ()
+        if (last := max((max(link[:2]) for link in links), default=0)) >= self.network.nodes:
+            raise ValueError(
+                f"channel.links name node {last}, and there are {self.network.nodes} nodes. "
+                "Give network.positions, with a column id that the links refer to"
+            )
+        if links and not self.network.positions:
+            raise ValueError(
+                "channel.links need the nodes that were measured. Give network.positions"
+            )
+        if len({link[:2] for link in links if link[0] != link[1]}) < len(links):
+            raise ValueError("channel.links must join two different nodes, each pair once each way")
 
 
 def _check_together(attacks: list[Attack], nodes: int) -> None:

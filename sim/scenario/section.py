@@ -21,13 +21,13 @@ class ScenarioError(ValueError):
     """A scenario that cannot be run. The message names the key and the fix."""
 
 
-class Settings(BaseModel):
+class Section(BaseModel):
     """A table of a scenario file. Unknown keys are refused, and values cannot change."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Plugin(Settings):
+class Plugin(Section):
     """Settings that also say what to do with them: an attack or a protocol."""
 
     kind: ClassVar[str]

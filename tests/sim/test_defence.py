@@ -3,7 +3,7 @@ import pytest
 
 from wsnlab.sim import COLUMNS, Engine, load_scenario
 from wsnlab.sim.defence import Guard, Shunning
-from wsnlab.sim.observer.ideal import stack
+from wsnlab.sim.records.blocks import stack
 
 
 def scenario(*attacks, **keys):

@@ -1,0 +1,87 @@
+"""Compiles the simulator's loops with numba, which is loaded only when the first of them runs."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+# Kernels allocate nothing, so they need no reference counts. Writers run while one does.
+OPTIONS = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+NOTICE = "Compiling the simulator. This takes some seconds, and only the first time."
+_LOCK = Lock()
+
+
+class _Deferred:
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self.function, self.options, self.__doc__ = function, options, function.__doc__
+        self.compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        with _LOCK:
+            if self.compiled is None:
+                _hand_over()
+        return self.compiled(*arguments)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a loop that Python calls. It is compiled once, and then kept on disk."""
+    return _Deferred(function, cache=True)
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function that only kernels call. It is compiled into them."""
+    return _Deferred(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def _hand_over() -> None:
+    """Replace each marked function by numba's, in every module that names it."""
+    import numba
+
+    folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+    try:
+        for name, module in list(sys.modules.items()):
+            for key, value in list(vars(module).items()) if name.startswith("wsnlab.sim.") else ():
+                if isinstance(value, _Deferred):
+                    value.compiled = value.compiled or _compiler(value)
+                    setattr(module, key, value.compiled)
+    finally:
+        numba.config.CACHE_DIR = folder
+
+
+def _compiler(deferred: _Deferred) -> Any:
+    import numba
+
+    try:
+        return numba.njit(deferred.function, **OPTIONS, **deferred.options)
+    except RuntimeError:  # no folder can be written to, so each process compiles for itself
+        return numba.njit(deferred.function, **OPTIONS)
+
+
+@cache
+def _cache_folder() -> str:
+    """Named after the source, since numba alone would miss an edit to a step in another file.
+
+    If it cannot be written to, numba takes the user's own cache folder.
+    """
+    import numba
+    from numba.core import event
+
+    class Notice(event.Listener):
+        given = False
+
+        def on_start(self, event: Any) -> None:
+            if not self.given and event.data["dispatcher"].__module__.startswith("wsnlab."):
+                self.given = True
+                print(NOTICE, file=sys.stderr, flush=True)
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+    here = Path(__file__).parent
+    sources = (path.read_bytes() for path in sorted(here.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"@step" in text)).hexdigest()
+    return str(Path(numba.config.CACHE_DIR or here / "__pycache__", f"kernels-{digest[:12]}"))
