@@ -4,9 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
 from typer import Option
 
 from wsnlab.commands.options import AsJson, Scenario, finish, taking
+
+OLD_FORMAT = (
+    "This scenario was written by wsnlab 0.1.0. It has the same nodes and attackers now, and its "
+    "records have the same distributions, but not the same bytes."
+)
 
 
 @taking("trusted overrides seed jobs out")
@@ -53,6 +59,8 @@ def simulate(
     from wsnlab.sim import ScenarioError, load_scenario
 
     loaded = load_scenario(scenario, options.pop("overrides", ()), options.pop("seed", None))
+    if loaded.format == 1:
+        typer.echo(OLD_FORMAT, err=True)
     if defend is None and (flags or shun_rounds or "trusted" in options):
         raise ScenarioError("--flags, --shun-rounds and --trust set a defence. Add --defend MODEL.")
     if trace is None and trace_run is not None:
@@ -94,10 +102,12 @@ def describe(summary: Mapping[str, Any]) -> str:
     delivered = sum(result["readings_delivered"] for result in summary["results"])
     lines.append(f"Delivered {delivered:,} of {sent:,} readings")
     if harms := summary.get("harm"):
-        lines.append(f"{'Mean harm':<22}{'throughput':>12}{'delivery':>12}{'J/reading':>12}")
+        lines.append(
+            f"{'Mean for honest nodes':<22}{'harm':>12}{'throughput':>12}{'delivery':>12}{'J/reading':>12}"
+        )
         for kind in dict.fromkeys(harm["attack"] for harm in harms):
             line = f"  {kind:<20}"
-            for name in ("throughput", "delivery_ratio", "energy_per_reading"):
+            for name in ("harm", "throughput", "delivery_ratio", "energy_per_reading"):
                 known = [h[name] for h in harms if h["attack"] == kind and h[name] is not None]
                 line += f"{sum(known) / len(known):>+12.1%}" if known else f"{'-':>12}"
             lines.append(line)

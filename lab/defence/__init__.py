@@ -17,7 +17,7 @@ from wsnlab.output.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
 from wsnlab.sim.defence import KNOWN, Guard, Shunning
 from wsnlab.sim.records.blocks import Columns, stack
-from wsnlab.sim.records.results import summarise
+from wsnlab.sim.records.results import harm_of, summarise
 
 CASES = ("no attack", "attack", "defended")
 WORTH_WORKERS = 3000  # rounds in all; with fewer, starting workers takes longer than they save
@@ -79,12 +79,16 @@ class Comparison:
 
     def guard(self, run: int) -> Guard:
         """A run's defence once more, at the simulator's speed, since its verdicts are known."""
-        verdicts = iter(self.flagged[run])
-        return Guard(lambda records: next(verdicts), self.shunning, self.scenario.network.nodes)
+        return Guard.repeating(self.flagged[run], self.shunning, self.scenario.network.nodes)
 
     def summary(self) -> dict[str, Any]:
         """Figures pooled over the runs. One that does not exist is None."""
-        cases = {case: _case(self.runs[self.runs["case"] == case]) for case in CASES}
+        runs = {case: self.runs[self.runs["case"] == case] for case in CASES}
+        spared = list(runs[CASES[0]].itertuples())
+        cases = {
+            case: {"harm": harm_of(list(rows.itertuples()), spared), **_case(rows)}
+            for case, rows in runs.items()
+        }
         honest = self.nodes[self.nodes["attack"] == self.scenario.labels[0]]
         attackers = self.nodes.drop(honest.index)
         return {
@@ -93,7 +97,7 @@ class Comparison:
             "seen_runs": self.seen_runs,
             "shunning": self.shunning.model_dump(),
             "cases": cases,
-            "won_back": _won_back(*(cases[case]["delivery_ratio"] for case in CASES)),
+            "won_back": _won_back(cases["attack"]["harm"], cases["defended"]["harm"]),
             "honest_nodes": len(honest),
             "honest_nodes_shunned": int((honest["rounds_shunned"] > 0).sum()),
             "honest_rounds_shunned": _share(
@@ -225,11 +229,11 @@ def _caught(nodes: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _won_back(spared: float | None, attacked: float | None, defended: float | None) -> float | None:
-    """None unless the attack cost a hundredth: a share of less would be mostly luck."""
-    if spared is None or attacked is None or defended is None or attacked >= 0.99 * spared:
+def _won_back(attacked: float | None, defended: float | None) -> float | None:
+    """None unless the attack's harm is a hundredth: a share of less would be mostly luck."""
+    if attacked is None or defended is None or attacked < 0.01:
         return None
-    return (defended - attacked) / (spared - attacked)
+    return 1 - defended / attacked
 
 
 def _share(part: float, whole: float) -> float | None:

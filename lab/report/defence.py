@@ -21,6 +21,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     cases = [
         (
             name.capitalize(),
+            percent(case["harm"]),
             percent(case["delivery_ratio"]),
             f"{case['readings_delivered']:,}",
             _rounds(case["first_death"], "none"),
@@ -36,13 +37,13 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     rule = f"At flag {shunning.flags}, for {shunning.rounds} rounds, doubled at each further flag"
     facts = [("Model", figures["method"]), ("Shunning", rule)]
     facts += scenario_facts(scenario, runs)
-    ratios = [row[1] for row in cases]
+    ratios = [row[2] for row in cases]
     wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
     return Page(
         f"Defending {scenario.name}" + (": an upper bound" if figures["upper_bound"] else ""),
         _standing(figures),
         [
-            ("Won back", percent(figures["won_back"]), "of the delivery ratio that was lost"),
+            ("Won back", percent(figures["won_back"]), "of the harm to honest nodes"),
             ("Delivery", ratios[2], f"{ratios[1]} undefended, {ratios[0]} with no attack"),
             ("Honest rounds shunned", percent(figures["honest_rounds_shunned"]), wronged),
         ],
@@ -53,12 +54,21 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
                     "Each run was played three times on one seed. The first death is the median"
                     " round over the runs: none, if half of them had no death. Honest life is the"
                     " mean of the rounds that an honest node lived, up to the end of its run.",
-                    "Look at the readings as well as the ratio: more heads make smaller clusters,"
-                    " whose members send more often.",
+                    "Harm is the share of their service that honest nodes lost, for each joule"
+                    " that they spent. It counts the cost of the defence too.",
                 ],
                 [
                     Table(
-                        cases, ("", "Delivery", "Readings", "First death", "Honest life", "J a run")
+                        cases,
+                        (
+                            "",
+                            "Harm",
+                            "Delivery",
+                            "Readings",
+                            "First death",
+                            "Honest life",
+                            "J a run",
+                        ),
                     )
                 ],
                 [
@@ -89,11 +99,15 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
 
 def defence_text(figures: Mapping[str, Any]) -> str:
     """The main figures, for a terminal."""
-    lines = [*_left_out(figures), _standing(figures), f"{'':<12}{'delivery':>10}{'readings':>14}"]
+    lines = [
+        *_left_out(figures),
+        _standing(figures),
+        f"{'':<12}{'harm':>10}{'delivery':>10}{'readings':>14}",
+    ]
     for name, case in figures["cases"].items():
         ratio, count = percent(case["delivery_ratio"]), case["readings_delivered"]
-        lines.append(f"{name:<12}{ratio:>10}{count:>14,}")
-    lines.append(f"Lost delivery won back: {percent(figures['won_back'])}")
+        lines.append(f"{name:<12}{percent(case['harm']):>10}{ratio:>10}{count:>14,}")
+    lines.append(f"Harm won back: {percent(figures['won_back'])}")
     lines.append(f"Honest nodes' rounds shunned: {percent(figures['honest_rounds_shunned'])}")
     return "\n".join(lines)
 

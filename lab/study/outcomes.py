@@ -5,7 +5,7 @@ from typing import Any
 
 from wsnlab.detect.evaluation.scores import Scores
 
-HARMS = ("throughput", "delivery_ratio", "energy_per_reading")
+HARMS = ("harm", "throughput", "delivery_ratio", "energy_per_reading")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Trained:
 class MeanHarm:
     attack: str  # its kind, or "all"
     label: str | None
+    harm: float | None
     throughput: float | None
     delivery_ratio: float | None
     energy_per_reading: float | None

@@ -60,7 +60,7 @@ def test_nobody_joins_or_relays_through_a_shunned_node(kind, multi_hop):
         assert round.is_head[attackers].all()  # they do not obey
         assert not round.is_head[honest].any()
         assert not np.isin([*round.links.head, *round.next_hop], np.arange(12)).any()
-        assert round.tally.adv_r.max() >= 5  # their ADVs still cost energy
+        assert round.tally["adv_r"].max() >= 5  # their ADVs still cost energy
 
 
 def test_with_everyone_shunned_all_send_straight_to_the_base():

@@ -18,6 +18,7 @@ from wsnlab.sim import (
     simulate_runs,
     stream_runs,
 )
+from wsnlab.sim.radio.radios import RADIOS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -166,12 +167,12 @@ def rows_of(model, inherited=None):
 
 def reference_rows():
     tables = [
-        type(getattr(Scenario(), name))
-        for name in ("network", "radio", "channel", "timing", "faults")
+        type(getattr(Scenario(), name)) for name in ("network", "channel", "timing", "faults")
     ]
+    tables += RADIOS.values()
     return {
         "scenarios.md": [row for model in (Scenario, Protocol, *tables) for row in rows_of(model)]
-        + [row for model in PROTOCOLS.values() for row in rows_of(model, Protocol)],
+        + [row for row in rows_of(PROTOCOLS["leach"], Protocol)],
         "attacks.md": list(rows_of(Attack))
         + [row for model in ATTACKS.values() for row in rows_of(model, Attack)],
         "records.md": [

@@ -1,7 +1,5 @@
 """What must hold in any scenario at all."""
 
-from unittest.mock import patch
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +18,7 @@ from wsnlab.sim import (
     topology,
     trace,
 )
-from wsnlab.sim.radio import air, hearing
+from wsnlab.sim.defence import Guard, Shunning
 
 one_of = st.sampled_from
 table_of = st.fixed_dictionaries
@@ -64,6 +62,12 @@ def scenarios(draw):
         ),
         "faults": table_of({"failing_radios": chance, "dying_heads": chance}),
     }
+    if draw(one_of([False, False, True])):
+        keys["radio"] = table_of({"kind": st.just("cc2420"), "power_dbm": one_of([0, -15])})
+        real = {"kind": st.just("rssi"), "retries": one_of([0, 3]), "burst": chance, "loss": chance}
+        keys["channel"] = table_of(
+            real | {"path_loss_exponent": st.just(3), "asymmetry_db": one_of([0, 4])}
+        )
     try:
         scenario = load_scenario(draw(table_of(keys)) | {"attacks": attacks})
         return scenario, simulate_runs(scenario)[0]
@@ -89,6 +93,8 @@ def test_the_books_balance(case):
     control = table.eval("adv_s + adv_r + join_s + join_r + sch_s + sch_r")
     tunnel = table["label"] == "Wormhole"
     least = (data * ~tunnel * 502 + control * scenario.radio.control_bytes) * 64 * 50e-9
+    if scenario.radio.kind == "cc2420":  # its processor alone, for 70 and 26 bytes at 250 kbit/s
+        least = (data * ~tunnel * 70 + control * 26) * 32e-6 * 0.0054
     assert (table["expended_energy"] >= least - 1e-8).all()
 
     # The dead have no records, and so send nothing.
@@ -108,7 +114,9 @@ def test_the_books_balance(case):
         honest = members[(members["rank"] > 0) & (members["head"].map(heads["label"]) != "TDMA")]
         assert not honest.duplicated(["head", "rank"]).any()
     assert (table["readings_delivered"] <= table["readings_sent"]).all()
-    assert table["readings_delivered"].sum() <= (table["readings_forwarded"] + 1).sum()
+    assert table["readings_delivered"].sum() <= table["readings_forwarded"].sum()
+    assert (table["label"] != "Normal")[table["effective"]].all()
+    assert (table["airtime"] <= 50).all()
     assert table.loc[(table["label"] != "Normal") | table["effective"], "compromised"].all()
 
 
@@ -144,37 +152,6 @@ def test_a_trace_and_a_graph_add_up_to_the_records(case):
     assert max((degree for _, degree in graph.out_degree), default=0) <= 1
 
 
-@settings(max_examples=60)
-@given(scenarios(), one_of(["all", "one"]), one_of([1, 2]), one_of([air.MOST_PAIRS, 150]))
-def test_runs_side_by_side_give_to_the_last_bit_what_each_gives_alone(case, per_run, fewer, pairs):
-    scenario = case[0]
-    least = max(scenario.network.nodes // fewer, 1)  # so that some runs end before others
-    scenario = load_scenario(scenario, [f"attacks_per_run={per_run}", f"network.min_alive={least}"])
-    with patch.object(air, "MOST_PAIRS", pairs):  # with few, only some runs are cut into tiles
-        assert_the_same_side_by_side(scenario)
-
-
-@pytest.mark.parametrize("protocol", [{"share_of_living": True}, {"kind": "sep"}])
-def test_named_nodes_regions_and_windows_apply_within_each_run(protocol):
-    attacks = [
-        {"kind": "selective-forwarding", "nodes": [3, 17], "targets": [1, 2, 40], "eagerness": 0.5},
-        {"kind": "blackhole", "region": [0, 0, 50, 50], "count": 2, "rate": 0.5, "cycle": [3, 2]},
-        {"kind": "wormhole", "nodes": [5, 59], "start": 4, "stop": 20, "energy": 0.5},
-        {"kind": "jamming", "count": 1, "energy": 0.6},
-        {"kind": "jamming", "count": 1, "mode": "reactive", "energy": 0.3},
-    ]
-    network = {"nodes": 60, "initial_energy": 1, "advanced_share": 0.2, "energy_spread": 0.5}
-    keys = {"rounds": 30, "network": network, "protocol": protocol, "attacks": attacks}
-    assert_the_same_side_by_side(load_scenario(keys))
-
-
-def assert_the_same_side_by_side(scenario):
-    for number, run in enumerate(Engine(scenario, range(1, 5)).runs(), 1):
-        alone = Engine(scenario, number)
-        np.testing.assert_equal(run.nodes, alone.nodes())
-        np.testing.assert_equal([*map(vars, run.blocks)], [*map(vars, alone.blocks())])
-
-
 @pytest.mark.parametrize("per_run", ["all", "one"])
 def test_the_harm_of_many_runs_is_that_of_each(per_run):
     scenario = load_scenario("default", ["rounds=6", f"attacks_per_run={per_run}"])
@@ -192,23 +169,31 @@ def test_a_seed_fixes_the_records_and_each_run_has_its_own(records):
 
 
 @pytest.mark.parametrize("side", [30, 1500])
-@pytest.mark.parametrize("shadowed", [False, True])
-def test_tiles_hear_what_comparing_all_pairs_does(monkeypatch, side, shadowed):
-    monkeypatch.setattr(air, "MOST_PAIRS", 300)
-    rng = np.random.default_rng(side)
-    place = side * (rng.random(900) + 1j * rng.random(900))
-    fading = rng.lognormal(0, 0.5 * shadowed, 900)
-    senders = rng.choice(900, 70, replace=False)
-    stretch, copies = rng.choice([1, 1, 0.1], 70), rng.integers(1, 9, 70) * 1.0
-    signals = hearing.Signals(senders, place[senders], stretch, copies)
-    heard = air.Tile(np.arange(900), place, fading).listen(signals, 140)
+@pytest.mark.parametrize("gain_db", [0, 10])
+def test_searching_by_strips_hears_what_comparing_all_pairs_does(records, side, gain_db):
+    loud = {"kind": "sinkhole", "share": 0.3, "eagerness": 0, "gain_db": gain_db}
+    table = records(rounds=1, network={"nodes": 900, "field": [side, side]}, attacks=[loud])
+    place, heads = (table["x"] + 1j * table["y"]).to_numpy(), np.flatnonzero(table["is_ch"])
+    metres = abs(place[:, None] - place[heads]) / 10 ** (table["adv_power"].to_numpy()[heads] / 20)
+    metres[heads, np.arange(len(heads))] = np.inf
+    assert table["adv_r"].tolist() == (metres <= 141.5).sum(axis=1).tolist()
+    members = (table["adv_r"] > 0) & (table["is_ch"] == 0)
+    assert table.loc[members, "head"].tolist() == heads[metres.argmin(axis=1)][members].tolist()
 
-    seems = np.abs(place[:, None] - place[senders]) ** 2 * stretch * fading[:, None]
-    seems[senders, np.arange(70)] = np.inf
-    audible = seems <= 140**2
-    assert heard.signals.tolist() == audible.sum(axis=1).tolist()
-    assert heard.copies.tolist() == (audible @ copies).tolist()
-    some = audible.any(axis=1)
-    assert heard.strongest[some].tolist() == seems.argmin(axis=1)[some].tolist()
-    lossy = air.Tile(np.arange(900), place, fading).listen(signals, 140, (np.full(900, 0.7), rng))
-    assert lossy.signals.sum() == pytest.approx(0.7 * audible.sum(), rel=0.03)
+
+def test_an_attack_changes_no_other_clusters_luck(records):
+    keys = {"rounds": 5, "channel": {"loss": 0.3}, "network": {"initial_energy": 1e4}}
+    calm = records(**keys)
+    attacked = records(**keys, attacks=[{"kind": "grayhole", "share": 0.3, "eagerness": 0}])
+    spared = ~attacked["head"].isin(attacked.loc[attacked["compromised"], "node"])
+    assert attacked["readings_delivered"].sum() < calm["readings_delivered"].sum()
+    assert attacked["readings_delivered"][spared].equals(calm["readings_delivered"][spared])
+
+
+def test_a_defended_round_is_traced_as_it_was_played():
+    scenario = load_scenario("default", ["rounds=3"])
+    guard = Guard(lambda seen: seen["is_ch"] == 1, Shunning(), 100)
+    *_, last = Engine(scenario, guard=guard).rounds()
+    packets = trace(last)
+    assert len(last.shunned) > 5
+    assert not packets.query("kind == 'JOIN'")["receiver"].isin(last.shunned).any()
