@@ -17,13 +17,13 @@ from wsnlab.defence import compare
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.evaluation.folds import Evaluation, evaluate
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting import plans as protocols
-from wsnlab.detection.detect import plans
+from wsnlab.detect.splitting.plans import Plan, paper, strict
+from wsnlab.detection.detect import read_plans
 
 SCRATCH = TemporaryDirectory()
 
 
-def scored(plan: protocols.Plan, method: str, **changes: object) -> Evaluation:
+def scored(plan: Plan, method: str, **changes: object) -> Evaluation:
     start = time.process_time()
     result = evaluate(plan, api.recipe(method, **changes), Settings())
     scores = result.scores
@@ -39,7 +39,7 @@ def scored(plan: protocols.Plan, method: str, **changes: object) -> Evaluation:
 
 def history(path: str) -> None:
     data = api.read(path)
-    result = scored(protocols.strict(data, folds=5), "history-catboost")
+    result = scored(strict(data, folds=5), "history-catboost")
     wrong, normal = result.verdicts.predicted != result.verdicts.truth, data.labels == data.normal
     print(np.array(result.scores.confusion), list(result.scores.classes))
     for name, rows in {
@@ -51,12 +51,13 @@ def history(path: str) -> None:
 
 def paper(path: str) -> None:
     scored(
-        plans(path, None, api.recipe("history-catboost"), "paper", 1, 0, {})[1], "history-catboost"
+        read_plans(path, None, api.recipe("history-catboost"), "paper", 1, 0, {})[1],
+        "history-catboost",
     )
 
 
 def mote(path: str) -> None:
-    plan = protocols.strict(api.read(path), folds=5)
+    plan = strict(api.read(path), folds=5)
     small = [scored(plan, name, max_bytes=4096) for name in ("tree", "catboost")]
     small.append(scored(plan, "catboost", tuner="gswo", max_bytes=4096))
     for result in small:
@@ -83,7 +84,7 @@ def on_off() -> None:
         for method in ("catboost", "history-catboost"):
             trained = ()
             for name, test in tests.items():
-                plan = protocols.strict(data, test)
+                plan = strict(data, test)
                 result = evaluate(plan, api.recipe(method), Settings("quick"), trained)
                 trained, scores = result.trainings, result.scores
                 dormant = test.head & (test.labels == test.normal) & (test.table["compromised"] > 0)
@@ -95,7 +96,7 @@ def on_off() -> None:
 
 
 def observer(overrides: list[str], method: str, binary: bool = False) -> api.Detector:
-    plan = protocols.strict(simulated(1, ["runs=20", *overrides], observable=True, binary=binary))
+    plan = strict(simulated(1, ["runs=20", *overrides], observable=True, binary=binary))
     return evaluate(plan, api.recipe(method), Settings("quick")).trainings[0].detector
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 
 from wsnlab.tables.columns import NO_NUMBER, NUMBER, categories, compact, join
-from wsnlab.tables.columns import TRUTH_VALUES as TRUTH_VALUES
 
 DRESSED_NUMBER = r"^[-+'($€£ ]*[0-9][0-9.,' ]*([%)$€£-]| [^ 0-9]{1,6})?$"  # 1,200, 12% or 3 ms
 ADDRESS = r"^(\d+\.){3}\d+$"

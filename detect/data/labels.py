@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.cells import TRUTH_VALUES
 from wsnlab.detect.data.formats import ATTACK, NORMAL, OWN_TABLE, RECORDS, Format
 from wsnlab.detect.data.recognition import key, plain
 from wsnlab.detect.errors import DataError
+from wsnlab.tables.columns import TRUTH_VALUES
 
 MAX_CLASSES = 200
 NORMAL_NAMES = ("normal", "benign", "normaltraffic", "benigntraffic", "noattack", "legitimate")

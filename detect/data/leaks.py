@@ -70,8 +70,8 @@ def _are_names(column: pd.Series) -> bool:
 
 def _marks(flag: np.ndarray, kinds: np.ndarray) -> bool:
     """Whether a column of two values sets one of these kinds apart."""
-    sides = [np.unique(kinds[flag == value]) for value in (0, 1)]
-    return not np.intersect1d(*sides).size and min(map(len, sides)) == 1
+    off, on = (np.unique(kinds[flag == value]) for value in (0, 1))
+    return not np.intersect1d(off, on).size and min(len(off), len(on)) == 1
 
 
 def _one_hot(flags: dict[str, np.ndarray], is_normal: np.ndarray) -> list[str]:

@@ -41,7 +41,7 @@ def with_features(
     # A few strange columns may be identifiers or leaks renamed. Many are the user's own features.
     strange = known.name == RECORDS.name or len(unknown) <= len(table.columns) / 3
     if given is not None:
-        is_normal = None if data.normal is None else data.labels == data.normal
+        is_normal = None if data.normal is None else data.known_labels == data.normal
         excluded = other_labels(table, unknown, given.to_numpy(), is_normal) | excluded
     if strange:
         excluded = dict.fromkeys(unknown, f"is no column of {known.title}") | excluded

@@ -107,7 +107,7 @@ def _counts(orders: Iterable[np.ndarray]) -> bool:
     for values in orders:
         known = values[np.isfinite(values)]
         steps = np.diff(known)
-        forward, back = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])[::-1]
+        back, forward = sorted([int((steps > 0).sum()), int((steps < 0).sum())])
         if forward >= ENOUGH_STEPS * max(back, 1.5):
             return True
     return False

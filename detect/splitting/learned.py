@@ -78,7 +78,8 @@ class Learned:
             parts: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()
             }
-            return cls(**parts | {"prints": np.frombuffer(b64decode(stored["prints"]), "<u8")})
+            parts["prints"] = np.frombuffer(b64decode(stored["prints"]), "<u8")
+            return cls(**parts)
         sketch = manifest.get("sketch") or {"features": (), "rounded": False, "lowest": ()}
         return cls(
             files=tuple(manifest.get("trained_on", ())),

@@ -27,6 +27,6 @@ def copy(
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
 ) -> None:
     """Copy a shipped scenario, study or lesson, to edit. A lesson comes as a notebook too."""
-    from wsnlab.commands import shipped as catalogue
+    from wsnlab.commands import shipped
 
-    typer.echo(catalogue.copy(name, folder))
+    typer.echo(shipped.copy(name, folder))

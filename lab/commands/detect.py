@@ -65,9 +65,9 @@ def detect(
         false_alarms=false_alarms,
         max_bytes=max_bytes,
     )
-    from wsnlab.detection import detect as detection
+    from wsnlab import api
 
-    result = detection.detect(
+    result = api.detect(
         data,
         method=chosen,
         protocol=protocol,

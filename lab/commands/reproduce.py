@@ -30,10 +30,10 @@ def reproduce(
     **options: Any,
 ) -> None:
     """Set each paper's figure beside ours. Ours is given under its protocol and under strict."""
+    from wsnlab import api
     from wsnlab.report.reproduction import Line, tables
-    from wsnlab.reproduction import reproduce as reproduction
 
-    result = reproduction.reproduce(
+    result = api.reproduce(
         data,
         methods or (),
         datasets=dataset or (),

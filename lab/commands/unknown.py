@@ -24,10 +24,10 @@ def unknown(
     from wsnlab.detection.own_method import method_from
 
     chosen = None if method.lower() == "none" else method_from(method)
-    from wsnlab.detection import unknown as study
+    from wsnlab import api
     from wsnlab.report.style import percent
 
-    result = study.unknown(
+    result = api.unknown(
         data, method=chosen, false_alarms=false_alarms, effort=effort, progress=True, **options
     )
     lines = [*result.summary["notes"], f"{'':<40}{'caught':>10}{'false alarms':>14}"]

@@ -19,7 +19,7 @@ from wsnlab.detect.evaluation.folds import evaluate, fitted_to, train_on
 from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detect.splitting import plans
 from wsnlab.detect.splitting.papers import setup_for
 from wsnlab.detect.splitting.plans import Plan
 from wsnlab.detection.findings import Findings
@@ -54,7 +54,7 @@ def detect(
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, cores(jobs), progress=report)
         report("Reading", 0, 1)
-        strict, paper = plans(data, test, method, protocol, folds, seed, reading)
+        strict, paper = read_plans(data, test, method, protocol, folds, seed, reading)
         report("Reading", 1, 1)
         findings = investigate(paper or strict, method, settings)
         if paper:
@@ -67,7 +67,7 @@ def detect(
     return Result(output.folder, summary)
 
 
-def plans(
+def read_plans(
     paths: Paths,
     test_paths: Paths | None,
     method: Method,
@@ -92,12 +92,12 @@ def plans(
         reading = {**reading, "binary": True}
         data = read(paths, **reading)
     test = read_test(test_paths, data) if test_paths else None
-    strict = protocols.strict(data, test, folds, seed)
+    strict = plans.strict(data, test, folds, seed)
     if not as_published:
         return strict, None
     if test_paths and setup.merges_files:
         data = read([*paths, *test_paths], **reading)
-    paper = protocols.paper(data, setup, folds, seed)
+    paper = plans.paper(data, setup, folds, seed)
     if test_paths:
         used = "merged in first" if setup.merges_files else "not used"
         paper = replace(paper, description=f"{paper.description}; the test file is {used}")

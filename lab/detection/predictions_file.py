@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.cells import TRUTH_VALUES
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import checksums, find
 from wsnlab.detect.data.formats import ATTACK, FORMATS, NORMAL, OWN_TABLE
@@ -17,6 +16,7 @@ from wsnlab.detect.data.recognition import key
 from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.evaluation.verdicts import Verdicts, class_order, numbered, widened
 from wsnlab.detection.row_order import chance_note, check_order
+from wsnlab.tables.columns import TRUTH_VALUES
 
 ROUNDING = 0.02  # of the sum of a row's probabilities, where each has two decimals
 

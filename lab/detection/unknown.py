@@ -12,7 +12,7 @@ from wsnlab.detect.evaluation.unknown import catches
 from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
-from wsnlab.detection.detect import plans
+from wsnlab.detection.detect import read_plans
 from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.page import write_report
@@ -44,7 +44,7 @@ def unknown(
         raise DataError("normal-only always runs. Give --method one that learns attacks, or none.")
     with output_folder(out, "unknown") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, cores(jobs), progress=report)
-        plan = plans(data, test, plain, "strict", folds, seed, reading)[0]
+        plan = read_plans(data, test, plain, "strict", folds, seed, reading)[0]
         notes = list(dict.fromkeys([*plan.data.notes, *plan.test.notes]))
         found = list(catches(plan, chosen, false_alarms, settings, notes))
         summary = {

@@ -14,7 +14,7 @@ from wsnlab.detect.model.methods import METHODS, Method, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.papers import CLAIMS, Claim
 from wsnlab.detect.splitting.plans import Plan
-from wsnlab.detection.detect import plans
+from wsnlab.detection.detect import read_plans
 
 RIVAL_SELECTORS = ("whale", "genetic", "sine-cosine", "bat", "random")
 RIVAL_TUNERS = ("grid", "random", "optuna")
@@ -75,7 +75,9 @@ def experiments(
     method = METHODS[claim.method]
 
     def planned(**reading: Any) -> tuple[Plan, Plan]:
-        strict, paper = plans(copy.paths, copy.test, method, "paper", 1, settings.seed, reading)
+        strict, paper = read_plans(
+            copy.paths, copy.test, method, "paper", 1, settings.seed, reading
+        )
         assert paper is not None
         return strict, paper
 

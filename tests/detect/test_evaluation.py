@@ -14,14 +14,14 @@ from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.methods import METHODS, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.search.effort import EFFORTS
-from wsnlab.detect.splitting import plans as protocols
+from wsnlab.detect.splitting.plans import strict
 
 QUICK = Settings("quick")
 
 
 @pytest.fixture(scope="module")
 def plan(planted_file):
-    return protocols.strict(read(planted_file))
+    return strict(read(planted_file))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -57,7 +57,7 @@ def test_threads_do_not_change_the_answers(plan, name):
 
 
 def test_each_fold_has_a_search_of_its_own(plan):
-    result = evaluate(protocols.strict(plan.data, folds=3), recipe("sma-tree", budget=8), QUICK)
+    result = evaluate(strict(plan.data, folds=3), recipe("sma-tree", budget=8), QUICK)
     assert result.verdicts.rows.tolist() == list(range(1500))
     assert len({tuple(training.selection.costs) for training in result.trainings}) == 3
     assert {len(training.detector.features) for training in result.trainings} == {5}
@@ -66,7 +66,7 @@ def test_each_fold_has_a_search_of_its_own(plan):
 def test_a_class_with_one_row_is_trained_on_and_reported_as_untested(plan):
     labels = plan.data.labels.copy()
     labels[0] = "Rare"
-    lonely = protocols.strict(replace(plan.data, labels=labels))
+    lonely = strict(replace(plan.data, labels=labels))
     result = evaluate(lonely, recipe("xgboost", selector="random", budget=4), QUICK)
     assert "Rare" in result.trainings[0].detector.classes
     assert result.notes == ("Rare has no test row, so it is left out of the means.",)

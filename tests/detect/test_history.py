@@ -9,8 +9,8 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import evaluate
 from wsnlab.detect.model.history import offered, with_history
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting import plans as protocols
-from wsnlab.detection.detect import plans
+from wsnlab.detect.splitting.plans import strict
+from wsnlab.detection.detect import read_plans
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def data(folder):
 @pytest.fixture(scope="module")
 def detector(data):
     method = api.recipe("tree", history=True)
-    return evaluate(protocols.strict(data), method, Settings()).trainings[0].detector
+    return evaluate(strict(data), method, Settings()).trainings[0].detector
 
 
 def saved(table, tmp_path, **options):
@@ -126,7 +126,7 @@ def test_history_finds_what_no_single_row_shows(tmp_path):
     table.columns = ["run", "round", "node"]
     biased = (rng.random((5, 20)) < 0.4)[table["run"], table["node"]]
     table = table.assign(load=rng.normal(biased), label=np.where(biased, "Biased", "Normal"))
-    plan = protocols.strict(saved(table, tmp_path))
+    plan = strict(saved(table, tmp_path))
     plain, remembering = (
         evaluate(plan, api.recipe("naive-bayes", history=on), Settings()).scores.accuracy
         for on in (False, True)
@@ -150,7 +150,7 @@ def test_the_paper_protocol_drops_its_copies_after_history_is_made(folder, tmp_p
     table = pd.read_csv(folder / "wsn-ds.csv")
     pd.concat([table, table[:200]]).to_csv(tmp_path / "copies.csv", index=False)
     method = api.recipe("tree", history=True)
-    plan = plans(tmp_path / "copies.csv", None, method, "paper", 1, 0, {})[1]
+    plan = read_plans(tmp_path / "copies.csv", None, method, "paper", 1, 0, {})[1]
     result = evaluate(plan, method, Settings())
     assert result.plan.data.table["node.rounds"].iloc[0] == 6  # 200 rows are five rounds
     assert "flatters history" in result.notes[-1]
@@ -158,7 +158,7 @@ def test_the_paper_protocol_drops_its_copies_after_history_is_made(folder, tmp_p
 
 def test_a_test_file_gets_its_own_history(data):
     train, test = (data.take(np.flatnonzero(side)) for side in (data.run < 4, data.run == 4))
-    plan = protocols.strict(train, replace(test, checksums={}))
+    plan = strict(train, replace(test, checksums={}))
     method = api.recipe("history-catboost").fixed({"iterations": 10})
     result = evaluate(plan, method, Settings())
     detector = result.trainings[0].detector

@@ -12,9 +12,9 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import evaluate
 from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting import plans as protocols
 from wsnlab.detect.splitting.dealing import deal, related_runs
 from wsnlab.detect.splitting.papers import setup_for
+from wsnlab.detect.splitting.plans import paper, strict
 
 
 def dataset(values, labels, run=None):
@@ -60,7 +60,7 @@ def test_runs_that_share_over_half_their_rows_are_one_group():
 
 def test_identical_rows_stay_on_one_side():
     values = np.tile(np.arange(50), 4)
-    plan = protocols.strict(dataset(values, np.where(values % 2, "A", "B")))
+    plan = strict(dataset(values, np.where(values % 2, "A", "B")))
     ((train, held),) = plan.folds
     assert not set(values[train]) & set(values[held])
     assert len(held) == len(set(values[held])) == 10
@@ -69,7 +69,7 @@ def test_identical_rows_stay_on_one_side():
 
 def test_rows_that_must_repeat_are_split_as_any_others():
     data = read(Path(__file__).parents[1] / "inputs/few-distinct-rows.csv")
-    plan = protocols.strict(data)
+    plan = strict(data)
     assert plan.description == "Held out: 16 of 80 rows (20% of all rows)"
     assert evaluate(plan, recipe("tree"), Settings()).scores.macro_f1 == 1
 
@@ -81,7 +81,7 @@ def test_oversampled_noise_scores_at_chance_whatever_is_dropped_or_kept(tmp_path
         tmp_path / "a.csv"
     )
     plans = [
-        protocols.strict(read(tmp_path / "a.csv", **options))
+        strict(read(tmp_path / "a.csv", **options))
         for options in ({}, {"drop": ["a"]}, {"keep": ["unnamed: 0"]})
     ]
     assert all(np.array_equal(plan.folds[0][1], plans[0].folds[0][1]) for plan in plans)
@@ -91,7 +91,7 @@ def test_oversampled_noise_scores_at_chance_whatever_is_dropped_or_kept(tmp_path
 def test_copies_in_a_test_file_are_not_scored(planted, tmp_path):
     planted[:1400].to_csv(tmp_path / "a.csv", index=False)
     planted[100:].to_csv(tmp_path / "b.csv", index=False)
-    plan = protocols.strict(read(tmp_path / "a.csv"), read(tmp_path / "b.csv"))
+    plan = strict(read(tmp_path / "a.csv"), read(tmp_path / "b.csv"))
     assert plan.folds[0][1].tolist() == list(range(1300, 1400))
 
 
@@ -105,43 +105,43 @@ def test_a_testbed_whose_attackers_never_change_holds_out_its_nodes(tmp_path):
         table.assign(label=np.where(attacks, "jam", "normal")).to_csv(
             tmp_path / "a.csv", index=False
         )
-        assert ways in protocols.strict(read(tmp_path / "a.csv")).description
+        assert ways in strict(read(tmp_path / "a.csv")).description
 
 
 def test_no_score_of_rt_iot2022_hangs_on_one_repeated_row(public_data):
     data = read(public_data / "rt-iot2022")
     assert not {"id.orig_p", "id.resp_p"} & set(data.features)
-    plans = (protocols.strict(data, seed=seed) for seed in range(4))
+    plans = (strict(data, seed=seed) for seed in range(4))
     scores = [evaluate(plan, recipe("tree"), Settings("quick")).scores.accuracy for plan in plans]
     assert scores == pytest.approx([0.98] * 4, abs=0.01)
 
 
 def test_folds_test_each_row_once_and_keep_runs_whole():
     run = np.repeat(np.arange(10), 20)
-    plan = protocols.strict(dataset(np.arange(200), ["A", "B"] * 100, run), folds=5)
+    plan = strict(dataset(np.arange(200), ["A", "B"] * 100, run), folds=5)
     assert sorted(np.concatenate([held for _, held in plan.folds])) == list(range(200))
     assert all(not set(run[train]) & set(run[held]) for train, held in plan.folds)
 
 
 def test_seeds_give_different_splits_and_one_seed_the_same():
     data = dataset(np.arange(200), ["A", "B"] * 100)
-    held = [tuple(protocols.strict(data, seed=seed).folds[0][1]) for seed in (0, 0, 1)]
+    held = [tuple(strict(data, seed=seed).folds[0][1]) for seed in (0, 0, 1)]
     assert held[0] == held[1] != held[2]
 
 
 def test_more_folds_than_runs_are_refused():
     data = dataset(np.arange(60), ["A", "B"] * 30, np.repeat([0, 1, 2], 20))
     with pytest.raises(DataError, match="3 such groups"):
-        protocols.strict(data, folds=5)
+        strict(data, folds=5)
 
 
 def test_the_training_file_is_refused_as_a_test_file(planted_file):
     with pytest.raises(DataError, match="among the training files"):
-        protocols.strict(read(planted_file), read(planted_file))
+        strict(read(planted_file), read(planted_file))
 
 
 def test_the_gswo_paper_protocol_gives_the_counts_of_its_table_3(public_data):
-    plan = protocols.paper(read(public_data / "wsn-ds"), setup_for("gswo", "wsn-ds"))
+    plan = paper(read(public_data / "wsn-ds"), setup_for("gswo", "wsn-ds"))
     assert pd.Series(plan.data.labels).value_counts().to_dict() == {
         "Normal": 259_621 + 65_020,
         "Grayhole": 10_598 + 2624,

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.detect.splitting import plans as protocols
 from wsnlab.detect.splitting.papers import Setup
+from wsnlab.detect.splitting.plans import paper
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,7 @@ def test_the_strict_figure_keeps_its_notes_and_checksums_under_paper(planted):
 
 
 def test_the_paper_protocol_does_not_bring_back_a_dropped_column(planted_file):
-    plan = protocols.paper(api.read(planted_file, drop=["u"]), Setup(columns=("u",)))
+    plan = paper(api.read(planted_file, drop=["u"]), Setup(columns=("u",)))
     assert "u" not in plan.data.features
 
 
