@@ -17,7 +17,7 @@ from wsnlab.defence import compare
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.evaluation.folds import Evaluation, evaluate
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting.plans import Plan, paper, strict
+from wsnlab.detect.splitting.plans import Plan, strict
 from wsnlab.detection.detect import read_plans
 
 SCRATCH = TemporaryDirectory()

@@ -30,21 +30,21 @@ def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
         except DataError as error:
             notes.append(f"Not read: {error}".replace(str(path), str(path.relative_to(folder))))
             continue
-        place, file = (data.format, path.parent), Copy((path,), len(data), data.checksums)
+        group, file = (data.format, path.parent), Copy((path,), len(data), data.checksums)
         if data.labels is not None and "kddtest" in path.name.lower():
-            tests[place].append((len(set(data.labels)), file))
+            tests[group].append((len(set(data.labels)), file))
         elif data.labels is not None:
-            parts[place].append(file)
+            parts[group].append(file)
 
     found: dict[str, Copy] = {}
-    for place, files in parts.items():
+    for group, files in parts.items():
         copy = _together(files)
-        if tests[place]:  # the one with the most classes, since the ARFF has only two
-            _, test = max(tests[place], key=lambda pair: (pair[0], pair[1].rows))
+        if tests[group]:  # the one with the most classes, since the ARFF has only two
+            _, test = max(tests[group], key=lambda pair: (pair[0], pair[1].rows))
             checksums = copy.checksums | test.checksums
             copy = Copy(copy.paths, copy.rows + test.rows, checksums, test.paths)
-        if place[0] not in found or copy.rows > found[place[0]].rows:
-            found[place[0]] = copy
+        if group[0] not in found or copy.rows > found[group[0]].rows:
+            found[group[0]] = copy
     return found
 
 

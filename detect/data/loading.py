@@ -18,7 +18,7 @@ from wsnlab.tables.columns import Piece, join
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Joined:
     table: pd.DataFrame
     format: Format
     headings: dict[str, str]  # standard name -> the name in the first file
@@ -40,7 +40,7 @@ class Loaded:
 
 def load(
     sources: list[Source], notes: list[str], formats: Collection[Format] = FORMATS.values()
-) -> Loaded:
+) -> Joined:
     """The columns of a table in one of `formats` are renamed. Any other keeps its own names."""
     pieces: dict[str, list[Piece]] = {}
     known, headings, sizes = OWN_TABLE, {}, list[int]()
@@ -85,10 +85,10 @@ def load(
         each = (f"{source.name} ({size:,})" for source, size in zip(sources, sizes, strict=True))
         notes.append(f"The rows are those of {', '.join(each)}, in that order.")
     file = np.repeat(np.arange(len(sources)), sizes)
-    return Loaded(pd.DataFrame(table, copy=False), known, headings, sources, file)
+    return Joined(pd.DataFrame(table, copy=False), known, headings, sources, file)
 
 
-def refuse_repeated_files(loaded: Loaded, features: tuple[str, ...]) -> None:
+def refuse_repeated_files(loaded: Joined, features: tuple[str, ...]) -> None:
     """A copy or an excerpt of another file would count its rows twice."""
     if len(loaded.sources) == 1:
         return

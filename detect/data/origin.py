@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.loading import Loaded
+from wsnlab.detect.data.loading import Joined
 
 RUNS_PER_SEED = 1_000_000  # a network's number is its seed times this, plus its run
 
@@ -28,7 +28,7 @@ class Origin:
         return np.repeat(rounds["run"].to_numpy(), rounds["alive"])
 
 
-def origins(loaded: Loaded) -> list[Origin | None]:
+def origins(loaded: Joined) -> list[Origin | None]:
     """The origin of each file that still lies, unchanged in length, where it was written."""
     sizes = np.bincount(loaded.file).tolist()
     return [_origin(source.path, rows) for source, rows in zip(loaded.sources, sizes, strict=True)]

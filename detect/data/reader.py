@@ -11,10 +11,10 @@ from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, checksums, find
 from wsnlab.detect.data.formats import NORMAL
 from wsnlab.detect.data.labels import Normal, classes_of, is_normal_name, normal_classes
-from wsnlab.detect.data.loading import Loaded, load, refuse_repeated_files
+from wsnlab.detect.data.loading import Joined, load, refuse_repeated_files
 from wsnlab.detect.data.recognition import LABEL_NAMES, key
 from wsnlab.detect.data.roles import with_features
-from wsnlab.detect.data.runs import placed
+from wsnlab.detect.data.runs import with_runs
 from wsnlab.detect.errors import DataError
 from wsnlab.tables import opened
 
@@ -107,11 +107,11 @@ def read(
     if missing := [name for name in known.features if name in known.columns and name not in table]:
         notes.append(f"This copy lacks features of {known.title}: {', '.join(missing)}.")
 
-    data = placed(replace(data, checksums=checksums(sources, notes)), loaded, notes)
+    data = with_runs(replace(data, checksums=checksums(sources, notes)), loaded, notes)
     return replace(data, notes=tuple(dict.fromkeys(notes)))
 
 
-def _label_column(loaded: Loaded, label: str | None, needed: bool, notes: list[str]) -> str | None:
+def _label_column(loaded: Joined, label: str | None, needed: bool, notes: list[str]) -> str | None:
     if label is not None and (name := loaded.column(label)):
         return name
     if label is None or not needed:
@@ -133,7 +133,7 @@ def _label_column(loaded: Loaded, label: str | None, needed: bool, notes: list[s
     return None
 
 
-def _refuse_cut_label(loaded: Loaded, target: str) -> None:
+def _refuse_cut_label(loaded: Joined, target: str) -> None:
     """A file that breaks off inside its last label would gain a class, and macro-F1 a zero."""
     labels = loaded.table[target]
     if labels.dtype != "category":
@@ -158,7 +158,7 @@ def _filled(labels: pd.Series) -> pd.Series:
 
 
 def _labelled_rows(
-    loaded: Loaded, target: str, needed: bool, normal_given: bool, notes: list[str]
+    loaded: Joined, target: str, needed: bool, normal_given: bool, notes: list[str]
 ) -> np.ndarray | None:
     rows = loaded.table[target].notna().to_numpy()
     if rows.all():
@@ -179,7 +179,7 @@ def _labelled_rows(
     return rows
 
 
-def _refuse_stray_text(loaded: Loaded, table: pd.DataFrame, features: tuple[str, ...]) -> None:
+def _refuse_stray_text(loaded: Joined, table: pd.DataFrame, features: tuple[str, ...]) -> None:
     """One bad cell must not turn a column of numbers into thousands of categories."""
     numeric = set(loaded.format.features) - set(loaded.format.text)
     problems = [

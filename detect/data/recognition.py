@@ -103,17 +103,17 @@ def _fits(known: Format, found: list[str | None]) -> bool:
 
 def _renamed(known: Format, names: list[str], found: list[str | None]) -> dict[int, str]:
     """Unknown columns that stand exactly where missing ones belong, in a file of that layout."""
-    places = [
-        place
-        for place, name in enumerate(found)
-        if name in known.columns or not (name or SAVED_INDEX.fullmatch(names[place]))
+    positions = [
+        position
+        for position, name in enumerate(found)
+        if name in known.columns or not (name or SAVED_INDEX.fullmatch(names[position]))
     ]
-    ours = [found[place] for place in places]
+    ours = [found[position] for position in positions]
     in_order = [name for name in ours if name] == [name for name in known.columns if name in ours]
     renamed: dict[int, str] = {}
     for change, i, j, start, end in SequenceMatcher(None, ours, known.columns).get_opcodes():
         if change == "replace" and j - i == end - start:
-            renamed |= zip(places[i:j], known.columns[start:end], strict=True)
+            renamed |= zip(positions[i:j], known.columns[start:end], strict=True)
     # With many other new columns, a gap fits by chance. The order of our records is no promise.
     likely = in_order and 2 * len(renamed) >= ours.count(None) and known is not RECORDS
     return renamed if likely else {}

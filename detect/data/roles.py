@@ -8,7 +8,7 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import RECORDS
 from wsnlab.detect.data.leaks import other_labels
-from wsnlab.detect.data.loading import Loaded
+from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import origins
 from wsnlab.detect.data.suspects import suspects
 from wsnlab.detect.errors import DataError
@@ -16,7 +16,7 @@ from wsnlab.detect.errors import DataError
 
 def with_features(
     data: Dataset,
-    loaded: Loaded,
+    loaded: Joined,
     given: pd.Series | None,
     observable: bool,
     keep: Iterable[str],
@@ -71,7 +71,7 @@ def with_features(
 
 
 def _chosen(
-    loaded: Loaded, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
+    loaded: Joined, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
 ) -> list[str]:
     names = []
     for text in [wanted] if isinstance(wanted, str) else wanted:

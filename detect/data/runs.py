@@ -7,7 +7,7 @@ import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import RECORDS, WSN_DS
-from wsnlab.detect.data.loading import Loaded
+from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import RUNS_PER_SEED, origins
 from wsnlab.detect.data.recognition import key
 
@@ -16,7 +16,7 @@ SHORTEST_RUN = 10  # rows; a shuffled file falls into pieces of about two
 TOLERANCE = 0.01  # the share of rows that may be out of place
 
 
-def placed(data: Dataset, loaded: Loaded, notes: list[str]) -> Dataset:
+def with_runs(data: Dataset, loaded: Joined, notes: list[str]) -> Dataset:
     """`data` with its run, node, time and head, as far as its columns give them."""
     table, file = data.table, loaded.file[data.table.index]
     is_head = _numbers(table, "is_ch")
@@ -50,7 +50,7 @@ def placed(data: Dataset, loaded: Loaded, notes: list[str]) -> Dataset:
     return _with_networks(data, loaded)
 
 
-def _with_networks(data: Dataset, loaded: Loaded) -> Dataset:
+def _with_networks(data: Dataset, loaded: Joined) -> Dataset:
     """From the records' own columns, or else from what `simulate` wrote beside each file."""
     network, site = (_numbers(data.table, name) for name in ("network", "site"))
     if data.format == RECORDS.name and network is not None and site is not None:

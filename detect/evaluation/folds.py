@@ -91,8 +91,8 @@ def evaluate(
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
-    settings = replace(settings, fitness="printed" if method.as_printed else plan.protocol)
-    if plan.protocol == "paper":
+    settings = replace(settings, fitness="printed" if method.as_printed else plan.scheme)
+    if plan.scheme == "paper":
         method = replace(method, classifier=method.classifier.having(method.paper_params))
 
     trainings, seconds, notes = [], 0.0, []
@@ -127,7 +127,7 @@ def evaluate(
     groups = plan.test_groups[held]
     scores = verdicts.scores(groups=groups)
     notes += scores.notes
-    if method.history and plan.protocol == "paper":
+    if method.history and plan.scheme == "paper":
         notes.append("Test rows share their runs with training rows, which flatters history.")
     if not hasattr(trainings[0].detector.fitted.model, "predict_proba"):
         notes.append("The classifier gives no probabilities, so its AUCs and curves understate it.")

@@ -14,7 +14,7 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted, is_catboost
 from wsnlab.detect.model import storage
 from wsnlab.detect.model.chosen import chosen_by
-from wsnlab.detect.model.encoding import Column, encode
+from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.history import with_history
 from wsnlab.detect.model.tree_checks import require
 from wsnlab.detect.splitting.learned import Learned
@@ -28,7 +28,7 @@ class Detector:
     """Gives each row of a table a class. It finds its features by name."""
 
     method: str
-    columns: tuple[Column, ...]
+    columns: tuple[Encoding, ...]
     classes: tuple[Label, ...]
     normal: Label | None
     fitted: Fitted
@@ -100,7 +100,7 @@ class Detector:
             model = storage.read_classifier(folder, manifest, trusted)
             detector = cls(
                 method=manifest["method"],
-                columns=tuple(Column(**column) for column in manifest["columns"]),
+                columns=tuple(Encoding(**column) for column in manifest["columns"]),
                 classes=tuple(manifest["classes"]),
                 normal=manifest["normal"],
                 labelling=manifest["labelling"],

@@ -14,7 +14,7 @@ LARGEST = 1e30  # sums of such values still fit a 32-bit float
 
 
 @dataclass(frozen=True)
-class Column:
+class Encoding:
     """How one feature is encoded.
 
     A category becomes its rank by frequency, in any letter case. One unseen in training, or
@@ -28,7 +28,7 @@ class Column:
     scale: Sequence[float] | None = None  # the mean and deviation of the signed logarithm
 
     @classmethod
-    def learn(cls, values: pd.Series, scaled: bool) -> "Column":
+    def learn(cls, values: pd.Series, scaled: bool) -> "Encoding":
         name = str(values.name)
         if isinstance(values.dtype, pd.CategoricalDtype):
             counts = pd.Series(in_lower_case(values)).value_counts()
@@ -98,7 +98,7 @@ class Column:
 
 
 def encode(
-    table: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray | None = None
+    table: pd.DataFrame, columns: Sequence[Encoding], rows: np.ndarray | None = None
 ) -> np.ndarray:
     """The matrix of `columns`, or of their positions `rows`, built without copying the table."""
     if missing := [column.name for column in columns if column.name not in table]:

@@ -49,9 +49,9 @@ class Method:
     scout: Classifier | None = None  # explores subsets; default: a draft of `classifier`
     min_features: int = 1
     max_features: int | None = None
-    paper: str = "gswo"  # whose columns, cleaning and split the paper protocol follows
-    paper_params: Mapping[str, Any] = field(default_factory=dict)  # set under that protocol
-    as_printed: bool = False  # whether each search has its paper's fitness, whatever the protocol
+    paper: str = "gswo"  # whose columns, cleaning and split the paper scheme follows
+    paper_params: Mapping[str, Any] = field(default_factory=dict)  # set under that scheme
+    as_printed: bool = False  # whether each search has its paper's fitness, whatever the scheme
     history: bool = False  # whether it also gets features from earlier rounds
 
     @property

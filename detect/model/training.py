@@ -18,7 +18,7 @@ from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.limits import checked
 from wsnlab.detect.model.class_params import needs_sorted, outer_params, renumbered
 from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.encoding import Column, encode
+from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.fitting import fit_sampled, prepared
 from wsnlab.detect.model.history import made
 from wsnlab.detect.model.methods import Fitness, Method, Step
@@ -94,7 +94,7 @@ def train(
     y, groups = numbered(labels, classes), groups[rows]
     kind, scout = method.classifier, method.scout or method.classifier
     scaled = kind.scaled or scout.scaled
-    columns = [Column.learn(data.table[name].iloc[rows], scaled) for name in data.features]
+    columns = [Encoding.learn(data.table[name].iloc[rows], scaled) for name in data.features]
     X = encode(data.table, columns, rows)
 
     selection = tuning = None
@@ -183,7 +183,7 @@ def _train_on_normal(
     if not len(rows):
         raise DataError("No training row is normal, and normal-only learns from no other.")
     settings.progress("Fitting", 0, 1)
-    columns = [Column.learn(data.table[name].iloc[rows], scaled=True) for name in data.features]
+    columns = [Encoding.learn(data.table[name].iloc[rows], scaled=True) for name in data.features]
     with threadpool_limits(1):  # sums over threads differ in their last digits
         model = prepared(method.classifier.build(), settings.seed, 1)
         model.fit(encode(data.table, columns, rows), groups=groups[rows])
@@ -194,7 +194,7 @@ def _train_on_normal(
 
 
 def _detector(
-    data: Dataset, method: Method, columns: list[Column], classes: list[Any], fitted: Fitted
+    data: Dataset, method: Method, columns: list[Encoding], classes: list[Any], fitted: Fitted
 ) -> Detector:
     derived = made(data) if method.history else ()
     history = tuple(column.name for column in columns if column.name in derived)

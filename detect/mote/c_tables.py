@@ -15,7 +15,7 @@ import pandas as pd
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import is_catboost
 from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.encoding import Column
+from wsnlab.detect.model.encoding import Encoding
 
 CODE_BYTES = 384  # the most that the function and the padding take on a Cortex-M0, with -Os
 INFINITY_KEY = 0x7F800000
@@ -99,7 +99,7 @@ def _whole(scores: np.ndarray) -> np.ndarray:
 
 
 def _splits(
-    features: np.ndarray, borders: np.ndarray, columns: Sequence[Column]
+    features: np.ndarray, borders: np.ndarray, columns: Sequence[Encoding]
 ) -> dict[str, np.ndarray]:
     """For each split: the largest key that goes left, and 2 x feature, + 1 if NaN goes right."""
     keys, missing = np.zeros((2, len(features)), np.int64)
@@ -109,7 +109,7 @@ def _splits(
         if column.categories is not None:  # the caller gives the category's number
             column = replace(column, categories=None, fill=len(column.categories))
 
-        def right(values: Any, column: Column = column, here: np.ndarray = here) -> np.ndarray:
+        def right(values: Any, column: Encoding = column, here: np.ndarray = here) -> np.ndarray:
             return column.encode(pd.Series(values)).astype(np.float32) > borders[here]
 
         # Encoding keeps order, so halving finds the border in the feature's own units.

@@ -1,4 +1,4 @@
-"""The two protocols: which columns a detector gets, and which rows test it."""
+"""The two split schemes, strict and paper: which columns a detector gets, and which rows test it."""
 
 from dataclasses import dataclass, replace
 
@@ -27,7 +27,7 @@ class NoSplitError(DataError):
 class Plan:
     """For each fold, train on the rows of `data` in `train` and score those of `test` in `held`."""
 
-    protocol: str
+    scheme: str  # "strict" or "paper", which users know as the protocol
     description: str
     data: Dataset
     groups: np.ndarray  # rows of `data` that stay together, inside a search too

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from wsnlab.detect.model.detector import Detector
 
 FEATURES = [column.name for column in COLUMNS if column.role == "feature"]
-Source = str | Path | Scenario | Mapping[str, Any]
+ScenarioLike = str | Path | Scenario | Mapping[str, Any]
 _shown = count(1)
 
 
@@ -37,7 +37,7 @@ class Experiment:
     results: pd.DataFrame  # a row for each run
 
 
-def experiment(scenario: Source, *overrides: str) -> Experiment:
+def experiment(scenario: ScenarioLike, *overrides: str) -> Experiment:
     """Simulate in memory. Overrides are as for --set, such as "network.nodes=200"."""
     runs = simulate_runs(load_scenario(scenario, overrides))
     return Experiment(
@@ -47,7 +47,7 @@ def experiment(scenario: Source, *overrides: str) -> Experiment:
     )
 
 
-def quick_detector(scenario: Source, *overrides: str, method: Any = "tree") -> Detector:
+def quick_detector(scenario: ScenarioLike, *overrides: str, method: Any = "tree") -> Detector:
     """Train on every run of a scenario, from only what other nodes can see."""
     from wsnlab.detect.evaluation.folds import train_on
     from wsnlab.detect.model.methods import recipe

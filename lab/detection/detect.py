@@ -71,13 +71,13 @@ def read_plans(
     paths: Paths,
     test_paths: Paths | None,
     method: Method,
-    protocol: str,
+    scheme: str,
     folds: int,
     seed: int,
     reading: Mapping[str, Any],
 ) -> tuple[Plan, Plan | None]:
-    """Read the data, and plan the strict protocol, and the paper's if that is asked for."""
-    as_published = choose("protocol", protocol, {"strict": False, "paper": True})
+    """Read the data, and plan the strict scheme, and the paper's if that is asked for."""
+    as_published = choose("protocol", scheme, {"strict": False, "paper": True})
     paths, test_paths = listed(paths), listed(test_paths)
     binary = reading.get("binary")
     reading = {**reading, "binary": bool(binary)}

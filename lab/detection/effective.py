@@ -6,7 +6,7 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.sim.attacks import ATTACKS
 
-PLACE = ["run", "round"]
+ROUND_KEYS = ["run", "round"]
 UNKNOWN = "The scores on effective rows are not known"
 
 
@@ -52,12 +52,12 @@ def _only_eager(data: Dataset, name: str) -> bool:
     the members of this attack's other rows.
     """
     table, own = data.table, data.known_labels == name
-    if data.head is None or not {*PLACE, "node", "head", "victim"} <= set(table):
+    if data.head is None or not {*ROUND_KEYS, "node", "head", "victim"} <= set(table):
         return True
     effective = table["effective"].to_numpy() > 0
     if (own & effective & ~data.head).any():
         return False
     victims = table[(table["victim"].to_numpy() > 0) & ~data.head]
-    heads = pd.MultiIndex.from_frame(table.loc[own, [*PLACE, "node"]])
-    harmed = heads.isin(pd.MultiIndex.from_frame(victims[[*PLACE, "head"]]))
+    heads = pd.MultiIndex.from_frame(table.loc[own, [*ROUND_KEYS, "node"]])
+    harmed = heads.isin(pd.MultiIndex.from_frame(victims[[*ROUND_KEYS, "head"]]))
     return bool(harmed[effective[own]].mean() <= 2 * harmed[~effective[own]].mean())

@@ -20,7 +20,7 @@ class Findings:
     importance: dict[str, float]
     strong: list[Strong]  # features that nearly give the label alone
     without_strong: Scores | None  # None if there are none, or no others
-    strict: Evaluation | None = None  # beside an evaluation under the paper protocol
+    strict: Evaluation | None = None  # beside an evaluation under the paper scheme
     curve: list[CurvePoint] | None = None
 
     @property
@@ -74,7 +74,7 @@ class Findings:
 def _scored(result: Evaluation) -> dict[str, Any]:
     plan = result.plan
     return {
-        "protocol": plan.protocol,
+        "protocol": plan.scheme,
         "split": {
             "description": plan.description,
             "folds": len(plan.folds),

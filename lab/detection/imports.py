@@ -33,12 +33,12 @@ def imports_of(sources: Iterable[str]) -> dict[str, str]:
         if name in done or not (spec := _spec(name)):
             continue
         done.add(name)
-        places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+        places = [Path(path) for path in spec.submodule_search_locations or [spec.origin or ""]]
         version = versions_of([name])
-        if version and all(INSTALLED & set(place.parts) for place in places):
+        if version and all(INSTALLED & set(path.parts) for path in places):
             found |= version
             continue
-        files = [file for place in places for file in _files(place)]
+        files = [file for path in places for file in _files(path)]
         sums = {file: _checksum(file) for file in files}
         _met.setdefault(name, sums)
         whole = CHECKSUM + hashlib.sha256("".join(sums.values()).encode()).hexdigest()[:16]
@@ -89,11 +89,11 @@ def _spec(name: str) -> ModuleSpec | None:
         return None
 
 
-def _files(place: Path) -> list[Path]:
+def _files(path: Path) -> list[Path]:
     """A module's file, or all of a package's, in one order on every system."""
-    if place.is_file():
-        return [place]
-    return sorted(place.rglob("*.py"), key=Path.as_posix) if place.name else []
+    if path.is_file():
+        return [path]
+    return sorted(path.rglob("*.py"), key=Path.as_posix) if path.name else []
 
 
 def _checksum(file: Path) -> str:

@@ -32,7 +32,7 @@ def detection_page(findings: Findings) -> Page:
         headlines.insert(1, ("Macro-F1 under strict", fraction(strict.macro_f1), _interval(strict)))
     return Page(
         f"{result.method.name} on {names[0] if len(names) == 1 else f'{len(names)} files'}",
-        f"Protocol: {result.plan.protocol}. {result.plan.description}.",
+        f"Protocol: {result.plan.scheme}. {result.plan.description}.",
         headlines,
         [
             _setup(findings),
@@ -69,7 +69,7 @@ def _setup(findings: Findings) -> Section:
             "Data",
             f"{len(plan.data):,} rows of {len(plan.data.features)} features ({plan.data.format})",
         ),
-        ("Split", f"{plan.description} ({plan.protocol} protocol)"),
+        ("Split", f"{plan.description} ({plan.scheme} protocol)"),
         ("Effort and seed", f"{result.settings.effort}, {result.settings.seed}"),
         *input_facts(findings.inputs),
     ]
@@ -93,7 +93,7 @@ def _scores(findings: Findings) -> Section:
             Plot("learning-curve", caption, partial(plots.learning_curve, findings.curve))
         )
     section = scores_section(result.verdicts, scores, columns, [training], figures)
-    if (result.plan.protocol, result.method.paper) != ("paper", "bcoa-mlid"):
+    if (result.plan.scheme, result.method.paper) != ("paper", "bcoa-mlid"):
         return section
     mean = percent(scores.mean_class_accuracy)
     text = f"This paper's accuracy is the mean of the one-against-rest accuracies: here {mean}."

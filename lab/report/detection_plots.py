@@ -115,7 +115,7 @@ def _curves(verdicts: Verdicts, scores: Scores) -> list[_Curve]:
     return sorted(found, key=lambda curve: -curve.scores.support)[: len(COLOURS)]
 
 
-def _legend(axes: Axes, place: str) -> None:
+def _legend(axes: Axes, location: str) -> None:
     """The lines are named outright, or a class whose name starts with _ would be left out."""
     if lines := axes.get_lines():
-        axes.legend(lines, [str(line.get_label()) for line in lines], loc=place)  # type: ignore[call-overload]
+        axes.legend(lines, [str(line.get_label()) for line in lines], loc=location)  # type: ignore[call-overload]

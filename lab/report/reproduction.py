@@ -7,7 +7,7 @@ from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.splitting.papers import CLAIMS
 from wsnlab.report.detection_plots import convergence
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.reproduction.experiments import OWN, Line, Outcome
+from wsnlab.reproduction.experiments import OWN, Line, Trial
 
 HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "CPU s", "Seeds")
 TOLERANCE = 0.005
@@ -25,7 +25,7 @@ def tables(lines: Sequence[Line]) -> dict[tuple[str, str], Table]:
 
 def reproduction_page(
     lines: Sequence[Line],
-    outcomes: Sequence[Outcome],
+    trials: Sequence[Trial],
     notes: Sequence[str],
     effort: str,
     excerpts: Collection[str] = (),
@@ -37,7 +37,7 @@ def reproduction_page(
     count = f"{near} of {len(own)}" if own else "n/a"
     sections = [Section("What was left out", notes)] if notes else []
     for (method, dataset), table in tables(lines).items():
-        runs = [one for one in outcomes if (one.method, one.dataset) == (method, dataset)]
+        runs = [one for one in trials if (one.method, one.dataset) == (method, dataset)]
         searched = [one for one in runs if one.experiment == OWN]
         facts = [(f"Split under {one.protocol}", one.split) for one in searched[:2]]
         facts += [
@@ -57,7 +57,7 @@ def reproduction_page(
     )
 
 
-def _rivalries(runs: Sequence[Outcome]) -> list[Plot]:
+def _rivalries(runs: Sequence[Trial]) -> list[Plot]:
     plots = []
     for stage, verb in (("selection", "selects"), ("tuning", "tunes")):
         costs = {

@@ -10,10 +10,10 @@ from wsnlab.report import study_details as details
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.study_details import figure, grid, with_interval
-from wsnlab.study.cells import Cell, placed, shown
+from wsnlab.study.cells import Cell, axis_value, shown
 from wsnlab.study.file import SCORES
 from wsnlab.study.outcomes import Failure
-from wsnlab.study.results import PLACE, Results
+from wsnlab.study.results import ROW_KEYS, StudyResults
 from wsnlab.study.statistics import ALPHA, Ranking, fewest_cells, intervals
 
 PANELS_A_FIGURE = 12
@@ -21,7 +21,7 @@ MOST_CURVE_FIGURES = 8  # for one score
 
 
 def study_page(
-    results: Results, rankings: Mapping[str, Ranking | None], failures: Sequence[Failure]
+    results: StudyResults, rankings: Mapping[str, Ranking | None], failures: Sequence[Failure]
 ) -> Page:
     design, study, sections = results.design, results.design.study, [_setup(results, failures)]
     headlines = [("Jobs", f"{len(design.jobs) - len(failures):,}", f"done, {len(failures)} failed")]
@@ -39,7 +39,7 @@ def study_page(
     return Page(f"Study: {design.name}", study.description, headlines, sections)
 
 
-def _setup(results: Results, failures: Sequence[Failure]) -> Section:
+def _setup(results: StudyResults, failures: Sequence[Failure]) -> Section:
     design, study = results.design, results.design.study
     text = list(results.notes)
     if design.datasets:
@@ -68,7 +68,7 @@ def _setup(results: Results, failures: Sequence[Failure]) -> Section:
 
 
 def _leaderboard(
-    results: Results, score: str, board: pd.DataFrame, ranking: Ranking | None
+    results: StudyResults, score: str, board: pd.DataFrame, ranking: Ranking | None
 ) -> Section:
     study, title = results.design.study, f"Leaderboard: {SCORES[score]}"
     text = results.coverage(score) or ["Means over all cells."]
@@ -121,9 +121,9 @@ def _tests(ranking: Ranking, score: str) -> Table:
     )
 
 
-def _by_cell(results: Results, score: str) -> Section:
+def _by_cell(results: StudyResults, score: str) -> Section:
     design, figures = results.design, list[Plot]()
-    means = intervals(results.compared(results.scores), PLACE, score)
+    means = intervals(results.compared(results.scores), ROW_KEYS, score)
     places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
     entries = means.apply(with_interval, axis=1, score=score)
     table = grid(f"cells-{score}", means, places, "method", entries)
@@ -157,5 +157,5 @@ def _panels(cells: Sequence[Cell]) -> list[plots.Panel]:
         parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
         title = ", ".join(filter(None, parts))
         panel = panels.setdefault((title, axis), plots.Panel(title, axis, {}))
-        panel.cells[cell.name] = placed(value)
+        panel.cells[cell.name] = axis_value(value)
     return list(panels.values())

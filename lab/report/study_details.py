@@ -9,7 +9,7 @@ from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
 from wsnlab.study.outcomes import HARMS
-from wsnlab.study.results import PLACE, Results
+from wsnlab.study.results import ROW_KEYS, StudyResults
 from wsnlab.study.statistics import intervals
 
 DRAWN_HARMS = {"throughput": "throughput", "energy_per_reading": "energy a reading"}
@@ -35,11 +35,11 @@ def grid(file: str, long: pd.DataFrame, down: list[str], across: str, text: pd.S
     return Table(rows, header, len(down), (file, long))
 
 
-def transfer(results: Results) -> Section | None:
+def transfer(results: StudyResults) -> Section | None:
     design, score = results.design, results.design.study.scores[0]
     if not design.study.transfers or results.scores[score].isna().all():
         return None
-    by_method = intervals(results.scores, PLACE, score).groupby("method", sort=False)
+    by_method = intervals(results.scores, ROW_KEYS, score).groupby("method", sort=False)
     means, figures = pd.concat([part for _, part in by_method]), []
     entries = means["mean"].apply(figure, score=score)
     table = grid("transfer", means, ["method", "trained_on"], "cell", entries)
@@ -63,15 +63,15 @@ def _without_tables(cell: str) -> str:
     return re.sub(r"(?<![^ ])(?:[\w*-]+\.)+(?=\w+=)", "", cell)
 
 
-def classes(results: Results) -> Section:
-    means = intervals(results.compared(results.classes), [*PLACE, "class"], "f1")
-    down = PLACE if results.design.study.train_on else ["cell", "method"]
+def classes(results: StudyResults) -> Section:
+    means = intervals(results.compared(results.classes), [*ROW_KEYS, "class"], "f1")
+    down = ROW_KEYS if results.design.study.train_on else ["cell", "method"]
     text = means["mean"].map(figure).where(means["repeats"] > 0, "absent")
     about = "Each class's F1, as a mean over the repeats whose test rows hold the class."
     return Section("Classes", [about], [grid("classes", means, down, "class", text)])
 
 
-def harm(results: Results) -> Section | None:
+def harm(results: StudyResults) -> Section | None:
     if results.harm.empty:
         return None
     by = ["cell", "attack", "label"]
@@ -106,15 +106,15 @@ def harm(results: Results) -> Section | None:
     return Section("Harm", text, [table], figures)
 
 
-def _recalls(results: Results) -> pd.DataFrame:
+def _recalls(results: StudyResults) -> pd.DataFrame:
     """By cell and label, a column for each method. The label "" stands for any attack."""
     of_any = results.scores.assign(recall=results.scores["detection_rate"], **{"class": ""})
-    columns = [*PLACE, "class", "recall"]
+    columns = [*ROW_KEYS, "class", "recall"]
     both = results.compared(pd.concat([results.classes[columns], of_any[columns]]))
     return both.pivot_table("recall", ["cell", "class"], "method", sort=False)
 
 
-def features(results: Results) -> Section | None:
+def features(results: StudyResults) -> Section | None:
     if results.chosen.empty:
         return None
     each = results.stabilities()

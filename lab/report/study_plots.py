@@ -68,7 +68,7 @@ def _panel(panel: Panel, means: pd.DataFrame, methods: Sequence[str], axes: Axes
     if not numeric:
         axes.set_xticks(x, [*map(short, places)], rotation=30, ha="right")
     elif len(x) <= 8:
-        axes.set_xticks(x, [f"{place:g}" for place in x])
+        axes.set_xticks(x, [f"{tick:g}" for tick in x])
     axes.set_xlabel(panel.axis)
     axes.set_title(panel.title[:60], size=9.5)
     return lines

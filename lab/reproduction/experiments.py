@@ -22,13 +22,13 @@ OWN = "its own search"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trial:
     """One row of results.csv, and the costs that its searches met."""
 
     method: str
     dataset: str
     experiment: str
-    protocol: str
+    protocol: str  # the split scheme, under its name in the files
     seed: int
     split: str
     classes: int
@@ -56,7 +56,7 @@ class Line:
     method: str
     dataset: str
     experiment: str
-    protocol: str
+    protocol: str  # the split scheme, under its name in the files
     accuracy: float  # under paper, as that paper defines it
     accuracy_deviation: float | None
     macro_f1: float
@@ -70,8 +70,8 @@ class Line:
 
 def experiments(
     claim: Claim, copy: Copy, settings: Settings, extras: bool, comparisons: bool
-) -> Iterator[Outcome]:
-    """The method under both protocols with one seed, then what explains or rivals its figure."""
+) -> Iterator[Trial]:
+    """The method under both schemes with one seed, then what explains or rivals its figure."""
     method = METHODS[claim.method]
 
     def planned(**reading: Any) -> tuple[Plan, Plan]:
@@ -81,13 +81,13 @@ def experiments(
         assert paper is not None
         return strict, paper
 
-    def run(name: str, plan: Plan, variant: Method, features: Sequence[str] = ()) -> Outcome:
+    def run(name: str, plan: Plan, variant: Method, features: Sequence[str] = ()) -> Trial:
         if features:
             plan = replace(plan, data=replace(plan.data, features=tuple(features)))
-        return _outcome(claim, name, plan, variant, settings)
+        return _trial(claim, name, plan, variant, settings)
 
-    def after_selection(outcome: Outcome) -> Outcome:
-        return replace(outcome, cpu_seconds=outcome.cpu_seconds + own.selection_cpu_seconds)
+    def after_selection(trial: Trial) -> Trial:
+        return replace(trial, cpu_seconds=trial.cpu_seconds + own.selection_cpu_seconds)
 
     strict, paper = planned()
     own = run(OWN, paper, method)
@@ -121,10 +121,10 @@ def experiments(
                 yield after_selection(tuned)
 
 
-def summarise(outcomes: Sequence[Outcome]) -> list[Line]:
+def summarise(trials: Sequence[Trial]) -> list[Line]:
     claims = {(claim.method, claim.format): claim for claim in CLAIMS}
-    repeats: dict[tuple[str, str, str, str], list[Outcome]] = defaultdict(list)
-    for one in outcomes:
+    repeats: dict[tuple[str, str, str, str], list[Trial]] = defaultdict(list)
+    for one in trials:
         repeats[one.method, one.dataset, one.experiment, one.protocol].append(one)
     lines = []
     for key, runs in repeats.items():
@@ -149,15 +149,15 @@ def _spread(values: list[float]) -> tuple[float, float | None]:
     return mean(values), stdev(values) if len(values) > 1 else None
 
 
-def _outcome(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Outcome:
+def _trial(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Trial:
     start = time.process_time()
     result = evaluate(plan, method, settings)
     training, scores = result.trainings[0], result.scores
-    return Outcome(
+    return Trial(
         method=claim.method,
         dataset=claim.format,
         experiment=name,
-        protocol=plan.protocol,
+        protocol=plan.scheme,
         seed=settings.seed,
         split=plan.description,
         classes=len(scores.classes),

@@ -19,7 +19,7 @@ from wsnlab.output import Result, output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.page import write_report
 from wsnlab.report.reproduction import reproduction_page
-from wsnlab.reproduction.experiments import Outcome, experiments, summarise
+from wsnlab.reproduction.experiments import Trial, experiments, summarise
 from wsnlab.tables import write_csv
 
 FEWEST_ROWS = 5000  # a smaller sample cannot tell 99.5% from 99.9%
@@ -51,28 +51,28 @@ def reproduce(
         found = discover(Path(data), notes)
         report("Finding datasets", 1, 1)
         usable = _usable(found, claims, notes)
-        outcomes: list[Outcome] = []
+        trials: list[Trial] = []
         for claim in (claim for claim in claims if claim.format in usable):
-            stage, before = f"{claim.method} on {claim.format}", len(outcomes)
+            stage, before = f"{claim.method} on {claim.format}", len(trials)
             try:
                 for k, settings in enumerate(each_seed):
                     report(stage, k, seeds)
                     copy, first = usable[claim.format], k == 0
-                    outcomes += experiments(claim, copy, settings, first, comparisons)
+                    trials += experiments(claim, copy, settings, first, comparisons)
                 report(stage, seeds, seeds)
             except DataError as error:
-                notes.append(f"Skipped {'the rest of ' * (len(outcomes) > before)}{stage}: {error}")
+                notes.append(f"Skipped {'the rest of ' * (len(trials) > before)}{stage}: {error}")
         if Path(data).name:  # the notes may be published, so they do not say where the data is
             notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
-        if not outcomes:
+        if not trials:
             raise DataError("\n".join([f"Nothing under {data} could be run.", *notes]))
-        if any(one.experiment.endswith("tunes") for one in outcomes) and not find_spec("optuna"):
+        if any(one.experiment.endswith("tunes") for one in trials) and not find_spec("optuna"):
             notes.append("Skipped the Optuna tuner, which needs: pip install optuna")
 
-        table = pd.DataFrame(map(asdict, outcomes)).drop(columns=["selection", "tuning"])
+        table = pd.DataFrame(map(asdict, trials)).drop(columns=["selection", "tuning"])
         table["features"] = table["features"].map(" ".join)
         write_csv(table.assign(params=table["params"].map(str)), output.draft / "results.csv")
-        lines = summarise(outcomes)
+        lines = summarise(trials)
         summary = {
             "results": [asdict(line) for line in lines],
             "notes": notes,
@@ -81,11 +81,11 @@ def reproduce(
             "inputs": without_folders(
                 {name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()}
             ),
-            "versions": versions(["optuna"] * any("optuna" in one.experiment for one in outcomes)),
+            "versions": versions(["optuna"] * any("optuna" in one.experiment for one in trials)),
         }
         write_json(output.draft / "summary.json", summary)
         excerpts = [name for name, copy in usable.items() if copy.rows < WHOLE_ROWS[name]]
-        page = reproduction_page(lines, outcomes, notes, effort, excerpts)
+        page = reproduction_page(lines, trials, notes, effort, excerpts)
         write_report(page, output.draft, report)
     return Result(output.folder, summary)
 

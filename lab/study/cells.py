@@ -112,7 +112,7 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else as_toml(value)
 
 
-def placed(value: Any) -> float | str:
+def axis_value(value: Any) -> float | str:
     """A swept value, for a column or an axis: a number stays one."""
     return value if type(value) in (int, float) else shown(value)
 

@@ -51,11 +51,9 @@ def contender(entry: Entry, folder: Path, binary: bool) -> Contender:
     if entry.predictions is not None:
         if changes:
             raise StudyError(f"methods: predictions take no {', '.join(changes)}. Remove that.")
-        place = folder / entry.predictions
-        checksum = digest(splits.checksums(place))
-        return Contender(
-            entry.name or place.resolve().name, None, None, {}, 0, str(place), checksum
-        )
+        path = folder / entry.predictions
+        checksum = digest(splits.checksums(path))
+        return Contender(entry.name or path.resolve().name, None, None, {}, 0, str(path), checksum)
     try:
         source = (folder / entry.file).read_text(encoding="utf-8-sig") if entry.file else None
         forget_edited()

@@ -174,11 +174,11 @@ def _check(keys: Keys, where: str) -> StudyFile:
             if score not in SCORES:
                 raise StudyError(f"{where}scores: '{score}' is unknown. {suggest(score, SCORES)}")
         return study
-    place = error["loc"]
-    key = where + ".".join(map(str, place))
+    location = error["loc"]
+    key = where + ".".join(map(str, location))
     if error["type"] == "extra_forbidden":
         tables = {"cases": Case.model_fields, "methods": Entry.model_fields}
-        fix = suggest(place[-1], tables.get(str(place[0]), StudyFile.model_fields))
+        fix = suggest(location[-1], tables.get(str(location[0]), StudyFile.model_fields))
         raise StudyError(f"{key} is not a key. {fix} A scenario's keys go under `set` or `sweep`.")
     if error["type"] == "missing":
         raise StudyError(f"{key} is missing. Add it.")

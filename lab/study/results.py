@@ -9,18 +9,18 @@ import pandas as pd
 
 from wsnlab.detect.evaluation.scores import Scores
 from wsnlab.sim.scenario.layout import HECTARE, Layout
-from wsnlab.study.cells import Cell, placed
+from wsnlab.study.cells import Cell, axis_value
 from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
 from wsnlab.study.outcomes import HARMS, Harmed, Outcome, Tested, Trained
 from wsnlab.study.statistics import Ranking, intervals, rank, stability
 
-PLACE = ["cell", "trained_on", "method"]
+ROW_KEYS = ["cell", "trained_on", "method"]
 CLASS_COLUMNS = ("support", "precision", "recall", "f1", "auc")
 
 
 @dataclass(frozen=True)
-class Results:
+class StudyResults:
     design: Design
     scores: pd.DataFrame  # a row for each cell, place of training, method and repeat
     classes: pd.DataFrame  # the same, for each class of the study
@@ -76,7 +76,7 @@ class Results:
         return table.astype({"features": float, "stability": float})
 
 
-def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
+def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
     """Gather the finished jobs, by key, in the design's order whatever order they ended in."""
     done = [(job, outcomes[job.key]) for job in design.jobs if job.key in outcomes]
     tests = [test for _, each in done if isinstance(each, Trained) for test in each.tests.values()]
@@ -92,9 +92,11 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
             continue
         method = job.method and job.method.name
         for cell, test in outcome.tests.items():
-            place = dict(zip(PLACE, (cell, job.cell.name, method), strict=True), repeat=job.repeat)
-            scores.append(place | cells[cell] | _scores(outcome, test, names))
-            classes += [place | _of_class(test.all, name) for name in names]
+            keys = dict(
+                zip(ROW_KEYS, (cell, job.cell.name, method), strict=True), repeat=job.repeat
+            )
+            scores.append(keys | cells[cell] | _scores(outcome, test, names))
+            classes += [keys | _of_class(test.all, name) for name in names]
             for note in test.notes:
                 noted.setdefault(note, {})[cell] = None
         if outcome.selection_fitness is not None and outcome.features is not None:
@@ -103,10 +105,10 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> Results:
                 for name in outcome.offered
             ]
     timings = [(str(job), outcome.seconds) for job, outcome in done]
-    return Results(
+    return StudyResults(
         design,
-        _table(scores, [*PLACE, "repeat"], [*SCORES, *(f"f1_{name}" for name in names)]),
-        _table(classes, [*PLACE, "repeat", "class"], [*CLASS_COLUMNS]),
+        _table(scores, [*ROW_KEYS, "repeat"], [*SCORES, *(f"f1_{name}" for name in names)]),
+        _table(classes, [*ROW_KEYS, "repeat", "class"], [*CLASS_COLUMNS]),
         _table(harm, ["cell", "repeat", "attack", "label"], [*HARMS]),
         _table(chosen, ["cell", "repeat", "method", "feature", "chosen"], []),
         pd.DataFrame(timings, columns=["job", "seconds"]),
@@ -130,7 +132,7 @@ def _described(cell: Cell, swept: list[str]) -> dict[str, Any]:
         layout = Layout(**cell.train["network"])
         ground = layout.bounds
         density = layout.nodes * HECTARE / (ground.width * ground.height)
-    values = {key: placed(cell.values[key]) if key in cell.values else None for key in swept}
+    values = {key: axis_value(cell.values[key]) if key in cell.values else None for key in swept}
     return ({"case": cell.case} if cell.case else {}) | values | {"nodes_per_hectare": density}
 
 

@@ -36,7 +36,7 @@ def side(
     datasets: Mapping[str, Loaded],
     features: tuple[str, ...] | None,
 ) -> Side:
-    """A scenario's sides are simulated apart. A dataset's are those of the strict protocol."""
+    """A scenario's sides are simulated apart. A dataset's are those of the strict scheme."""
     if cell.train is None:
         seed = seeds(study_seed, cell, repeat)[TRAIN]
         data, test = datasets[cell.name]

@@ -12,7 +12,7 @@ ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairedTest:
     first: str
     second: str
     difference: float  # the first's mean score, less the second's
@@ -29,7 +29,7 @@ class Ranking:
     baseline: str | None  # None: every pair was tested
     ranks: dict[str, float]  # mean ranks, the best first
     friedman_p: float | None  # None for two methods, where Wilcoxon's test is all there is
-    comparisons: list[Comparison]
+    comparisons: list[PairedTest]
     groups: list[list[str]]  # of methods that the tests cannot tell apart
 
 
@@ -76,7 +76,7 @@ def rank(
     leads = [(costs[second] - costs[first]).round(12).to_numpy() for first, second in pairs]
     raw = [_wilcoxon(lead[lead != 0]) for lead in leads]
     comparisons = [
-        Comparison(
+        PairedTest(
             first,
             second,
             float((scores[first] - scores[second]).mean()),

@@ -76,11 +76,11 @@ def _fit(top: str, separator: str) -> float:
 def _with_spaced_header(rows: list[Row], separator: str) -> list[Row]:
     """Above numbers that tabs or spaces separate, a header may be typed with spaces, or a #."""
     first = next(iter(usual_rows(rows)), rows[0])
-    place = rows.index(first)
-    if place and separator.isspace() and any(map(is_number, first[1])):
-        line, cells = rows[place - 1]
+    index = rows.index(first)
+    if index and separator.isspace() and any(map(is_number, first[1])):
+        line, cells = rows[index - 1]
         if len(names := " ".join(cells).lstrip("#%").split()) == len(first[1]):
-            return [*rows[: place - 1], (line, names), *rows[place:]]
+            return [*rows[: index - 1], (line, names), *rows[index:]]
     return rows
 
 

@@ -24,7 +24,7 @@ from wsnlab.detect.classifiers import CLASSIFIERS
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import Fitted
 from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.encoding import Column
+from wsnlab.detect.model.encoding import Encoding
 from wsnlab.detect.model.fitting import prepared
 
 X = np.random.default_rng(0).normal(size=(120, 3)).astype(np.float32)
@@ -35,7 +35,7 @@ BOOSTING = GradientBoostingClassifier(n_estimators=1)
 
 def detector_of(estimator):
     model = prepared(clone(estimator), 0, 1).fit(X, Y)
-    columns = tuple(map(Column, "abc"))
+    columns = tuple(map(Encoding, "abc"))
     return Detector("test", columns, ("x", "y", "z"), "x", Fitted(model, np.arange(3), 3))
 
 
@@ -113,9 +113,9 @@ def test_an_xgboost_tree_is_checked_before_it_is_read(field, tmp_path, monkeypat
 @pytest.mark.parametrize(
     "change",
     [
-        {"columns": tuple(map(Column, "ab"))},
-        {"columns": tuple(map(Column, "abcd"))},
-        {"columns": tuple(map(Column, "aab"))},
+        {"columns": tuple(map(Encoding, "ab"))},
+        {"columns": tuple(map(Encoding, "abcd"))},
+        {"columns": tuple(map(Encoding, "aab"))},
         {"classes": ("x", "y")},
         {"classes": ("w", "x", "y", "z")},
     ],

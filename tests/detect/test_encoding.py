@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.model.encoding import Column, encode
+from wsnlab.detect.model.encoding import Encoding, encode
 
 
 def encoded(training, later, scaled=False):
-    column = Column.learn(pd.Series(training, name="f"), scaled)
+    column = Encoding.learn(pd.Series(training, name="f"), scaled)
     return encode(pd.DataFrame({"f": later}), [column])[:, 0].tolist()
 
 
