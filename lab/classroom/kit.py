@@ -64,7 +64,7 @@ def quick_detector(scenario: ScenarioLike, *overrides: str, method: Any = "tree"
 @contextmanager
 def chart(x: str, y: str) -> Iterator[Axes]:
     """Axes to draw on, with these labels. The picture is shown when the block ends."""
-    from wsnlab.classroom.notebook import Picture
+    from wsnlab.report.notebook import Picture
     from wsnlab.report.page import drawing
 
     with drawing((6.4, 3.8)) as figure:
@@ -79,7 +79,7 @@ def chart(x: str, y: str) -> Iterator[Axes]:
 
 def show(thing: Any) -> None:
     """Display something in a notebook. In a script, print it, or save it and print where."""
-    from wsnlab.classroom.notebook import Picture
+    from wsnlab.report.notebook import Picture
 
     ipython = sys.modules.get("IPython")
     if isinstance(thing, pd.DataFrame):

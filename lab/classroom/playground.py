@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from wsnlab.classroom.kit import quick_detector
-from wsnlab.classroom.serving import checked
+from wsnlab.classroom.limits import checked
 from wsnlab.defence import guard_of
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge

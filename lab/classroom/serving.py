@@ -10,29 +10,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from wsnlab.sim import Scenario, ScenarioError, load_scenario
+from wsnlab.classroom.limits import checked
+from wsnlab.sim import Scenario, load_scenario
 
 if TYPE_CHECKING:
     from wsnlab.classroom.playground import Playground
 
 LOOPBACK = "127.0.0.1"
-MOST_RECORDS = 2_000_000
 
 current: "Playground"  # marimo runs app.py in a thread of this process, which finds it here
 
 
 class PlayError(ValueError):
     """The playground cannot start."""
-
-
-def checked(scenario: Scenario) -> Scenario:
-    """Refuse a run that is too large to play at each turn of a control."""
-    if (records := scenario.network.nodes * scenario.rounds) > MOST_RECORDS:
-        raise ScenarioError(
-            f"nodes x rounds is {records:,}, and the playground takes {MOST_RECORDS:,}. "
-            "Lower one of them, or use simulate --replay."
-        )
-    return scenario
 
 
 def play(

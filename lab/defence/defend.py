@@ -11,11 +11,12 @@ from wsnlab import sim
 from wsnlab.defence import compare
 from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.storage import MANIFEST, model_folder
-from wsnlab.output import Result, output_folder, write_json
+from wsnlab.output import output_folder, write_json
 from wsnlab.output.progress import Progress
 from wsnlab.replay.page import replay_of
 from wsnlab.report.defence import defence_page
 from wsnlab.report.page import write_report
+from wsnlab.report.result import Result
 from wsnlab.sim.defence import Shunning
 from wsnlab.simulation import DEFAULT_FORMATS, checked_formats, write_simulation
 from wsnlab.tables import write_csv

@@ -23,10 +23,11 @@ from wsnlab.detect.splitting import plans
 from wsnlab.detect.splitting.papers import setup_for
 from wsnlab.detect.splitting.plans import Plan
 from wsnlab.detection.findings import Findings
-from wsnlab.output import Result, output_folder, write_json
+from wsnlab.output import output_folder, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.detection import detection_page
 from wsnlab.report.page import write_report
+from wsnlab.report.result import Result
 from wsnlab.tables import write_csv
 
 

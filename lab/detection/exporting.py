@@ -9,7 +9,8 @@ from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.storage import UntrustedError
 from wsnlab.detect.mote.c_source import c_source
 from wsnlab.detect.mote.c_tables import CODE_BYTES, tables, unexportable
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
+from wsnlab.report.result import Result
 
 COMPILER, SIZER = "arm-none-eabi-gcc", "arm-none-eabi-size"
 FLAGS = ("-std=c99", "-Os", "-mcpu=cortex-m0", "-mthumb", "-ffreestanding")

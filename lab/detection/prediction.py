@@ -19,7 +19,8 @@ from wsnlab.detect.limits import cores
 from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.splitting.alignment import relabelled
 from wsnlab.detect.splitting.groups import row_groups
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
+from wsnlab.report.result import Result
 from wsnlab.tables import write_csv
 
 

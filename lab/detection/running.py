@@ -13,12 +13,13 @@ from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import NoSplitError, strict
 from wsnlab.detection.detect import investigate, write_findings
 from wsnlab.detection.findings import Findings
-from wsnlab.output import Result, output_folder
+from wsnlab.output import output_folder
 from wsnlab.output.progress import progress_bars
 from wsnlab.replay.page import Replay, replay_of
 from wsnlab.report.detection import detection_page
 from wsnlab.report.network import delivery_ratio, network_section
 from wsnlab.report.page import Page, write_report
+from wsnlab.report.result import Result
 from wsnlab.report.style import percent
 from wsnlab.sim import Scenario, load_scenario
 from wsnlab.simulation import write_simulation

@@ -9,10 +9,11 @@ from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
 from wsnlab.detection.effective import doubts, effective_rows
 from wsnlab.detection.predictions_file import read_predictions
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.detection import score_headlines, scores_section
 from wsnlab.report.page import Page, Section, Table, write_report
+from wsnlab.report.result import Result
 
 
 def score(

@@ -13,9 +13,10 @@ from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detection.detect import read_plans
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.page import write_report
+from wsnlab.report.result import Result
 from wsnlab.report.unknown import unknown_page
 from wsnlab.tables import write_csv
 

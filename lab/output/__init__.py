@@ -32,19 +32,6 @@ class Output:
     draft: Path
 
 
-@dataclass(frozen=True)
-class Result:
-    """What a command did: the folder that it wrote, and the summary that --json prints."""
-
-    folder: Path
-    summary: dict[str, Any]
-
-    def _repr_html_(self) -> str:
-        from wsnlab.classroom.notebook import result_html
-
-        return result_html(self.folder, self.summary)
-
-
 def check_folder(out: str | Path | None) -> None:
     """Refuse a folder that is in use, or that cannot be written to. This makes nothing."""
     folder = Path(out or DEFAULT_PARENT)

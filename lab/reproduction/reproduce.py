@@ -15,10 +15,11 @@ from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.limits import checked, cores
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.papers import CLAIMS, WHOLE_ROWS, Claim
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.page import write_report
 from wsnlab.report.reproduction import reproduction_page
+from wsnlab.report.result import Result
 from wsnlab.reproduction.experiments import Trial, experiments, summarise
 from wsnlab.tables import write_csv
 

@@ -11,8 +11,9 @@ from typing import Any
 import tomli_w
 
 from wsnlab import sim
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import Progress
+from wsnlab.report.result import Result
 from wsnlab.sim.engine import RunStream
 from wsnlab.sim.scenario.provenance import leaks, site_number
 from wsnlab.sim.scenario.section import suggest

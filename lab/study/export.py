@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from wsnlab.output import Result, output_folder, versions, write_json
+from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import Progress
+from wsnlab.report.result import Result
 from wsnlab.study.cells import fingerprint
 from wsnlab.study.design import Design, slug
 from wsnlab.study.sides import TEST, TRAIN, Side, side

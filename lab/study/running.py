@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from wsnlab.detect.limits import cores
-from wsnlab.output import Result
 from wsnlab.output.progress import progress_bars
+from wsnlab.report.result import Result
 from wsnlab.study.design import Design, Job, design
 
 
