@@ -1,4 +1,6 @@
 import os
+from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,9 @@ import pytest
 from hypothesis import settings
 
 from wsnlab.commands import main
+from wsnlab.detect.search.effort import EFFORTS
 
+pytest.register_assert_rewrite("manual")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -50,3 +54,37 @@ def command(monkeypatch, capsys, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return run
+
+
+@pytest.fixture
+def tiny_models(monkeypatch):
+    """Searches of a few steps, and CatBoost with ten trees at most."""
+    from catboost import CatBoostClassifier
+
+    quick = EFFORTS["quick"]
+    tiny = replace(
+        quick,
+        selection=replace(quick.selection, budget=4, population=3, rows=(300, 600), finalists=1),
+        tuning=replace(quick.tuning, budget=1, population=3, rows=(300, 300), finalists=1),
+        final_rows=0.01,
+    )
+    for name in EFFORTS:
+        monkeypatch.setitem(EFFORTS, name, tiny)
+    fit = CatBoostClassifier.fit
+
+    @wraps(fit)
+    def few_trees(model, *arguments, **keywords):
+        trees = min(model.get_param("iterations"), 10)
+        model.set_params(iterations=trees, learning_rate=0.7)
+        return fit(model, *arguments, **keywords)
+
+    monkeypatch.setattr(CatBoostClassifier, "fit", few_trees)
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Figures are built, but saved blank. tests/lab/ renders them."""
+    from matplotlib.figure import Figure
+
+    blank = Figure((0.1, 0.1)).savefig
+    monkeypatch.setattr(Figure, "savefig", lambda _, *to, **keywords: blank(*to, **keywords))

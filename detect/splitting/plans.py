@@ -1,4 +1,4 @@
-"""The two split schemes, strict and paper: which columns a detector gets, and which rows test it."""
+"""The split schemes, strict and paper: which columns a detector gets, and which rows test it."""
 
 from dataclasses import dataclass, replace
 

@@ -2,6 +2,7 @@
 new format version, and never write an old one again."""
 
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -65,3 +66,19 @@ def test_a_study_and_score_take_predictions_for_exported_splits(stored, tmp_path
     api.study(stored / "study.toml", methods=stored / "splits", jobs=1, out=tmp_path / "study")
     results = pd.read_csv(tmp_path / "study/results.csv", index_col="method")
     assert results.loc["splits", "macro_f1"] == expected
+
+
+def test_a_finished_study_is_kept_whole_when_it_is_run_again(stored, command):
+    def contents():
+        return {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+
+    shutil.copytree(stored / "finished-study", ".", dirs_exist_ok=True)
+    before = contents()
+    status, output, errors = command("study", "study.toml", "--out", "results", "--json")
+    assert contents() == before
+    if status == 0:
+        assert json.loads(output) == json.loads(before[Path("results/summary.json")])
+    else:
+        assert status == 2
+        assert "results holds a study with other" in errors
+        assert "Give --out a new folder" in errors
