@@ -7,7 +7,7 @@ from typer import Option
 
 from wsnlab.commands.options import READING, AsJson, Data, Effort, MethodName, finish, taking
 
-Optimiser = Annotated[
+OptimiserName = Annotated[
     str | None, Option(metavar="OPTIMISER", help="In place of the method's own, or none.")
 ]
 
@@ -23,8 +23,8 @@ def detect(
         bool | None,
         Option(help="Two classes: Normal and Attack. Default: only if the paper had two."),
     ] = None,
-    selector: Optimiser = None,
-    tuner: Optimiser = None,
+    selector: OptimiserName = None,
+    tuner: OptimiserName = None,
     classifier: Annotated[
         str | None, Option(metavar="NAME", help="In place of the method's own.")
     ] = None,

@@ -59,12 +59,11 @@ def reproduction_page(
 
 def _rivalries(runs: Sequence[Trial]) -> list[Plot]:
     plots = []
-    for stage, verb in (("selection", "selects"), ("tuning", "tunes")):
-        costs = {
-            one.experiment.split()[0]: getattr(one, stage)
-            for one in runs
-            if one.experiment.endswith(verb)
-        }
+    rivals = {
+        "selection": {one.rival_selector: one.selection for one in runs if one.rival_selector},
+        "tuning": {one.rival_tuner: one.tuning for one in runs if one.rival_tuner},
+    }
+    for stage, costs in rivals.items():
         if costs:
             draw = partial(convergence, {"gswo": getattr(runs[0], stage), **costs})
             caption = f"Convergence of {stage}, on the same rows and budget, with one seed."

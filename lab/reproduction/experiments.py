@@ -47,6 +47,8 @@ class Trial:
     predict_seconds: float
     selection: Sequence[float]
     tuning: Sequence[float]
+    rival_selector: str | None = None  # the optimiser that stood in for the paper's
+    rival_tuner: str | None = None
 
 
 @dataclass(frozen=True)
@@ -113,12 +115,13 @@ def experiments(
         yield run("no search", paper, method.fixed({}))
         yield run("tuning only", paper, recipe(method, selector="none"))
         for name in RIVAL_SELECTORS:
-            yield run(f"{name} selects", paper, recipe(method, selector=name, tuner="none"))
+            rival = recipe(method, selector=name, tuner="none")
+            yield replace(run(f"{name} selects", paper, rival), rival_selector=name)
         for name in RIVAL_TUNERS:
             if name != "optuna" or find_spec("optuna"):
                 rival = recipe(method, selector="none", tuner=name)
                 tuned = run(f"{name} tunes", paper, rival, own.features)
-                yield after_selection(tuned)
+                yield after_selection(replace(tuned, rival_tuner=name))
 
 
 def summarise(trials: Sequence[Trial]) -> list[Line]:

@@ -24,6 +24,7 @@ from wsnlab.reproduction.experiments import Trial, experiments, summarise
 from wsnlab.tables import write_csv
 
 FEWEST_ROWS = 5000  # a smaller sample cannot tell 99.5% from 99.9%
+ONLY_DRAWN = ["selection", "tuning", "rival_selector", "rival_tuner"]
 
 
 def reproduce(
@@ -67,10 +68,11 @@ def reproduce(
             notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
         if not trials:
             raise DataError("\n".join([f"Nothing under {data} could be run.", *notes]))
-        if any(one.experiment.endswith("tunes") for one in trials) and not find_spec("optuna"):
+        tuners = {one.rival_tuner for one in trials if one.rival_tuner}
+        if tuners and not find_spec("optuna"):
             notes.append("Skipped the Optuna tuner, which needs: pip install optuna")
 
-        table = pd.DataFrame(map(asdict, trials)).drop(columns=["selection", "tuning"])
+        table = pd.DataFrame(map(asdict, trials)).drop(columns=ONLY_DRAWN)
         table["features"] = table["features"].map(" ".join)
         write_csv(table.assign(params=table["params"].map(str)), output.draft / "results.csv")
         lines = summarise(trials)
@@ -82,7 +84,7 @@ def reproduce(
             "inputs": without_folders(
                 {name: sum_ for copy in usable.values() for name, sum_ in copy.checksums.items()}
             ),
-            "versions": versions(["optuna"] * any("optuna" in one.experiment for one in trials)),
+            "versions": versions(tuners & {"optuna"}),
         }
         write_json(output.draft / "summary.json", summary)
         excerpts = [name for name, copy in usable.items() if copy.rows < WHOLE_ROWS[name]]
