@@ -134,7 +134,7 @@ class Inputs:
         shutil.move(done.folder / "predictions.csv", path)
 
     def public(self, name: str) -> Path:
-        found = discover(self.data, [])
+        found = discover(self.data)
         if name not in found:
             sys.exit(f"{self.data} has no copy of {name}.")
         return found[name].paths[0]

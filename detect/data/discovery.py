@@ -8,6 +8,7 @@ from pathlib import Path
 from wsnlab.detect.data.files import datasets_folder, is_data_file
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Copy:
     test: tuple[Path, ...] = ()  # the publisher's test file
 
 
-def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
+def discover(folder: Path) -> dict[str, Copy]:
     """For each format, its largest copy: one file, or one folder's files that add up."""
     parts: dict[tuple[str, Path], list[Copy]] = defaultdict(list)
     tests: dict[tuple[str, Path], list[tuple[int, Copy]]] = defaultdict(list)
@@ -28,7 +29,7 @@ def discover(folder: Path, notes: list[str]) -> dict[str, Copy]:
         try:
             data = read(path, labelled=False)
         except DataError as error:
-            notes.append(f"Not read: {error}".replace(str(path), str(path.relative_to(folder))))
+            note(f"Not read: {error}".replace(str(path), str(path.relative_to(folder))))
             continue
         group, file = (data.format, path.parent), Copy((path,), len(data), data.checksums)
         if data.labels is not None and "kddtest" in path.name.lower():

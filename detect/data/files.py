@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 Paths = str | Path | Iterable[str | Path]
 P = TypeVar("P", bound=PurePath)
@@ -51,13 +52,13 @@ def listed(paths: Paths | None) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths or ()))
 
 
-def find(paths: Paths, notes: list[str]) -> list[Source]:
+def find(paths: Paths) -> list[Source]:
     """The tables at these paths, each once, with a folder's in the order of their names."""
     files: dict[Path, Path] = {}
     for path in listed(paths):
         if not path.exists():
             raise DataError(f"{path} does not exist. Give a data file or a folder of them.")
-        found = _in_folder(path, notes) if path.is_dir() else [path]
+        found = _in_folder(path) if path.is_dir() else [path]
         if not found:
             raise DataError(f"{path} holds no data file. Give one of {', '.join(TABLES)} or .zip.")
         files |= {file.resolve(): file for file in found}
@@ -79,7 +80,7 @@ def without_folders(sums: Mapping[str, str]) -> dict[str, str]:
     return {name: files[path] for path, name in _short_names(files).items()}
 
 
-def checksums(sources: list[Source], notes: list[str]) -> dict[str, str]:
+def checksums(sources: list[Source]) -> dict[str, str]:
     """Each file's SHA-256, with a note on any that is, or is named as, a published file."""
     sums = {}
     whole = list(dict.fromkeys(Source(source.path, source.short_name) for source in sources))
@@ -90,9 +91,9 @@ def checksums(sources: list[Source], notes: list[str]) -> dict[str, str]:
         name = _uncompressed(PurePath(source.member or source.path)).name
         same = [key for key, sum_ in PUBLISHED.items() if sum_ == f"sha256:{sums.get(str(source))}"]
         if same or (name in PUBLISHED and _has_checksum(source, PUBLISHED[name])):
-            notes.append(f"{source.name} has the checksum of the published {(*same, name)[0]}.")
+            note(f"{source.name} has the checksum of the published {(*same, name)[0]}.")
         elif name in PUBLISHED:
-            notes.append(f"{source.name} is not the published {name}: its checksum differs.")
+            note(f"{source.name} is not the published {name}: its checksum differs.")
     return sums
 
 
@@ -128,7 +129,7 @@ def _is_table(path: PurePath) -> bool:
     return _uncompressed(path).suffix.lower() in TABLES and not aside
 
 
-def _in_folder(folder: Path, notes: list[str]) -> list[Path]:
+def _in_folder(folder: Path) -> list[Path]:
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     files = _before_workbooks([entry for entry in entries if is_data_file(entry)])
     if records := _simulated(files):
@@ -137,11 +138,11 @@ def _in_folder(folder: Path, notes: list[str]) -> list[Path]:
         raise DataError(f"{folder} has no records. Run simulate again with another --format.")
     inner = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
     if all(file.suffix.lower() in WORKBOOKS for file in files):
-        below = [file for entry in inner for file in _in_folder(entry, notes)]
+        below = [file for entry in inner for file in _in_folder(entry)]
         files = _before_workbooks(files + below)
     read = {folder / file.relative_to(folder).parts[0] for file in files}
     if files and (left := [entry.name for entry in entries if entry not in read]):
-        notes.append(f"Not read in {folder.resolve().name}: {', '.join(left)}.")
+        note(f"Not read in {folder.resolve().name}: {', '.join(left)}.")
     return files
 
 

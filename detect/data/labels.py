@@ -9,6 +9,7 @@ import pandas as pd
 from wsnlab.detect.data.formats import ATTACK, NORMAL, OWN_TABLE, RECORDS, Format
 from wsnlab.detect.data.recognition import key, plain
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 from wsnlab.tables.columns import TRUTH_VALUES
 
 MAX_CLASSES = 200
@@ -32,7 +33,6 @@ def classes_of(
     normal: Normal,
     binary: bool,
     merge: bool,
-    notes: list[str],
     holds_normal: bool = True,
 ) -> tuple[np.ndarray, Label | None]:
     """Each row's class, and the normal class if it is known. No cell may be missing."""
@@ -45,23 +45,23 @@ def classes_of(
         )
     names: list[Label] = [int(value) for value in values] if numbered else []
     if not numbered:
-        names += _named(list(values), np.bincount(codes), known, merge, notes)
+        names += _named(list(values), np.bincount(codes), known, merge)
     given = normal_classes(normal)
     found: Label | None = None
     if len(given) > 1:
-        names, found = _merged(given, names, known, holds_normal, notes), NORMAL
+        names, found = _merged(given, names, known, holds_normal), NORMAL
     elif given:
-        found = _given_normal(given[0], names, known, holds_normal, notes)
+        found = _given_normal(given[0], names, known, holds_normal)
     elif (
         not numbered and NORMAL in known.classes and (NORMAL in names or not _likely_normal(names))
     ):
         found = NORMAL
     elif found := _likely_normal(names):
-        notes.append(f"Class {found!r} was taken to be the normal one. --normal names another.")
+        note(f"Class {found!r} was taken to be the normal one. --normal names another.")
     elif binary:
         raise DataError(f"--binary needs --normal, to say which of {_listed(names)} is normal.")
     else:
-        notes.append(
+        note(
             "No class is known to be normal, so there is no detection rate or false alarm rate. "
             f"Give --normal once for each normal class among {_listed(names)}."
         )
@@ -70,9 +70,7 @@ def classes_of(
     return np.array(names, dtype=object)[codes], found
 
 
-def _named(
-    values: list[str], counts: np.ndarray, known: Format, merge: bool, notes: list[str]
-) -> list[str]:
+def _named(values: list[str], counts: np.ndarray, known: Format, merge: bool) -> list[str]:
     # Spellings that differ in letter case, spaces or a full stop are one class: the commonest.
     stems = {value: plain(value).rstrip(".") for value in values}
     spelling = {stems[values[i]]: values[i] for i in np.argsort(counts, kind="stable")}
@@ -90,9 +88,9 @@ def _named(
             changed.setdefault(name, []).append(value)
     if changed:
         parts = [f"{', '.join(sources)} as {name}" for name, sources in changed.items()]
-        notes.append(f"Labels were read thus: {'; '.join(parts)}.")
+        note(f"Labels were read thus: {'; '.join(parts)}.")
     if unknown and known.name not in (OWN_TABLE.name, RECORDS.name):
-        notes.append(f"Kept as they are, though no class of {known.title}: {_listed(unknown)}.")
+        note(f"Kept as they are, though no class of {known.title}: {_listed(unknown)}.")
     return names
 
 
@@ -116,24 +114,20 @@ def _spelt(wanted: Label, names: list[Label]) -> Label | None:
     return None
 
 
-def _merged(
-    given: list[Label], names: list[Label], known: Format, held: bool, notes: list[str]
-) -> list[Label]:
+def _merged(given: list[Label], names: list[Label], known: Format, held: bool) -> list[Label]:
     """`names`, with the given classes as one. Numbered classes become text, as that one is."""
     if held:
-        merged = {_given_normal(each, names, known, held, notes) for each in given}
+        merged = {_given_normal(each, names, known, held) for each in given}
         if (other := _spelt(NORMAL, names)) not in {*merged, None}:
             raise DataError(f"The normal classes are named {NORMAL}, so add --normal {other}.")
     else:
         present = {_spelt(each, names) for each in [*given, NORMAL]} - {None}
         merged = {name for name in names if name in (present or {_likely_normal(names)})}
-    notes.append(f"Merged into the class {NORMAL}: {_listed(merged) or 'no row has one of them'}.")
+    note(f"Merged into the class {NORMAL}: {_listed(merged) or 'no row has one of them'}.")
     return [NORMAL if name in merged else str(name) for name in names]
 
 
-def _given_normal(
-    normal: Label, names: list[Label], known: Format, held: bool, notes: list[str]
-) -> Label:
+def _given_normal(normal: Label, names: list[Label], known: Format, held: bool) -> Label:
     """The class that `normal` means. Unless it must be `held`, it is the name from training."""
     if (name := _spelt(normal, names)) is not None:
         return name
@@ -145,7 +139,7 @@ def _given_normal(
     number = TRUTH_VALUES.get(text, int(text) if re.fullmatch(r"-?\d+", text) else None)
     if held or isinstance(names[0], int) != (number is not None):
         raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
-    notes.append(f"No row has the normal class {normal!r}, so these are attacks: {_listed(names)}.")
+    note(f"No row has the normal class {normal!r}, so these are attacks: {_listed(names)}.")
     return normal if number is None else number
 
 

@@ -13,6 +13,7 @@ from wsnlab.detect.data.files import Source
 from wsnlab.detect.data.formats import FORMATS, OWN_TABLE, Format
 from wsnlab.detect.data.recognition import SAVED_INDEX, key, nsl_kdd_names, plain, recognise
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 from wsnlab.tables import TableError, read_sheet
 from wsnlab.tables.columns import Piece, join
 
@@ -38,9 +39,7 @@ class Joined:
         return f"{self.sources[file].name}, data row {row - np.searchsorted(self.file, file) + 1:,}"
 
 
-def load(
-    sources: list[Source], notes: list[str], formats: Collection[Format] = FORMATS.values()
-) -> Joined:
+def load(sources: list[Source], formats: Collection[Format] = FORMATS.values()) -> Joined:
     """The columns of a table in one of `formats` are renamed. Any other keeps its own names."""
     pieces: dict[str, list[Piece]] = {}
     known, headings, sizes = OWN_TABLE, {}, list[int]()
@@ -49,9 +48,9 @@ def load(
             sheet = read_sheet(source.path, source.member, nsl_kdd_names)
         except TableError as error:
             raise DataError(str(error)) from error
-        notes += [f"{source.name}: {note}." for note in dict.fromkeys(sheet.notes)]
+        note(*(f"{source.name}: {text}." for text in sheet.notes))
         roles = sheet.metadata.get(b"wsnlab")
-        found, names = recognise(sheet.header, roles, str(source), notes, formats)
+        found, names = recognise(sheet.header, roles, str(source), formats)
         if not sizes:
             known, headings = found, dict(zip(names, sheet.header, strict=True))
             pieces = {name: [] for name in names}
@@ -80,10 +79,10 @@ def load(
         table[name] = column
     pa.default_memory_pool().release_unused()
     if infinite:
-        notes.append(f"{infinite:,} infinite values were read as missing.")
+        note(f"{infinite:,} infinite values were read as missing.")
     if len(sources) > 1:
         each = (f"{source.name} ({size:,})" for source, size in zip(sources, sizes, strict=True))
-        notes.append(f"The rows are those of {', '.join(each)}, in that order.")
+        note(f"The rows are those of {', '.join(each)}, in that order.")
     file = np.repeat(np.arange(len(sources)), sizes)
     return Joined(pd.DataFrame(table, copy=False), known, headings, sources, file)
 

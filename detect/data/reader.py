@@ -10,12 +10,13 @@ from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import Paths, checksums, find
 from wsnlab.detect.data.formats import NORMAL
-from wsnlab.detect.data.labels import Normal, classes_of, is_normal_name, normal_classes
+from wsnlab.detect.data.labels import Label, Normal, classes_of, is_normal_name, normal_classes
 from wsnlab.detect.data.loading import Joined, load, refuse_repeated_files
 from wsnlab.detect.data.recognition import LABEL_NAMES, key
 from wsnlab.detect.data.roles import with_features
 from wsnlab.detect.data.runs import with_runs
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.tables import opened
 
 MOST_UNLABELLED = 0.2  # past this share of rows, an empty label probably means something
@@ -44,85 +45,87 @@ def read(
     labelled: if False, every row is kept, and `labels` is None unless every row has a usable one.
     holds_normal: whether `normal` must occur. In training, one that does not is a typing error.
     """
-    notes: list[str] = []
-    sources = find(paths, notes)
-    loaded = load(sources, notes)
-    known, table = loaded.format, loaded.table
-    if len(table.columns) == 1 and labelled:
-        raise DataError(
-            f"{sources[0]} has one column. Separate them by commas, semicolons or tabs."
-        )
-
-    target = _label_column(loaded, label, labelled, notes)
-    normals = normal_classes(normal)
-    normal = normals if len(normals) > 1 else next(iter(normals), None)
-    labelling = {"label": label, "normal": normal, "binary": binary, "merge": merge}
-    labels = given = found = None
-    if target is not None:
-        _refuse_cut_label(loaded, target)
-        # In data to predict on, a label column with nothing in it is only waiting to be filled.
-        if "" in normals and (labelled or table[target].notna().any()):
-            notes.append(f"An empty {target} was read as {NORMAL}.")
-            table[target] = _filled(table[target])
-            normals = [NORMAL if name == "" else name for name in normals]
-        rows = _labelled_rows(loaded, target, labelled, bool(normals), notes)
-        if rows is not None:
-            if not rows.all():
-                kept = {name: rejoin(table[name][rows]) for name in table}
-                table = pd.DataFrame(kept, index=np.flatnonzero(rows), copy=False)
-            given = table[target]
+    with taking_notes() as notes:
+        loaded = load(find(paths))
+        if len(loaded.table.columns) == 1 and labelled:
+            raise DataError(
+                f"{loaded.sources[0]} has one column. Separate them by commas, semicolons or tabs."
+            )
+        target = _label_column(loaded, label, labelled)
+        normals = normal_classes(normal)
+        normal = normals if len(normals) > 1 else next(iter(normals), None)
+        labelling = {"label": label, "normal": normal, "binary": binary, "merge": merge}
+        data = Dataset(loaded.table, (), format=loaded.format.name, label=target)
+        given = None
+        if target is not None:
+            table, given, normals = _apart_from_labels(loaded, target, normals, labelled)
+            data = replace(data, table=table, unlabelled=len(loaded.table) - len(table))
+        if given is not None:
             try:
                 labels, found = classes_of(
-                    given, known, normals, binary, merge, notes, holds_normal
+                    given, loaded.format, normals, binary, merge, holds_normal
                 )
+                data = replace(data, labels=labels, normal=found)
             except DataError as error:
                 if labelled:
-                    raise DataError(f"{sources[0]}: {error}") from None
-                notes.append(f"The labels were not used. {error}")
-        table = table.drop(columns=target)
+                    raise DataError(f"{loaded.sources[0]}: {error}") from None
+                note(f"The labels were not used. {error}")
+        data = with_features(data, loaded, given, observable, keep, drop, labelled)
+        _settle_features(data, loaded, labelled)
+        data = with_runs(replace(data, checksums=checksums(loaded.sources)), loaded)
+    return replace(data, labelling=labelling | {"holds_normal": False}, notes=tuple(notes))
 
-    data = Dataset(
-        table=table,
-        features=(),
-        labels=labels,
-        normal=found,
-        format=known.name,
-        label=target,
-        labelling=labelling | {"holds_normal": False},
-        unlabelled=len(loaded.table) - len(table),
-    )
-    data = with_features(data, loaded, given, observable, keep, drop, labelled, notes)
-    features, excluded = data.features, data.excluded
-    _refuse_stray_text(loaded, table, features)
-    for name in table.select_dtypes("category").columns.intersection(features):
+
+def _apart_from_labels(
+    loaded: Joined, target: str, normals: list[Label], needed: bool
+) -> tuple[pd.DataFrame, pd.Series | None, list[Label]]:
+    """The rows to keep, their label column if it can be used, and the normal classes in it."""
+    table = loaded.table
+    _refuse_cut_label(loaded, target)
+    # In data to predict on, a label column with nothing in it is only waiting to be filled.
+    if "" in normals and (needed or table[target].notna().any()):
+        note(f"An empty {target} was read as {NORMAL}.")
+        table[target] = _filled(table[target])
+        normals = [NORMAL if name == "" else name for name in normals]
+    rows = _labelled_rows(loaded, target, needed, bool(normals))
+    if rows is not None and not rows.all():
+        kept = {name: rejoin(table[name][rows]) for name in table}
+        table = pd.DataFrame(kept, index=np.flatnonzero(rows), copy=False)
+    return table.drop(columns=target), None if rows is None else table[target], normals
+
+
+def _settle_features(data: Dataset, loaded: Joined, needed: bool) -> None:
+    """Refuse features that cannot be used, and put their text in lower case."""
+    table, known = data.table, loaded.format
+    _refuse_stray_text(loaded, table, data.features)
+    for name in table.select_dtypes("category").columns.intersection(data.features):
         spellings = len(table[name].cat.categories)
         table[name] = in_lower_case(table[name])
         if len(table[name].cat.categories) < spellings:
-            notes.append(f"In {name}, values that differ only in letter case were read as one.")
-    if labelled:
-        if not features:
-            reasons = "".join(f" {name} {reason}." for name, reason in excluded.items())
-            raise DataError(f"{sources[0]} is left with no feature.{reasons} --keep restores one.")
-        refuse_repeated_files(loaded, features)
+            note(f"In {name}, values that differ only in letter case were read as one.")
+    if needed:
+        if not data.features:
+            reasons = "".join(f" {name} {reason}." for name, reason in data.excluded.items())
+            raise DataError(
+                f"{loaded.sources[0]} is left with no feature.{reasons} --keep restores one."
+            )
+        refuse_repeated_files(loaded, data.features)
     if missing := [name for name in known.features if name in known.columns and name not in table]:
-        notes.append(f"This copy lacks features of {known.title}: {', '.join(missing)}.")
-
-    data = with_runs(replace(data, checksums=checksums(sources, notes)), loaded, notes)
-    return replace(data, notes=tuple(dict.fromkeys(notes)))
+        note(f"This copy lacks features of {known.title}: {', '.join(missing)}.")
 
 
-def _label_column(loaded: Joined, label: str | None, needed: bool, notes: list[str]) -> str | None:
+def _label_column(loaded: Joined, label: str | None, needed: bool) -> str | None:
     if label is not None and (name := loaded.column(label)):
         return name
     if label is None or not needed:
         for name in loaded.format.labels:
             if name in loaded.table:
                 if name != loaded.format.labels[0]:
-                    notes.append(f"There is no {loaded.format.labels[0]}, so the label is {name}.")
+                    note(f"There is no {loaded.format.labels[0]}, so the label is {name}.")
                 return name
     likely = [name for name in loaded.table if key(name) in LABEL_NAMES]
     if label is None and len(likely) == 1:
-        notes.append(f"Column {likely[0]!r} was taken to be the label. --label names another.")
+        note(f"Column {likely[0]!r} was taken to be the label. --label names another.")
         return likely[0]
     if needed:
         problem = "does not say which column is its label" if label is None else f"has no {label!r}"
@@ -158,7 +161,7 @@ def _filled(labels: pd.Series) -> pd.Series:
 
 
 def _labelled_rows(
-    loaded: Joined, target: str, needed: bool, normal_given: bool, notes: list[str]
+    loaded: Joined, target: str, needed: bool, normal_given: bool
 ) -> np.ndarray | None:
     rows = loaded.table[target].notna().to_numpy()
     if rows.all():
@@ -166,7 +169,7 @@ def _labelled_rows(
     problem = f"Column {target!r} is empty in {np.count_nonzero(~rows):,} of {len(rows):,} rows"
     problem += f" (first in {loaded.where(int(rows.argmin()))})"
     if not needed:
-        notes.append(f"{problem}, so the labels were not used.")
+        note(f"{problem}, so the labels were not used.")
         return None
     names = loaded.table[target].dropna().unique()
     has_normal = normal_given or any(n == 0 or is_normal_name(n, loaded.format) for n in names)
@@ -175,7 +178,7 @@ def _labelled_rows(
             f'{problem}. If that means no attack, add --normal "". '
             "If not, give those rows a class, or remove them."
         )
-    notes.append(f"{problem}. Those rows were left out.")
+    note(f"{problem}. Those rows were left out.")
     return rows
 
 

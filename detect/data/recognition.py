@@ -17,6 +17,7 @@ from wsnlab.detect.data.formats import (
     words,
 )
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 # As `key` spells them.
 LABEL_NAMES = words("label labels class target attacktype attack attackcat attackcategory outcome")
@@ -34,11 +35,7 @@ def plain(name: str) -> str:
 
 
 def recognise(
-    header: list[str],
-    metadata: bytes | None,
-    where: str,
-    notes: list[str],
-    formats: Iterable[Format],
+    header: list[str], metadata: bytes | None, where: str, formats: Iterable[Format]
 ) -> tuple[Format, list[str]]:
     """The format that has most of these columns, and the standard name of each."""
     names = _distinct([plain(name) or f"unnamed: {i}" for i, name in enumerate(header)])
@@ -51,7 +48,7 @@ def recognise(
     known, found = max(matches, key=lambda match: sum(map(bool, match[1])))
     for position, name in _renamed(known, names, found).items():
         found[position] = name
-        notes.append(f"Column {header[position].strip()!r} was taken to be {known.title}'s {name}.")
+        note(f"Column {header[position].strip()!r} was taken to be {known.title}'s {name}.")
     others = [re.sub(r"[\W_]+", "_", name).strip("_") or name for name in names]
     return known, _distinct([name or other for name, other in zip(found, others, strict=True)])
 

@@ -12,6 +12,7 @@ from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import origins
 from wsnlab.detect.data.suspects import suspects
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 
 def with_features(
@@ -22,7 +23,6 @@ def with_features(
     keep: Iterable[str],
     drop: Iterable[str],
     needed: bool,
-    notes: list[str],
 ) -> Dataset:
     """`data` with its features. `given` is the label column as the file has it."""
     table, known = data.table, loaded.format
@@ -57,7 +57,7 @@ def with_features(
     kept = _chosen(loaded, table, keep, "--keep", needed)
     for name in kept:
         if reason := excluded.pop(name, None):
-            notes.append(f"{name} is a feature at your request, though it {reason}.")
+            note(f"{name} is a feature at your request, though it {reason}.")
     dropped = _chosen(loaded, table, drop, "--drop", needed)
     excluded |= dict.fromkeys(dropped, "was dropped at your request")
     return replace(

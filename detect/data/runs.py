@@ -10,13 +10,14 @@ from wsnlab.detect.data.formats import RECORDS, WSN_DS
 from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import RUNS_PER_SEED, origins
 from wsnlab.detect.data.recognition import key
+from wsnlab.detect.notes import note
 
 NODE_NAMES = ("node", "nodeid", "moteid", "sensorid", "deviceid")
 SHORTEST_RUN = 10  # rows; a shuffled file falls into pieces of about two
 TOLERANCE = 0.01  # the share of rows that may be out of place
 
 
-def with_runs(data: Dataset, loaded: Joined, notes: list[str]) -> Dataset:
+def with_runs(data: Dataset, loaded: Joined) -> Dataset:
     """`data` with its run, node, time and head, as far as its columns give them."""
     table, file = data.table, loaded.file[data.table.index]
     is_head = _numbers(table, "is_ch")
@@ -33,13 +34,13 @@ def with_runs(data: Dataset, loaded: Joined, notes: list[str]) -> Dataset:
             held = "Nodes are held out instead."
             if ids is None:
                 held = "Without id, nor can its nodes, so expect higher scores than from that file."
-            notes.append(
+            note(
                 f"This copy {cause}, so the published file's simulation runs cannot be told apart "
                 f"or held out whole. {held}"
             )
     elif name := next((name for name in ("run", "run_id", "run id") if name in table), None):
         if table[name].hasnans:
-            notes.append(f"Column {name!r} has empty cells, so runs cannot be held out whole.")
+            note(f"Column {name!r} has empty cells, so runs cannot be held out whole.")
         else:
             # Tables that were joined by hand may have the same run of several seeds.
             keys = [table[each] for each in ("network", name) if each in table]

@@ -12,6 +12,7 @@ from wsnlab.detect.evaluation.scores import Scores, score
 from wsnlab.detect.evaluation.verdicts import class_order
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
+from wsnlab.detect.notes import note
 from wsnlab.detect.splitting.plans import Plan
 
 EVERY_HEAD = "flag every head"
@@ -34,7 +35,7 @@ class Catch:
 
 
 def catches(
-    plan: Plan, method: Method | None, false_alarms: float, settings: Settings, notes: list[str]
+    plan: Plan, method: Method | None, false_alarms: float, settings: Settings
 ) -> Iterator[Catch]:
     """The normal-only detectors, the rule for heads, and `method` without each attack in turn."""
     plain = recipe("normal-only", false_alarms=false_alarms)
@@ -47,7 +48,7 @@ def catches(
         raise DataError("The test rows hold no attack, so there is nothing to catch.")
     for name in class_order(plan.data.known_labels, None):
         if name not in (*attacks, plan.data.normal):
-            notes.append(f"{name} has no test row, so it is left out.")
+            note(f"{name} has no test row, so it is left out.")
 
     def catch(name: str, flagged: np.ndarray, left_out: str | int | None = None) -> Catch:
         unseen = attacks if left_out is None else [left_out]
@@ -69,7 +70,7 @@ def catches(
     def flags(plan: Plan, method: Method, stage: str) -> np.ndarray:
         result = evaluate(plan, method, settings.within(f"{stage}: "))
         if method.normal_only:  # the others' notes are of the attack that they were denied
-            notes.extend(note for note in result.notes if note not in notes)
+            note(*result.notes)
         verdicts = result.verdicts
         return verdicts.predicted != verdicts.classes.index(verdicts.normal)
 
@@ -77,7 +78,7 @@ def catches(
     try:
         with_history = fitted_to(plan, remembering)
     except DataError as error:
-        notes.append(f"The normal-only detector ran without history. {error}")
+        note(f"The normal-only detector ran without history. {error}")
     else:
         yield catch("normal-only with history", flags(with_history, remembering, "History"))
     yield catch("normal-only", flags(plan, plain, "Normal only"))
@@ -89,7 +90,7 @@ def catches(
     for attack in attacks:
         folds = tuple((rows[known[rows] != attack], test) for rows, test in plan.folds)
         if any(len(set(known[rows])) < 2 for rows, _ in folds):
-            notes.append(f"Without {attack}, {method.name} has no attack to learn from.")
+            note(f"Without {attack}, {method.name} has no attack to learn from.")
             continue
         flagged = flags(replace(plan, folds=folds), method, f"Without {attack}")
         yield catch(method.name, flagged, attack)

@@ -30,7 +30,7 @@ def in_range(option: typer.CallbackParam, value: int | None) -> int | None:
 
 def has_data(paths: list[Path] | None) -> list[Path] | None:
     if paths:
-        find(paths, [])
+        find(paths)
     return paths
 
 

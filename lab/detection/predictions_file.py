@@ -15,6 +15,7 @@ from wsnlab.detect.data.loading import load
 from wsnlab.detect.data.recognition import key
 from wsnlab.detect.errors import DataError, about
 from wsnlab.detect.evaluation.verdicts import Verdicts, class_order, numbered, widened
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detection.row_order import chance_note, check_order
 from wsnlab.tables.columns import TRUTH_VALUES
 
@@ -32,29 +33,29 @@ class Predictions:
 
 def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
     """Without `row`, the file has a line for each row of the data, in order."""
-    notes: list[str] = []
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
-    sources = find([path], notes)
-    table, known = load(sources, notes, ()).table, class_order(data.known_labels, None)
-    with about(path):
-        if "predicted" not in table:
-            raise DataError(
-                f"it has no column `predicted`, but {', '.join(table.columns[:8])}. "
-                "Give that name to the column with each row's predicted class."
-            )
-        positions = _positions(table, data, partial, notes)
-        order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
-        table, positions = table.iloc[order], positions[order]
-        scored = data.take(positions)
-        doubts: list[str] = []
-        confirmed = check_order(table, scored, lambda column: _named(column, scored, known), doubts)
-        verdicts = _verdicts(table, scored, known, notes)
+    with taking_notes() as notes:
+        sources = find([path])
+        table, known = load(sources, ()).table, class_order(data.known_labels, None)
+        with about(path):
+            if "predicted" not in table:
+                raise DataError(
+                    f"it has no column `predicted`, but {', '.join(table.columns[:8])}. "
+                    "Give that name to the column with each row's predicted class."
+                )
+            positions = _positions(table, data, partial)
+            order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
+            table, positions = table.iloc[order], positions[order]
+            scored = data.take(positions)
+            with taking_notes() as doubts:
+                confirmed = check_order(table, scored, lambda column: _named(column, scored, known))
+            verdicts = _verdicts(table, scored, known)
     doubts += [] if confirmed else chance_note(verdicts)
-    return Predictions(verdicts, positions, notes, doubts, checksums(sources, []))
+    return Predictions(verdicts, positions, notes, doubts, checksums(sources))
 
 
-def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[str]) -> np.ndarray:
+def _positions(table: pd.DataFrame, data: Dataset, partial: bool) -> np.ndarray:
     """Where each line's row is in `data`, or -1 if it was left out for having no label."""
     count = len(data) + data.unlabelled
     if "row" not in table:
@@ -79,11 +80,11 @@ def _positions(table: pd.DataFrame, data: Dataset, partial: bool, notes: list[st
         # With labels beside them, as `detect` writes, a shift in the rows cannot go unseen.
         if not covered or not (partial or "label" in table):
             raise DataError(f"{problem} Add the rest, or score these alone with --partial.")
-        notes.append(f"{problem} Only those were scored.")
+        note(f"{problem} Only those were scored.")
     return positions
 
 
-def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: list[str]) -> Verdicts:
+def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label]) -> Verdicts:
     truth, predicted = data.known_labels, _named(table["predicted"], data, known)
     called = class_order(predicted, data.normal)
     strange = [name for name in called if name not in known]
@@ -96,7 +97,7 @@ def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: lis
             f"it predicts {', '.join(map(str, called[:8]))}, and the data's classes are "
             f"{', '.join(map(str, known))}. Spell them alike."
         )
-    notes += [f"{name} is predicted, but is no class of the data." for name in strange]
+    note(*(f"{name} is predicted, but is no class of the data." for name in strange))
     columns = [name for name in table if name.startswith(("p_", "p "))]
     believed = list(_named(pd.Series([name[2:] for name in columns]), data, known))
     classes = class_order(np.array([*truth, *called, *believed], object), data.normal)
@@ -111,7 +112,7 @@ def _verdicts(table: pd.DataFrame, data: Dataset, known: list[Label], notes: lis
         for name in (name for name in classes if name in known and name not in believed):
             if name in called or not whole:
                 raise DataError(f"it has probabilities, but no column p_{name}. Add it.")
-            notes.append(f"There is no p_{name}, and the others sum to 1, so it was taken as 0.")
+            note(f"There is no p_{name}, and the others sum to 1, so it was taken as 0.")
     return Verdicts(
         data.table.index.to_numpy(),
         tuple(classes),
@@ -129,7 +130,8 @@ def _named(column: pd.Series, data: Dataset, known: list[Label]) -> np.ndarray:
     if pd.api.types.is_float_dtype(column) and (column % 1 != 0).any():
         raise DataError(f"`{column.name}` holds fractions. Write each row's class there.")
     layout, labelling = FORMATS.get(data.format, OWN_TABLE), data.labelling
-    names = classes_of(column, layout, None, False, labelling["merge"], [])[0]
+    with taking_notes():  # they would speak of the data's labels, which these are not
+        names = classes_of(column, layout, None, False, labelling["merge"])[0]
     codes, distinct = pd.factorize(names)
     spelling: dict[str, Label] = {}
     if data.normal is not None:

@@ -11,6 +11,7 @@ from wsnlab.detect.data.recognition import SAVED_INDEX, key
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.scores import confusion
 from wsnlab.detect.evaluation.verdicts import Verdicts
+from wsnlab.detect.notes import note
 
 TRUTH_NAMES = (
     *("y", "ytrue", "ytest", "true", "truth", "actual", "target", "expected", "groundtruth"),
@@ -21,7 +22,7 @@ ROUNDING = 0.02  # of a column's standard deviation
 
 
 def check_order(
-    table: pd.DataFrame, data: Dataset, named: Callable[[pd.Series], np.ndarray], notes: list[str]
+    table: pd.DataFrame, data: Dataset, named: Callable[[pd.Series], np.ndarray]
 ) -> bool:
     """Refuse a file whose other columns show other rows. Return whether any confirms the rows.
 
@@ -46,7 +47,7 @@ def check_order(
         elif not labels and "row" not in table and not theirs.is_monotonic_increasing:
             _same_rows(name, theirs, data.table.index.to_series(), data)
     if unmatched:
-        notes.append(
+        note(
             f"These columns of the predictions differ from the data's: {', '.join(unmatched)}. "
             "Check that the predictions are for this data, and in its order."
         )

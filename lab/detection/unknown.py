@@ -12,6 +12,7 @@ from wsnlab.detect.evaluation.unknown import catches
 from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detection.detect import read_plans
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
@@ -46,8 +47,9 @@ def unknown(
     with output_folder(out, "unknown") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, cores(jobs), progress=report)
         plan = read_plans(data, test, plain, "strict", folds, seed, reading)[0]
-        notes = list(dict.fromkeys([*plan.data.notes, *plan.test.notes]))
-        found = list(catches(plan, chosen, false_alarms, settings, notes))
+        with taking_notes() as notes:
+            note(*plan.data.notes, *plan.test.notes)
+            found = list(catches(plan, chosen, false_alarms, settings))
         summary = {
             "format": 1,
             "split": plan.description,

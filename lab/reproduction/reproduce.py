@@ -14,6 +14,7 @@ from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.limits import checked, cores
 from wsnlab.detect.model.training import Settings
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detect.splitting.papers import CLAIMS, WHOLE_ROWS, Claim
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
@@ -48,11 +49,10 @@ def reproduce(
     claims = _claims(methods, datasets)
     each_seed = [Settings(effort, seed + k, cores(jobs)) for k in range(checked("--seeds", seeds))]
     with output_folder(out, "reproduce") as output, progress_bars(progress) as report:
-        notes: list[str] = []
         report("Finding datasets", 0, 1)
-        found = discover(Path(data), notes)
+        with taking_notes() as notes:
+            usable = _usable(discover(Path(data)), claims)
         report("Finding datasets", 1, 1)
-        usable = _usable(found, claims, notes)
         trials: list[Trial] = []
         for claim in (claim for claim in claims if claim.format in usable):
             stage, before = f"{claim.method} on {claim.format}", len(trials)
@@ -65,7 +65,7 @@ def reproduce(
             except DataError as error:
                 notes.append(f"Skipped {'the rest of ' * (len(trials) > before)}{stage}: {error}")
         if Path(data).name:  # the notes may be published, so they do not say where the data is
-            notes = [note.replace(f"{Path(data)}{os.sep}", "") for note in notes]
+            notes = [text.replace(f"{Path(data)}{os.sep}", "") for text in notes]
         if not trials:
             raise DataError("\n".join([f"Nothing under {data} could be run.", *notes]))
         tuners = {one.rival_tuner for one in trials if one.rival_tuner}
@@ -106,18 +106,18 @@ def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:
     return claims
 
 
-def _usable(found: dict[str, Copy], claims: list[Claim], notes: list[str]) -> dict[str, Copy]:
+def _usable(found: dict[str, Copy], claims: list[Claim]) -> dict[str, Copy]:
     usable = {}
     for name in dict.fromkeys(claim.format for claim in claims):
         known, copy = FORMATS[name], found.get(name)
         users = ", ".join(claim.method for claim in claims if claim.format == name)
         if copy is None or copy.rows < FEWEST_ROWS:
             lack = f"only {copy.rows:,} rows were found" if copy else "it was not found"
-            notes.append(f"Skipped {users} on {known.title}: {lack}. It is at {known.source}")
+            note(f"Skipped {users} on {known.title}: {lack}. It is at {known.source}")
             continue
         usable[name] = copy
         if copy.rows < WHOLE_ROWS[name]:
-            notes.append(
+            note(
                 f"Only {copy.rows:,} of the {WHOLE_ROWS[name]:,} rows of {known.title} were found, "
                 "so its figures cannot be held against the published ones."
             )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsnlab.detect.data.formats import FORMATS
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detection.imports import forget_edited, imports_of
 from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
 from wsnlab.sim.scenario.section import suggest
@@ -43,7 +44,7 @@ class Cell:
 
 
 def make_cells(
-    study: StudyFile, folder: Path, overrides: Sequence[str], public: Path | None, notes: list[str]
+    study: StudyFile, folder: Path, overrides: Sequence[str], public: Path | None
 ) -> tuple[list[Cell], dict[str, Loaded]]:
     """The cells in the file's order, and the datasets among them by name."""
     cases = study.cases or (Case.model_construct(name=""),)
@@ -62,12 +63,12 @@ def make_cells(
             fix = suggest(case.dataset, FORMATS)
             raise StudyError(f"case {case.name}: dataset is unknown. {fix}")
         elif case.dataset and public is None:
-            notes.append(f"The case {case.name} was left out: it needs --data DIR.")
+            note(f"The case {case.name} was left out: it needs --data DIR.")
         else:
             reading |= {"label": case.label, "normal": case.normal, "drop": case.drop}
             datasets[case.name] = _read(case, folder, public, reading)
             parts = [part for part in datasets[case.name] if part is not None]
-            notes += dict.fromkeys(f"{case.name}: {note}" for part in parts for note in part.notes)
+            note(*(f"{case.name}: {text}" for part in parts for text in part.notes))
             sums = tuple(digest for part in parts for digest in part.checksums.values())
             if twin := next((cell for cell in cells if {*cell.checksums} & {*sums}), None):
                 raise StudyError(f"cases {twin.name} and {case.name} share a file. Remove one.")
@@ -178,7 +179,8 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
 
     data, test = paths(case.data), paths(case.test)
     if case.dataset and public:
-        copy = discover(public, []).get(case.dataset)
+        with taking_notes():  # the folder's other files are no concern of this case
+            copy = discover(public).get(case.dataset)
         if copy is None:
             raise StudyError(f"{public} holds no copy of {case.dataset}. Change --data.")
         data, test = copy.paths, copy.test

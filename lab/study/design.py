@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from wsnlab.detect.notes import note, taking_notes
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.scenario.section import suggest
@@ -79,27 +80,39 @@ def design(
     `given` replaces keys of the file, `public` holds datasets, and `added` joins its methods.
     """
     try:
-        path = find_study(source)
-        study = read_study(path, given)
-        methods = [contender(entry, path.parent, study.binary) for entry in study.methods]
-        notes = [_quick_note(study, methods)] if study.quick else []
-        methods += [contender(entry_for(str(name)), Path(), study.binary) for name in added]
-        cells, datasets = make_cells(study, path.parent, list(overrides), public, notes)
-        for kind, named in (("methods", methods), ("cells", cells)):
-            [(name, times)] = Counter(each.name for each in named).most_common(1)
-            if times > 1:
-                raise StudyError(f"two {kind} are called {name}. Remove or rename one.")
-        if study.baseline not in (None, *(names := [method.name for method in methods])):
-            raise StudyError(f"baseline is none of the methods. {suggest(study.baseline, names)}")
-        trained = _trained(study, cells)
-        crossed = datasets and study.transfers
-        features = _shared_features(study, cells, datasets, notes) if crossed else None
-        for among in [datasets] if crossed else [{k: v} for k, v in datasets.items()]:
-            notes += _overlaps(trained, among)
-        jobs = _jobs(study, cells, trained, methods, features)
+        with taking_notes() as notes:
+            return replace(_design(source, given, overrides, public, added), notes=notes)
     except StudyError as error:
         raise StudyError(f"Study {source}: {error}") from None
-    return Design(slug(path.stem), study, cells, trained, methods, jobs, datasets, features, notes)
+
+
+def _design(
+    source: str | Path,
+    given: Keys,
+    overrides: Iterable[str],
+    public: Path | None,
+    added: Iterable[str | Path],
+) -> Design:
+    path = find_study(source)
+    study = read_study(path, given)
+    methods = [contender(entry, path.parent, study.binary) for entry in study.methods]
+    if study.quick:
+        note(_quick_note(study, methods))
+    methods += [contender(entry_for(str(name)), Path(), study.binary) for name in added]
+    cells, datasets = make_cells(study, path.parent, list(overrides), public)
+    for kind, named in (("methods", methods), ("cells", cells)):
+        [(name, times)] = Counter(each.name for each in named).most_common(1)
+        if times > 1:
+            raise StudyError(f"two {kind} are called {name}. Remove or rename one.")
+    if study.baseline not in (None, *(names := [method.name for method in methods])):
+        raise StudyError(f"baseline is none of the methods. {suggest(study.baseline, names)}")
+    trained = _trained(study, cells)
+    crossed = datasets and study.transfers
+    features = _shared_features(study, cells, datasets) if crossed else None
+    for among in [datasets] if crossed else [{k: v} for k, v in datasets.items()]:
+        note(*_overlaps(trained, among))
+    jobs = _jobs(study, cells, trained, methods, features)
+    return Design(slug(path.stem), study, cells, trained, methods, jobs, datasets, features, [])
 
 
 @cache
@@ -173,7 +186,7 @@ def _trained(study: StudyFile, cells: list[Cell]) -> list[Cell]:
 
 
 def _shared_features(
-    study: StudyFile, cells: list[Cell], datasets: dict[str, Loaded], notes: list[str]
+    study: StudyFile, cells: list[Cell], datasets: dict[str, Loaded]
 ) -> tuple[str, ...]:
     offers = [data.features for data, _ in datasets.values()]
     if len(cells) > len(datasets):
@@ -183,7 +196,7 @@ def _shared_features(
     if not shared:
         raise StudyError("its cases have no feature in common. Remove a case, or the transfer.")
     if any(len(offer) > len(shared) for offer in offers):
-        notes.append(f"Methods get the {len(shared)} features that all cells have.")
+        note(f"Methods get the {len(shared)} features that all cells have.")
     return shared
 
 

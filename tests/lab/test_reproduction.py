@@ -91,5 +91,5 @@ def test_a_billion_seeds_are_refused(tmp_path):
 
 
 def test_the_whole_files_are_preferred_to_their_excerpts(public_data):
-    copy = discover(public_data / "nsl-kdd", [])["nsl-kdd"]
+    copy = discover(public_data / "nsl-kdd")["nsl-kdd"]
     assert [path.name for path in copy.paths + copy.test] == ["KDDTrain+.txt", "KDDTest+.txt"]
