@@ -8,7 +8,11 @@ T = TypeVar("T")
 
 
 class DataError(ValueError):
-    """Data, a model or a setting cannot be used. The message names the cause and the fix."""
+    """Data, a model or a setting cannot be used. The message names the cause and the fix.
+
+    Here and in notes, name an option as its keyword, in backticks: `max_bytes=` or `binary=True`.
+    The commands show those as flags.
+    """
 
 
 @contextmanager

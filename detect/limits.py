@@ -3,18 +3,18 @@
 from wsnlab.detect.errors import DataError
 
 LIMITS = {
-    "--seed": (0, 2**32 - 1),  # scikit-learn's
-    "--seeds": (1, 100),
-    "--folds": (1, 100),
-    "--jobs": (1, 4096),
+    "seed": (0, 2**32 - 1),  # scikit-learn's
+    "seeds": (1, 100),
+    "folds": (1, 100),
+    "jobs": (1, 4096),
 }
 
 
-def checked(option: str, value: int) -> int:
-    """`value`, if it is in the range of `option`."""
-    low, high = LIMITS[option]
+def checked(keyword: str, value: int) -> int:
+    """`value`, if it is in the range of `keyword`."""
+    low, high = LIMITS[keyword]
     if not low <= value <= high:
-        raise DataError(f"{option} must be from {low} to {high}, not {value}.")
+        raise DataError(f"`{keyword}=` must be from {low} to {high}, not {value}.")
     return value
 
 
@@ -22,4 +22,4 @@ def cores(jobs: int | None) -> int:
     """How many cores to use: `jobs`, or all, and never more than there are."""
     from joblib import cpu_count
 
-    return cpu_count() if jobs is None else min(checked("--jobs", jobs), cpu_count())
+    return cpu_count() if jobs is None else min(checked("jobs", jobs), cpu_count())

@@ -47,7 +47,7 @@ class NormalOnly(CheckedClassifier):
         if not allowed or np.bincount(half, minlength=2).min() < 2:
             raise DataError(
                 f"A false alarm rate of {self.false_alarms:g} cannot be set on {len(rows):,} "
-                "normal rows. Give more, and more varied, normal rows, or raise --false-alarms."
+                "normal rows. Give more, and more varied, normal rows, or raise `false_alarms=`."
             )
         self.classes_ = np.arange(2)
         self.mixtures_ = [self._mixture(rows[half == k]) for k in (0, 1)]

@@ -58,7 +58,7 @@ class Dataset:
     def known_labels(self) -> np.ndarray:
         """The labels, for work that cannot do without them."""
         if self.labels is None:
-            raise DataError(f"{self.name} has no labels. Name their column with --label.")
+            raise DataError(f"{self.name} has no labels. Name their column with `label=`.")
         return self.labels
 
     def without(self, reasons: Mapping[str, str]) -> "Dataset":

@@ -70,7 +70,7 @@ def find(paths: Paths) -> list[Source]:
 
 def datasets_folder(folder: Path) -> Path:
     if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give --data the folder of your datasets.")
+        raise DataError(f"{folder} is not a folder. Give `data=` the folder of your datasets.")
     return folder
 
 
@@ -135,7 +135,7 @@ def _in_folder(folder: Path) -> list[Path]:
     if records := _simulated(files):
         return [folder / records.name]
     if (folder / "rounds.csv").exists() and (folder / "scenario.toml").exists():
-        raise DataError(f"{folder} has no records. Run simulate again with another --format.")
+        raise DataError(f"{folder} has no records. Run simulate again with another `formats=`.")
     inner = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
     if all(file.suffix.lower() in WORKBOOKS for file in files):
         below = [file for entry in inner for file in _in_folder(entry)]

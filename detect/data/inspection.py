@@ -51,7 +51,7 @@ def inspect(data: Dataset) -> Inspection:
         findings += [
             Finding(
                 "strong",
-                f"{each} If a detector could not know one in time, --drop it.",
+                f"{each} If a detector could not know one in time, give it to `drop=`.",
                 (*each.accuracy,),
             )
             for each in strong_features(data, np.arange(len(data)))
@@ -117,7 +117,10 @@ def _columns(data: Dataset) -> Iterator[Finding]:
         counted = ", ".join(f"{name} ({count:,})" for name, count in missing.items())
         yield Finding("missing", f"Empty or infinite cells: {counted}.", tuple(missing))
     for name in ordered:
-        message = f"{name} follows the order of the rows. If it is a clock or a counter, --drop it."
+        message = (
+            f"{name} follows the order of the rows. "
+            "If it is a clock or a counter, give it to `drop=`."
+        )
         yield Finding("ordered", message, (name,))
 
 

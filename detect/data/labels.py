@@ -41,7 +41,7 @@ def classes_of(
     if len(values) > MAX_CLASSES or (numbered and (values % 1 != 0).any()):
         raise DataError(
             f"Column {column.name!r} has {len(values):,} values, such as {values[-1]}. A label "
-            f"holds at most {MAX_CLASSES} names or whole numbers. Choose another with --label."
+            f"holds at most {MAX_CLASSES} names or whole numbers. Choose another with `label=`."
         )
     names: list[Label] = [int(value) for value in values] if numbered else []
     if not numbered:
@@ -57,13 +57,15 @@ def classes_of(
     ):
         found = NORMAL
     elif found := _likely_normal(names):
-        note(f"Class {found!r} was taken to be the normal one. --normal names another.")
+        note(f"Class {found!r} was taken to be the normal one. `normal=` names another.")
     elif binary:
-        raise DataError(f"--binary needs --normal, to say which of {_listed(names)} is normal.")
+        raise DataError(
+            f"`binary=True` needs `normal=`, to say which of {_listed(names)} is normal."
+        )
     else:
         note(
             "No class is known to be normal, so there is no detection rate or false alarm rate. "
-            f"Give --normal once for each normal class among {_listed(names)}."
+            f"Give `normal=` each normal class among {_listed(names)}."
         )
     if binary:
         names, found = [NORMAL if name == found else ATTACK for name in names], NORMAL
@@ -119,7 +121,7 @@ def _merged(given: list[Label], names: list[Label], known: Format, held: bool) -
     if held:
         merged = {_given_normal(each, names, known, held) for each in given}
         if (other := _spelt(NORMAL, names)) not in {*merged, None}:
-            raise DataError(f"The normal classes are named {NORMAL}, so add --normal {other}.")
+            raise DataError(f"The normal classes are named {NORMAL}, so add `normal={other!r}`.")
     else:
         present = {_spelt(each, names) for each in [*given, NORMAL]} - {None}
         merged = {name for name in names if name in (present or {_likely_normal(names)})}
@@ -138,7 +140,7 @@ def _given_normal(normal: Label, names: list[Label], known: Format, held: bool) 
     text = plain(str(normal))
     number = TRUTH_VALUES.get(text, int(text) if re.fullmatch(r"-?\d+", text) else None)
     if held or isinstance(names[0], int) != (number is not None):
-        raise DataError(f"No row has the class {normal!r}. Give --normal one of {_listed(names)}.")
+        raise DataError(f"No row has the class {normal!r}. Give `normal=` one of {_listed(names)}.")
     note(f"No row has the normal class {normal!r}, so these are attacks: {_listed(names)}.")
     return normal if number is None else number
 

@@ -107,7 +107,7 @@ def _settle_features(data: Dataset, loaded: Joined, needed: bool) -> None:
         if not data.features:
             reasons = "".join(f" {name} {reason}." for name, reason in data.excluded.items())
             raise DataError(
-                f"{loaded.sources[0]} is left with no feature.{reasons} --keep restores one."
+                f"{loaded.sources[0]} is left with no feature.{reasons} `keep=` restores one."
             )
         refuse_repeated_files(loaded, data.features)
     if missing := [name for name in known.features if name in known.columns and name not in table]:
@@ -125,12 +125,12 @@ def _label_column(loaded: Joined, label: str | None, needed: bool) -> str | None
                 return name
     likely = [name for name in loaded.table if key(name) in LABEL_NAMES]
     if label is None and len(likely) == 1:
-        note(f"Column {likely[0]!r} was taken to be the label. --label names another.")
+        note(f"Column {likely[0]!r} was taken to be the label. `label=` names another.")
         return likely[0]
     if needed:
         problem = "does not say which column is its label" if label is None else f"has no {label!r}"
         raise DataError(
-            f"{loaded.sources[0]} {problem}. Give --label one of: "
+            f"{loaded.sources[0]} {problem}. Give `label=` one of: "
             f"{', '.join(likely if len(likely) > 1 else loaded.table)}."
         )
     return None
@@ -175,7 +175,7 @@ def _labelled_rows(
     has_normal = normal_given or any(n == 0 or is_normal_name(n, loaded.format) for n in names)
     if 1 - rows.mean() > MOST_UNLABELLED or not has_normal:
         raise DataError(
-            f'{problem}. If that means no attack, add --normal "". '
+            f'{problem}. If that means no attack, add `normal=""`. '
             "If not, give those rows a class, or remove them."
         )
     note(f"{problem}. Those rows were left out.")
@@ -195,5 +195,5 @@ def _refuse_stray_text(loaded: Joined, table: pd.DataFrame, features: tuple[str,
     if problems:
         raise DataError(
             f"{''.join(problems)}Write a plain number, such as 1234.5, empty the cell, "
-            "or leave the column out with --drop."
+            "or leave the column out with `drop=`."
         )

@@ -29,7 +29,7 @@ def with_features(
     if observable and known.observable is None:
         raise DataError(
             f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
-            "Leave out --observable, and name the other columns with --drop."
+            "Leave out `observable=True`, and name the other columns with `drop=`."
         )
     excluded = {
         **dict.fromkeys(known.identifiers, "identifies, and does not describe"),
@@ -54,11 +54,11 @@ def with_features(
         hidden = set(table) - set(known.observable or ())
         excluded = dict.fromkeys(hidden, "cannot be observed by others") | excluded
 
-    kept = _chosen(loaded, table, keep, "--keep", needed)
+    kept = _chosen(loaded, table, keep, "keep", needed)
     for name in kept:
         if reason := excluded.pop(name, None):
             note(f"{name} is a feature at your request, though it {reason}.")
-    dropped = _chosen(loaded, table, drop, "--drop", needed)
+    dropped = _chosen(loaded, table, drop, "drop", needed)
     excluded |= dict.fromkeys(dropped, "was dropped at your request")
     return replace(
         data,
@@ -71,7 +71,7 @@ def with_features(
 
 
 def _chosen(
-    loaded: Joined, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
+    loaded: Joined, table: pd.DataFrame, wanted: Iterable[str], keyword: str, needed: bool
 ) -> list[str]:
     names = []
     for text in [wanted] if isinstance(wanted, str) else wanted:
@@ -81,6 +81,6 @@ def _chosen(
         elif needed:
             raise DataError(
                 f"{loaded.sources[0]} has no column {text!r} beside its label. "
-                f"Give {option} one of: {', '.join(table)}."
+                f"Give `{keyword}=` one of: {', '.join(table)}."
             )
     return names

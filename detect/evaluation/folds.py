@@ -69,7 +69,7 @@ def train_on(
         names = [name for name in made(data) if set(sources([name])) & set(leaks)]
         data = data.without(leaks | dict.fromkeys(names, "is worked out from a label"))
     if not data.features:
-        raise DataError(f"Every feature of {data.name} is a label. --keep restores one.")
+        raise DataError(f"Every feature of {data.name} is a label. `keep=` restores one.")
     training = train(data, rows, groups, method, settings)
     detector = replace(training.detector, learned=Learned.of(data, rows))
     return replace(training, detector=detector, excluded=data.excluded)

@@ -77,5 +77,5 @@ def mismatch(learned: Sequence[Label], found: Sequence[Label]) -> str | None:
     if not set(learned) & set(found):
         return f"The labels {listed} have no class in common. Spell them alike."
     if len(found) > 1 and (ATTACK in learned) != (ATTACK in found):
-        return f"The labels {listed} divide attacks differently. Train with --binary."
+        return f"The labels {listed} divide attacks differently. Train with `binary=True`."
     return None

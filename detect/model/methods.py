@@ -165,7 +165,9 @@ def recipe(
     changes = []
     if classifier is not None:
         if method.normal_only:
-            raise DataError("normal-only takes no --classifier: the others learn from attack rows.")
+            raise DataError(
+                "normal-only takes no `classifier=`: the others learn from attack rows."
+            )
         changes.append(classifier if isinstance(classifier, str) else "your classifier")
         method = replace(method, classifier=_classifier(classifier), scout=None, paper_params={})
     if history and not method.history:
@@ -186,9 +188,11 @@ def recipe(
         raise DataError("A search needs attack rows to score with, which normal-only never sees.")
     if max_features is not None:
         if steps["selector"] is None:
-            raise DataError("--max-features needs a selector. Add, for example, --selector gswo.")
+            raise DataError(
+                "`max_features=` needs a selector. Add, for example, `selector='gswo'`."
+            )
         if max_features < 1:
-            raise DataError(f"--max-features must be 1 or more, not {max_features}.")
+            raise DataError(f"`max_features=` must be 1 or more, not {max_features}.")
         changes.append(f"at most {max_features} features")
         fewest = min(method.min_features, max_features)
         method = replace(method, min_features=fewest, max_features=max_features)
@@ -196,7 +200,7 @@ def recipe(
         raise DataError(f"{method.name} has no search, so it takes no budget and no fitness.")
     if budget is not None:
         if not 1 <= budget <= MOST_EVALUATIONS:
-            raise DataError(f"--budget must be from 1 to {MOST_EVALUATIONS:,}, not {budget}.")
+            raise DataError(f"`budget=` must be from 1 to {MOST_EVALUATIONS:,}, not {budget}.")
         changes.append(f"budget {budget}")
         steps = {role: step and replace(step, budget=budget) for role, step in steps.items()}
     if printed_fitness:
@@ -212,10 +216,10 @@ def recipe(
 
 def _with_false_alarms(method: Method, share: float) -> Method:
     if not method.normal_only:
-        raise DataError(f"{method.name} has no threshold to set. Use --method normal-only.")
+        raise DataError(f"{method.name} has no threshold to set. Use `method='normal-only'`.")
     if not 0 < share < 1:
         raise DataError(
-            f"--false-alarms is a share above 0 and below 1, such as 0.01: not {share}."
+            f"`false_alarms=` is a share above 0 and below 1, such as 0.01: not {share}."
         )
     return replace(method, classifier=method.classifier.having({"false_alarms": share}))
 
@@ -224,7 +228,9 @@ def _with_size(method: Method, max_bytes: int) -> Method:
     from wsnlab.detect.mote.size_budget import within
 
     if method.history:
-        raise DataError("--max-bytes is for a mote, which keeps no history. Leave one of them out.")
+        raise DataError(
+            "`max_bytes=` is for a mote, which keeps no history. Leave one of them out."
+        )
     return replace(method, classifier=within(method.classifier, max_bytes))
 
 

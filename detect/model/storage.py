@@ -84,7 +84,7 @@ def read_classifier(folder: str | Path, manifest: dict[str, Any], trusted: Colle
     if unknown := [name for name in types if name not in trusted and not _is_trusted(name)]:
         raise UntrustedError(
             f"{file} would run code from outside wsnlab: {', '.join(unknown)}. "
-            "If you trust its author, name each with --trust."
+            "If you trust its author, name each with `trusted=`."
         )
     check_boosters(file)
     try:

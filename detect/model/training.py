@@ -50,8 +50,8 @@ class Settings:
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
         object.__setattr__(self, "effort", self.effort.lower())
-        checked("--seed", self.seed)
-        checked("--jobs", self.threads)
+        checked("seed", self.seed)
+        checked("jobs", self.threads)
 
     def quiet(self) -> "Settings":
         return replace(self, progress=_silent)
@@ -161,7 +161,7 @@ def tuner_of(method: Method, settings: Settings) -> Tuner:
 def two_classes(data: Dataset) -> Dataset:
     """`data` as if it had been read with `binary`."""
     if data.normal is None:
-        raise DataError("It is not known which class is no attack. Name it with --normal.")
+        raise DataError("It is not known which class is no attack. Name it with `normal=`.")
     labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
     return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
 

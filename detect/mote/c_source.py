@@ -74,7 +74,7 @@ def c_source(detector: Detector, tables: Tables, name: str = "wsnlab") -> str:
     """The file. Its one public function is `<name>_predict`."""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,19}", name):
         raise DataError(
-            f"{name!r} cannot start a name in C. Give --name a letter, then at most 19 letters, "
+            f"{name!r} cannot start a name in C. Give `name=` a letter, then at most 19 letters, "
             "digits or underscores."
         )
     features = []

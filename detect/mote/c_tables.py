@@ -37,7 +37,7 @@ def tables(detector: Detector) -> Tables:
     if detector.history:
         raise DataError(
             f"This model needs history ({detector.history[0]} and others), which a base station "
-            "keeps and a mote cannot. Train one without: --method catboost or --method tree."
+            "keeps and a mote cannot. Train one without: `method='catboost'` or `method='tree'`."
         )
     kind = "catboost" if is_catboost(model) else "tree"
     features, borders, arrays = _catboost(model) if kind == "catboost" else _tree(model)
@@ -48,7 +48,7 @@ def tables(detector: Detector) -> Tables:
 def unexportable(kind: str) -> DataError:
     return DataError(
         f"Only CatBoost and a single decision tree can be exported, and this model is a {kind}. "
-        "Train one with --classifier catboost or --classifier tree."
+        "Train one with `classifier='catboost'` or `classifier='tree'`."
     )
 
 

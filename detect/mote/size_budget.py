@@ -30,7 +30,7 @@ CATBOOST_NO_EFFECT = ("verbose", "silent", "logging_level", "thread_count", "all
 def within(kind: Classifier, max_bytes: int) -> Classifier:
     """`kind`, made to take at most `max_bytes` once exported. Its parameters are kept."""
     if not FEWEST_BYTES <= max_bytes <= MOST_BYTES:
-        raise DataError(f"--max-bytes must be from {FEWEST_BYTES} to {MOST_BYTES}.")
+        raise DataError(f"`max_bytes=` must be from {FEWEST_BYTES} to {MOST_BYTES}.")
     estimator, shipped = kind.build(), isinstance(kind.source, str)
     if type(estimator) is DecisionTreeClassifier:
         small: Any = SmallTree(max_bytes)
@@ -45,13 +45,13 @@ def within(kind: Classifier, max_bytes: int) -> Classifier:
             if name not in CATBOOST_NO_EFFECT and not (shipped and ours.params.get(name) == value)
         }
     else:
-        raise DataError("--max-bytes needs a model that can be exported: catboost or tree.")
+        raise DataError("`max_bytes=` needs a model that can be exported: catboost or tree.")
     takes = small.get_params()
     changed = [name for name, value in given.items() if name not in usual or value != usual[name]]
     if lost := [name for name in dict.fromkeys([*changed, *space]) if name not in takes]:
         raise DataError(
-            f"--max-bytes cannot keep your {', '.join(lost)}. Remove that from the estimator, "
-            "or leave out --max-bytes."
+            f"`max_bytes=` cannot keep your {', '.join(lost)}. Remove that from the estimator, "
+            "or leave out `max_bytes=`."
         )
     small.set_params(**{name: value for name, value in given.items() if name in takes})
     summary = f"{kind.summary}, in at most {max_bytes:,} bytes"
@@ -169,5 +169,5 @@ class SmallCatBoost(Small):
 
 def _how_many(room: int, each: int) -> int:
     if room < each:
-        raise DataError("No model of this many classes fits the size. Raise --max-bytes.")
+        raise DataError("No model of this many classes fits the size. Raise `max_bytes=`.")
     return room // each

@@ -15,7 +15,7 @@ from wsnlab.detect.splitting.groups import copies, is_coarse, one_of_each
 DECIMALS = 5  # that wsn-ds.csv keeps of the records
 NODES_PER_SITE = 1_000_000
 PUBLISHED_REPEATS = 0.05  # NSL-KDD's test file repeats 3% of training, and is always scored whole
-ANOTHER_SEED = "Simulate with another --seed."
+ANOTHER_SEED = "Simulate with another `seed=`."
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Learned:
         if np.isin(nodes[data.known_labels != data.normal], self.attackers).any():
             rows = rows | np.isin(nodes, self.nodes)
             cause = "are from networks, or from nodes of this site, that the model learned from"
-            fix = "Use another --seed, with other attackers or other places."
+            fix = "Use another `seed=`, with other attackers or other places."
         if not known.all() and (repeated := self._repeated(data) & ~known).any():
             rows, cause = rows | repeated, "repeat data that the model learned from"
             fix = "Test on other rows." if data.network is None else fix

@@ -43,7 +43,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
         parts, groups = _parts(data, ways, folds, TEST_SHARE, seed), ways[-1].numbers
         return Plan("strict", _described(data, ways, parts), data, groups, data, groups, parts)
     if folds > 1:
-        raise DataError("--folds and --test each choose the test rows. Give only one of them.")
+        raise DataError("`folds=` and `test=` each choose the test rows. Give only one of them.")
     test = checked_test(data, test)
     rows, description = np.arange(len(data)), "The test file given"
     if len(held_out := _shared_nodes_to_test(data, test, seed)):
@@ -66,7 +66,7 @@ def checked_test(data: Dataset, test: Dataset) -> Dataset:
     if missing := [name for name in data.features if name not in test.table]:
         raise DataError(
             f"{test.name} lacks features that the training data has: {', '.join(missing)}. "
-            "Add them, or leave them out with --drop."
+            "Add them, or leave them out with `drop=`."
         )
     return relabelled(test, pd.unique(data.known_labels).tolist(), data.normal)
 
@@ -100,7 +100,7 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
         steps.append(f"after dropping all {np.count_nonzero(~single):,} rows that have a copy")
     if setup.normal_share < 1:
         if data.normal is None:
-            raise DataError("The paper thins out the normal class. Name it with --normal.")
+            raise DataError("The paper thins out the normal class. Name it with `normal=`.")
         drawn = np.random.default_rng(seed).random(len(data)) < setup.normal_share
         data = data.take(np.flatnonzero(drawn | (data.labels != data.normal)))
         steps.append(f"keeping {setup.normal_share:.0%} of the normal rows")
@@ -111,7 +111,7 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
 
 def _parts(data: Dataset, ways: list[Groups], folds: int, share: float, seed: int) -> Folds:
     """A row is tested if every way of grouping holds it out, and trained on if none does."""
-    checked("--folds", folds)
+    checked("folds", folds)
     shares = [1.0] * folds if folds > 1 else [1 - share, share]
     labels = pd.factorize(data.known_labels)[0]
     # A row that is repeated thousands of times must not decide the score, so it counts once.
@@ -139,7 +139,7 @@ def _parts(data: Dataset, ways: list[Groups], folds: int, share: float, seed: in
         units = " and ".join(way.unit for way in ways)
         raise NoSplitError(
             f"{data.name} cannot be split: its attacks are in too few {units} to be both learned "
-            f"and tested. Give data with more attackers or more {ways[0].unit}, or give --test."
+            f"and tested. Give data with more attackers or more {ways[0].unit}, or give `test=`."
         )
     return best
 
@@ -158,7 +158,8 @@ def _sides(
     if len(np.unique(side)) < len(shares):
         raise NoSplitError(
             f"{data.name} is too small for {len(shares)} parts by {way.unit}: it has "
-            f"{len(np.unique(way.numbers))} such groups. Give more data, fewer --folds, or --test."
+            f"{len(np.unique(way.numbers))} such groups. "
+            "Give more data, fewer `folds=`, or `test=`."
         )
     return side[way.numbers]
 

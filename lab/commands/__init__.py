@@ -21,6 +21,7 @@ from wsnlab.commands.run import run
 from wsnlab.commands.simulate import simulate
 from wsnlab.commands.study import study
 from wsnlab.commands.unknown import unknown
+from wsnlab.output.flags import with_flags
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -70,7 +71,7 @@ def main() -> None:
     except Exception as error:
         if (message := _refusal(error)) is None:
             raise
-        typer.echo(f"Error: {message}", err=True)
+        typer.echo(f"Error: {with_flags(message)}", err=True)
         sys.exit(BAD_INPUT)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -19,13 +19,14 @@ from typer import Argument, Option
 from wsnlab.detect.data.files import datasets_folder, find
 from wsnlab.detect.limits import checked
 from wsnlab.detect.model.storage import read_manifest
+from wsnlab.output.flags import with_flags
 
 Command = Callable[..., None]
 _DIVERSION = ExitStack()  # of standard output, from the start of a command until `finish`
 
 
 def in_range(option: typer.CallbackParam, value: int | None) -> int | None:
-    return None if value is None else checked(option.opts[0], value)
+    return None if value is None else checked(str(option.name), value)
 
 
 def has_data(paths: list[Path] | None) -> list[Path] | None:
@@ -156,4 +157,4 @@ def _divert_output() -> None:
 def finish(summary: Mapping[str, Any], text: str, as_json: bool) -> None:
     """Print a command's result on standard output."""
     _DIVERSION.close()
-    typer.echo(json.dumps(summary, indent=2, allow_nan=False) if as_json else text)
+    typer.echo(json.dumps(summary, indent=2, allow_nan=False) if as_json else with_flags(text))

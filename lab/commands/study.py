@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from wsnlab.commands.options import AsJson, finish, is_folder, taking
+from wsnlab.output.flags import with_flags
 
 
 @taking("overrides seed jobs")
@@ -80,7 +81,7 @@ def study(
         first = {failure["error"]: failure["job"] for failure in reversed(failures)}
         for error, jobs in Counter(failure["error"] for failure in failures).items():
             others = f", and {jobs - 1:,} more" * (jobs > 1)
-            typer.echo(f"Failed: {first[error]}{others}: {error}", err=True)
+            typer.echo(f"Failed: {first[error]}{others}: {with_flags(error)}", err=True)
         count = f"{len(failures)} of {summary['jobs']} jobs failed"
         typer.echo(f"{count}. The same command tries them again.", err=True)
         raise typer.Exit(1)

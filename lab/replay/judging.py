@@ -12,6 +12,7 @@ from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.encoding import encode
 from wsnlab.detect.model.history import IF_HEAD
 from wsnlab.detection.simulated import as_dataset
+from wsnlab.output.flags import with_flags
 from wsnlab.replay.footage import Footage
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.observer.ideal import Table
@@ -99,7 +100,7 @@ def acquaintance(detector: Detector, footage: Footage, if_unseen: str | None = N
     """What the detector had seen of this run."""
     seen = detector.learned.seen(as_dataset(footage.records, footage.scenario))
     if seen.rows.any():
-        return f"These records {seen.cause}, so the verdicts flatter it. {seen.fix}"
+        return f"These records {seen.cause}, so the verdicts flatter it. {with_flags(seen.fix)}"
     return if_unseen or "The detector was trained on other networks, and never saw this one."
 
 

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wsnlab.output import versions
+from wsnlab.output.flags import with_flags
 from wsnlab.output.progress import Progress
 from wsnlab.report.style import STYLE
 
@@ -66,6 +67,7 @@ def write_report(page: Page, folder: Path, progress: Progress) -> None:
     progress("Drawing", len(plots), len(plots))
     source = files(__package__)
     engine = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    engine.filters["with_flags"] = with_flags
     html = engine.from_string((source / "page.html").read_text(encoding="utf-8")).render(
         page=page,
         images=images,

@@ -47,7 +47,7 @@ def reproduce(
     `seed` up. Its published subset, and GSWO's `comparisons`, run with the first.
     """
     claims = _claims(methods, datasets)
-    each_seed = [Settings(effort, seed + k, cores(jobs)) for k in range(checked("--seeds", seeds))]
+    each_seed = [Settings(effort, seed + k, cores(jobs)) for k in range(checked("seeds", seeds))]
     with output_folder(out, "reproduce") as output, progress_bars(progress) as report:
         report("Finding datasets", 0, 1)
         with taking_notes() as notes:

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from wsnlab.detect.limits import cores
+from wsnlab.output.flags import with_flags
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.result import Result
 from wsnlab.study.design import Design, Job, design
@@ -53,7 +54,7 @@ def _run(
 
     def say(text: str) -> None:
         if progress:
-            print(text, file=sys.stderr, flush=True)
+            print(with_flags(text), file=sys.stderr, flush=True)
 
     with open_store(plan, out) as store, progress_bars(progress) as report:
         outcomes = {job.key: found for job in plan.jobs if (found := store.outcome(job))}

@@ -95,7 +95,7 @@ def test_a_test_file_is_scored_on_its_new_networks_alone(folders, file):
 
     assert tested("slower") == {1_000_005, 1_000_006}
     assert len(tested("other")) == 5
-    with pytest.raises(DataError, match=r"All rows are from networks .* another --seed"):
+    with pytest.raises(DataError, match=r"All rows are from networks .* another `seed=`"):
         tested("wider")
 
 
@@ -114,7 +114,7 @@ def test_with_no_unseen_network_predict_gives_no_score_but_the_fix(folders):
     model = api.detect(folders["first"], method="tree", folds=2).folder
     result = api.predict(model, folders["wider"])
     assert "macro_f1" not in result.summary
-    assert "another --seed" in result.summary["notes"][-1]
+    assert "another `seed=`" in result.summary["notes"][-1]
     assert len(pd.read_csv(result.folder / "predictions.csv")) == 6000
 
 
@@ -124,7 +124,7 @@ def test_a_defence_is_judged_on_unseen_networks_alone(model):
     [unseen] = {0, 1, 2, 3, 4} - {number % 1_000_000 for number in detector.learned.networks}
     assert set(comparison.runs["run"]) == {unseen}
     assert unseen > 0
-    with pytest.raises(DataError, match="another --seed"):
+    with pytest.raises(DataError, match="another `seed=`"):
         compare(sim.load_scenario("default", ["runs=1", "rounds=3"]), detector)
 
 

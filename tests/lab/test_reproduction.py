@@ -86,7 +86,7 @@ def test_an_empty_folder_is_refused_with_where_the_data_is(command):
 
 
 def test_a_billion_seeds_are_refused(tmp_path):
-    with pytest.raises(ValueError, match="--seeds must be"):
+    with pytest.raises(ValueError, match="`seeds=` must be"):
         api.reproduce(tmp_path, seeds=10**9)
 
 

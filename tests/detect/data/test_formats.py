@@ -95,7 +95,7 @@ def test_numbered_labels_stay_numbers_until_the_user_names_the_normal_one(wsn_ds
     path = save(wsn_ds.assign(**{"Attack type": wsn_ds["Attack type"].map(numbers)}))
     data = read(path)
     assert (set(data.labels), type(data.labels[0]), data.normal) == ({0, 2, 3, 4}, int, None)
-    with pytest.raises(DataError, match="--binary needs --normal"):
+    with pytest.raises(DataError, match="`binary=True` needs `normal=`"):
         read(path, binary=True)
     assert read(path, normal="3").normal == 3
     assert (read(path, normal="3", binary=True).labels == "Attack").sum() == 36
@@ -105,7 +105,7 @@ def test_observable_leaves_out_what_a_node_received_and_its_energy(wsn_ds, own, 
     features = set(read(save(wsn_ds), observable=True).features)
     assert features >= {"is_ch", "adv_s", "join_s", "sch_s", "data_s", "data_sent_to_bs"}
     assert not features & {"adv_r", "join_r", "sch_r", "data_r", "expended_energy"}
-    with pytest.raises(DataError, match="--observable"):
+    with pytest.raises(DataError, match="`observable=True`"):
         read(save(own), observable=True)
 
 

@@ -39,7 +39,7 @@ def test_numbered_normal_classes_are_merged_and_a_test_file_may_lack_one(save):
 
 
 def test_a_class_called_normal_is_not_merged_unasked(save):
-    with pytest.raises(DataError, match="add --normal normal"):
+    with pytest.raises(DataError, match="add `normal='normal'`"):
         read(save("a,label\n5,x\n6,y\n7,normal\n"), normal=["x", "y"])
 
 
@@ -70,12 +70,12 @@ def test_a_normal_class_is_recognised_or_asked_for():
     assert read(INPUTS / "benign-traffic.csv").normal == "BenignTraffic"
     data = read(THREE)
     assert data.normal is None
-    assert any("Give --normal" in note for note in data.notes)
+    assert any("Give `normal=`" in note for note in data.notes)
 
 
 def test_an_empty_label_can_be_the_normal_one():
     path = INPUTS / "empty-means-normal.csv"
-    with pytest.raises(DataError, match='add --normal ""'):
+    with pytest.raises(DataError, match='add `normal=""`'):
         read(path, label="attack_cat")
     data = read(path, label="attack_cat", normal="")
     expected = pd.read_csv(path)["attack_cat"].fillna("Normal").tolist()
@@ -86,7 +86,7 @@ def test_an_empty_label_can_be_the_normal_one():
 @pytest.mark.parametrize(("one", "other"), [("jam", "sybil"), ("1", "2")])
 def test_a_few_empty_labels_are_not_dropped_if_no_class_is_normal(save, one, other):
     path = save("a,label\n" + f"1,{one}\n2,{other}\n2,{one}\n1,{other}\n" * 5 + "3,\n")
-    with pytest.raises(DataError, match="--normal"):
+    with pytest.raises(DataError, match="`normal="):
         read(path)
     assert Counter(read(path, normal="").labels) == {one: 10, other: 10, "Normal": 1}
 

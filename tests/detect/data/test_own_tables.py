@@ -65,7 +65,7 @@ def test_an_assumed_label_and_normal_class_are_noted(own, save):
 
 def test_an_unnamed_label_is_asked_for_except_for_prediction(own, save):
     path = save(own.rename(columns={"Label": "Verdict"}))
-    with pytest.raises(DataError, match="--label one of: packet rate, bytes, radio, verdict"):
+    with pytest.raises(DataError, match="`label=` one of: packet rate, bytes, radio, verdict"):
         read(path)
     assert read(path, label=" VERDICT ").labels[1] == "jam"
     assert read(path, labelled=False).labels is None

@@ -154,7 +154,7 @@ def test_a_size_limit_keeps_the_parameters_or_refuses_them():
     model = trained(api.recipe(boost, max_bytes=4096), SECOND)[0].fitted.model
     assert model.get_tree_leaf_counts().tolist() == [4, 4, 4]
     for other in (ExtraTreeClassifier(), CatBoostClassifier(rsm=0.5)):
-        with pytest.raises(DataError, match="--max-bytes"):
+        with pytest.raises(DataError, match="`max_bytes=`"):
             api.recipe(other, max_bytes=4096)
 
 

@@ -128,7 +128,7 @@ class Threshold(ClassifierMixin, BaseEstimator):
 
 def test_a_model_with_outside_code_opens_only_when_trusted(planted_file, tmp_path, no_figures):
     folder = api.detect(planted_file, method=Threshold(), out=tmp_path / "out").folder
-    with pytest.raises(ValueError, match="--trust"):
+    with pytest.raises(ValueError, match="`trusted=`"):
         api.Detector.load(folder)
     assert api.Detector.load(folder, [f"{__name__}.Threshold"]).method == "Threshold"
 

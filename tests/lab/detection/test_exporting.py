@@ -139,7 +139,7 @@ def test_what_cannot_go_on_a_mote_is_refused(data, tmp_path):
     with pytest.raises(DataError, match="symmetric trees"):
         exported(data, CATBOOST.fixed({"grow_policy": "Depthwise"}), tmp_path / "b")
     for method, size in (("forest", 4096), ("tree", 100), ("history-catboost", 4096)):
-        with pytest.raises(DataError, match="--max-bytes"):
+        with pytest.raises(DataError, match="`max_bytes=`"):
             api.recipe(method, max_bytes=size)
 
 
