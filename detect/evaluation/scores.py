@@ -129,15 +129,11 @@ def score(
 
 
 def _areas(belief: np.ndarray, is_class: np.ndarray) -> tuple[float, float]:
-    """The area under the ROC curve, in which a tie counts half, and the average precision.
+    """The area under the ROC curve, and the average precision."""
+    # It is slow to load, and a CatBoost model needs it for nothing else.
+    from sklearn.metrics import average_precision_score, roc_auc_score
 
-    They equal scikit-learn's, whose import alone would double the time that `predict` takes.
-    """
-    own, others = np.sort(belief[is_class]), np.sort(belief[~is_class])
-    below, up_to = np.searchsorted(others, own, "left"), np.searchsorted(others, own, "right")
-    hits = len(own) - np.searchsorted(own, own)  # with each row's belief as the threshold
-    precision = hits / (hits + len(others) - below)
-    return float(np.mean(below + up_to) / (2 * len(others))), float(precision.mean())
+    return float(roc_auc_score(is_class, belief)), float(average_precision_score(is_class, belief))
 
 
 def _ratio(part: int, whole: int) -> float | None:

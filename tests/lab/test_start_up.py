@@ -61,11 +61,14 @@ def test_simulate_is_imported_without_the_detectors_or_the_plots():
     assert not HEAVY & loaded_by("from wsnlab.api import simulate")
 
 
-def test_a_catboost_model_predicts_and_is_scored_without_scikit_learn(planted_file, tmp_path):
+def test_a_catboost_model_predicts_unlabelled_rows_without_scikit_learn(
+    planted, planted_file, tmp_path
+):
     data, method = api.read(planted_file), api.recipe("catboost").fixed({"iterations": 3})
     rows = np.arange(len(data))
     train(data, rows, rows, method, Settings()).detector.save(tmp_path / "model")
-    script = f"from wsnlab import api; api.predict('model', {str(planted_file)!r})"
+    planted.drop(columns="label").to_csv(tmp_path / "new.csv", index=False)
+    script = "from wsnlab import api; api.predict('model', 'new.csv')"
     assert not {"sklearn", "matplotlib", "joblib"} & loaded_by(script, tmp_path)
 
 
