@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.model.fitting import Estimator
 from wsnlab.detect.optimisers import Optimiser
-from wsnlab.detect.search import Candidate, Search
+from wsnlab.detect.search.loop import Candidate, Search
 from wsnlab.detect.search.validation import Validation
 
 

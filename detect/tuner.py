@@ -12,7 +12,7 @@ from wsnlab.detect.model.fitting import Estimator, fit_sampled, for_numbers
 from wsnlab.detect.model.parts import copied
 from wsnlab.detect.optimisers import Optimiser
 from wsnlab.detect.optimisers.gswo import GSWO
-from wsnlab.detect.search import Candidate, Search
+from wsnlab.detect.search.loop import Candidate, Search
 from wsnlab.detect.search.validation import Validation
 from wsnlab.detect.space import Range
 

@@ -2,6 +2,7 @@
 
 import ast
 from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 
 import networkx as nx
@@ -35,9 +36,11 @@ def import_graph(root):
     graph = nx.DiGraph()
     for module, targets in names.items():
         for name in targets:
-            target = name if name in names else name.rpartition(".")[0]
-            if target in names and target != module:
-                graph.add_edge(module, target)
+            homes = [home for home in accumulate(name.split("."), "{}.{}".format) if home in names]
+            for home in homes:
+                # Python first runs each package on the way, unless the importer is inside it.
+                if home != module and (home == homes[-1] or not module.startswith(f"{home}.")):
+                    graph.add_edge(module, home)
     return graph
 
 
@@ -58,6 +61,14 @@ def test_an_import_in_a_function_counts_and_one_for_type_checkers_does_not(tmp_p
         "c": "if TYPE_CHECKING:\n    import wsnlab.a",
     }
     (tmp_path / "lab").mkdir()
+    for name, source in sources.items():
+        (tmp_path / f"lab/{name}.py").write_text(source)
+    assert circles(import_graph(tmp_path)) == [["wsnlab.a", "wsnlab.b"]]
+
+
+def test_a_package_on_the_way_to_a_module_counts(tmp_path):
+    (tmp_path / "lab/b").mkdir(parents=True)
+    sources = {"a": "from wsnlab.b.c import f", "b/__init__": "import wsnlab.a", "b/c": ""}
     for name, source in sources.items():
         (tmp_path / f"lab/{name}.py").write_text(source)
     assert circles(import_graph(tmp_path)) == [["wsnlab.a", "wsnlab.b"]]
