@@ -88,3 +88,19 @@ def blank_figures(monkeypatch):
 
     blank = Figure((0.1, 0.1)).savefig
     monkeypatch.setattr(Figure, "savefig", lambda _, *to, **keywords: blank(*to, **keywords))
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """Jobs run in this process, which has its imports already. Gives the list of those run."""
+    from wsnlab.study import workers
+
+    names = []
+
+    def here(jobs, datasets, count):
+        for job in jobs:
+            names.append(str(job))
+            yield job, workers.attempt(job, datasets)
+
+    monkeypatch.setattr(workers, "locally", here)
+    return names

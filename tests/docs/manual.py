@@ -24,7 +24,8 @@ CLI = typer.main.get_command(app)
 PUBLIC = re.compile(r"WSN-DS\.csv|KDD\w+\+\.txt|--data DIR")
 
 # The reductions: `tiny_models`, `blank_figures`, `small_public_files`, two folds at most, and
-# these options, which a command does not get if its output is shown.
+# these options, which a command does not get if its output is shown. `ran` keeps a study's jobs in
+# this process, since a worker would not have the tiny models.
 REDUCED = {
     "simulate": "--set rounds=8",
     "run": "--set rounds=8 --set runs=5",

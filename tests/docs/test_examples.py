@@ -97,7 +97,7 @@ def test_the_manual_names_every_command_and_option():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(PAGES[page])])
-@pytest.mark.usefixtures("tiny_models", "blank_figures")
+@pytest.mark.usefixtures("tiny_models", "blank_figures", "ran")
 def test_a_pages_examples_run(page, command, request):
     steps = examples(PAGES[page])
     programs = [step for step in steps if step.language == "python" and not step.file]

@@ -54,7 +54,7 @@ def test_commands_are_still_accepted(page):
 
 
 @pytest.mark.parametrize("page", [page for page in OLD_PAGES if examples(page)], ids=named)
-@pytest.mark.usefixtures("tiny_models", "blank_figures")
+@pytest.mark.usefixtures("tiny_models", "blank_figures", "ran")
 def test_a_page_runs_unless_it_is_the_start_of_todays(page, command, request):
     """tests/docs/ runs today's pages."""
     then, now = programs(page), programs(PAGES[page.name]) if page.name in PAGES else []

@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from wsnlab.study import workers
 from wsnlab.study.running import study
 
 TINY = """
@@ -23,20 +22,6 @@ def write(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture
-def ran(monkeypatch):
-    """Jobs run in this process, which has its imports already. Gives the list of those run."""
-    names = []
-
-    def here(jobs, datasets, count):
-        for job in jobs:
-            names.append(str(job))
-            yield job, workers.attempt(job, datasets)
-
-    monkeypatch.setattr(workers, "locally", here)
-    return names
 
 
 @pytest.fixture
