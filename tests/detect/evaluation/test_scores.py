@@ -59,9 +59,10 @@ def test_the_interval_is_resampled_by_group():
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 6)), max_size=40))
-def test_the_areas_agree_with_scikit_learn_where_beliefs_tie(rows):
+def test_a_tie_counts_half_in_the_auc(rows):
     truth, sixths = np.array([(0, 3), (1, 3), *rows]).T
     both = np.column_stack([6 - sixths, sixths]) / 6
     found = score(truth, truth, ["a", "b"], probabilities=both).classes["b"]
-    assert found.auc == pytest.approx(metrics.roc_auc_score(truth, sixths))
+    pairs = np.subtract.outer(sixths[truth == 1], sixths[truth == 0])
+    assert found.auc == pytest.approx(np.mean(pairs > 0) + np.mean(pairs == 0) / 2)
     assert found.average_precision == pytest.approx(metrics.average_precision_score(truth, sixths))
