@@ -17,6 +17,7 @@ from wsnlab.detect.data.formats import (
     words,
 )
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 # As `key` spells them.
 LABEL_NAMES = words("label labels class target attacktype attack attackcat attackcategory outcome")
@@ -34,11 +35,7 @@ def plain(name: str) -> str:
 
 
 def recognise(
-    header: list[str],
-    metadata: bytes | None,
-    where: str,
-    notes: list[str],
-    formats: Iterable[Format],
+    header: list[str], metadata: bytes | None, where: str, formats: Iterable[Format]
 ) -> tuple[Format, list[str]]:
     """The format that has most of these columns, and the standard name of each."""
     names = _distinct([plain(name) or f"unnamed: {i}" for i, name in enumerate(header)])
@@ -51,7 +48,7 @@ def recognise(
     known, found = max(matches, key=lambda match: sum(map(bool, match[1])))
     for position, name in _renamed(known, names, found).items():
         found[position] = name
-        notes.append(f"Column {header[position].strip()!r} was taken to be {known.title}'s {name}.")
+        note(f"Column {header[position].strip()!r} was taken to be {known.title}'s {name}.")
     others = [re.sub(r"[\W_]+", "_", name).strip("_") or name for name in names]
     return known, _distinct([name or other for name, other in zip(found, others, strict=True)])
 
@@ -103,17 +100,17 @@ def _fits(known: Format, found: list[str | None]) -> bool:
 
 def _renamed(known: Format, names: list[str], found: list[str | None]) -> dict[int, str]:
     """Unknown columns that stand exactly where missing ones belong, in a file of that layout."""
-    places = [
-        place
-        for place, name in enumerate(found)
-        if name in known.columns or not (name or SAVED_INDEX.fullmatch(names[place]))
+    positions = [
+        position
+        for position, name in enumerate(found)
+        if name in known.columns or not (name or SAVED_INDEX.fullmatch(names[position]))
     ]
-    ours = [found[place] for place in places]
+    ours = [found[position] for position in positions]
     in_order = [name for name in ours if name] == [name for name in known.columns if name in ours]
     renamed: dict[int, str] = {}
     for change, i, j, start, end in SequenceMatcher(None, ours, known.columns).get_opcodes():
         if change == "replace" and j - i == end - start:
-            renamed |= zip(places[i:j], known.columns[start:end], strict=True)
+            renamed |= zip(positions[i:j], known.columns[start:end], strict=True)
     # With many other new columns, a gap fits by chance. The order of our records is no promise.
     likely = in_order and 2 * len(renamed) >= ours.count(None) and known is not RECORDS
     return renamed if likely else {}

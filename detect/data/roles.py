@@ -8,28 +8,28 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import RECORDS
 from wsnlab.detect.data.leaks import other_labels
-from wsnlab.detect.data.loading import Loaded
+from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import origins
 from wsnlab.detect.data.suspects import suspects
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.notes import note
 
 
 def with_features(
     data: Dataset,
-    loaded: Loaded,
+    loaded: Joined,
     given: pd.Series | None,
     observable: bool,
     keep: Iterable[str],
     drop: Iterable[str],
     needed: bool,
-    notes: list[str],
 ) -> Dataset:
     """`data` with its features. `given` is the label column as the file has it."""
     table, known = data.table, loaded.format
     if observable and known.observable is None:
         raise DataError(
             f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
-            "Leave out --observable, and name the other columns with --drop."
+            "Leave out `observable=True`, and name the other columns with `drop=`."
         )
     excluded = {
         **dict.fromkeys(known.identifiers, "identifies, and does not describe"),
@@ -41,7 +41,7 @@ def with_features(
     # A few strange columns may be identifiers or leaks renamed. Many are the user's own features.
     strange = known.name == RECORDS.name or len(unknown) <= len(table.columns) / 3
     if given is not None:
-        is_normal = None if data.normal is None else data.labels == data.normal
+        is_normal = None if data.normal is None else data.known_labels == data.normal
         excluded = other_labels(table, unknown, given.to_numpy(), is_normal) | excluded
     if strange:
         excluded = dict.fromkeys(unknown, f"is no column of {known.title}") | excluded
@@ -54,11 +54,11 @@ def with_features(
         hidden = set(table) - set(known.observable or ())
         excluded = dict.fromkeys(hidden, "cannot be observed by others") | excluded
 
-    kept = _chosen(loaded, table, keep, "--keep", needed)
+    kept = _chosen(loaded, table, keep, "keep", needed)
     for name in kept:
         if reason := excluded.pop(name, None):
-            notes.append(f"{name} is a feature at your request, though it {reason}.")
-    dropped = _chosen(loaded, table, drop, "--drop", needed)
+            note(f"{name} is a feature at your request, though it {reason}.")
+    dropped = _chosen(loaded, table, drop, "drop", needed)
     excluded |= dict.fromkeys(dropped, "was dropped at your request")
     return replace(
         data,
@@ -71,7 +71,7 @@ def with_features(
 
 
 def _chosen(
-    loaded: Loaded, table: pd.DataFrame, wanted: Iterable[str], option: str, needed: bool
+    loaded: Joined, table: pd.DataFrame, wanted: Iterable[str], keyword: str, needed: bool
 ) -> list[str]:
     names = []
     for text in [wanted] if isinstance(wanted, str) else wanted:
@@ -81,6 +81,6 @@ def _chosen(
         elif needed:
             raise DataError(
                 f"{loaded.sources[0]} has no column {text!r} beside its label. "
-                f"Give {option} one of: {', '.join(table)}."
+                f"Give `{keyword}=` one of: {', '.join(table)}."
             )
     return names

@@ -69,7 +69,7 @@ def train_on(
         names = [name for name in made(data) if set(sources([name])) & set(leaks)]
         data = data.without(leaks | dict.fromkeys(names, "is worked out from a label"))
     if not data.features:
-        raise DataError(f"Every feature of {data.name} is a label. --keep restores one.")
+        raise DataError(f"Every feature of {data.name} is a label. `keep=` restores one.")
     training = train(data, rows, groups, method, settings)
     detector = replace(training.detector, learned=Learned.of(data, rows))
     return replace(training, detector=detector, excluded=data.excluded)
@@ -91,8 +91,8 @@ def evaluate(
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
-    settings = replace(settings, fitness="printed" if method.as_printed else plan.protocol)
-    if plan.protocol == "paper":
+    settings = replace(settings, fitness="printed" if method.as_printed else plan.scheme)
+    if plan.scheme == "paper":
         method = replace(method, classifier=method.classifier.having(method.paper_params))
 
     trainings, seconds, notes = [], 0.0, []
@@ -127,7 +127,7 @@ def evaluate(
     groups = plan.test_groups[held]
     scores = verdicts.scores(groups=groups)
     notes += scores.notes
-    if method.history and plan.protocol == "paper":
+    if method.history and plan.scheme == "paper":
         notes.append("Test rows share their runs with training rows, which flatters history.")
     if not hasattr(trainings[0].detector.fitted.model, "predict_proba"):
         notes.append("The classifier gives no probabilities, so its AUCs and curves understate it.")

@@ -15,7 +15,7 @@ import pandas as pd
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.fitted import is_catboost
 from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.encoding import Column
+from wsnlab.detect.model.encoding import Encoding
 
 CODE_BYTES = 384  # the most that the function and the padding take on a Cortex-M0, with -Os
 INFINITY_KEY = 0x7F800000
@@ -37,7 +37,7 @@ def tables(detector: Detector) -> Tables:
     if detector.history:
         raise DataError(
             f"This model needs history ({detector.history[0]} and others), which a base station "
-            "keeps and a mote cannot. Train one without: --method catboost or --method tree."
+            "keeps and a mote cannot. Train one without: `method='catboost'` or `method='tree'`."
         )
     kind = "catboost" if is_catboost(model) else "tree"
     features, borders, arrays = _catboost(model) if kind == "catboost" else _tree(model)
@@ -48,7 +48,7 @@ def tables(detector: Detector) -> Tables:
 def unexportable(kind: str) -> DataError:
     return DataError(
         f"Only CatBoost and a single decision tree can be exported, and this model is a {kind}. "
-        "Train one with --classifier catboost or --classifier tree."
+        "Train one with `classifier='catboost'` or `classifier='tree'`."
     )
 
 
@@ -99,7 +99,7 @@ def _whole(scores: np.ndarray) -> np.ndarray:
 
 
 def _splits(
-    features: np.ndarray, borders: np.ndarray, columns: Sequence[Column]
+    features: np.ndarray, borders: np.ndarray, columns: Sequence[Encoding]
 ) -> dict[str, np.ndarray]:
     """For each split: the largest key that goes left, and 2 x feature, + 1 if NaN goes right."""
     keys, missing = np.zeros((2, len(features)), np.int64)
@@ -109,7 +109,7 @@ def _splits(
         if column.categories is not None:  # the caller gives the category's number
             column = replace(column, categories=None, fill=len(column.categories))
 
-        def right(values: Any, column: Column = column, here: np.ndarray = here) -> np.ndarray:
+        def right(values: Any, column: Encoding = column, here: np.ndarray = here) -> np.ndarray:
             return column.encode(pd.Series(values)).astype(np.float32) > borders[here]
 
         # Encoding keeps order, so halving finds the border in the feature's own units.

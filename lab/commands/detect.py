@@ -7,7 +7,7 @@ from typer import Option
 
 from wsnlab.commands.options import READING, AsJson, Data, Effort, MethodName, finish, taking
 
-Optimiser = Annotated[
+OptimiserName = Annotated[
     str | None, Option(metavar="OPTIMISER", help="In place of the method's own, or none.")
 ]
 
@@ -23,8 +23,8 @@ def detect(
         bool | None,
         Option(help="Two classes: Normal and Attack. Default: only if the paper had two."),
     ] = None,
-    selector: Optimiser = None,
-    tuner: Optimiser = None,
+    selector: OptimiserName = None,
+    tuner: OptimiserName = None,
     classifier: Annotated[
         str | None, Option(metavar="NAME", help="In place of the method's own.")
     ] = None,
@@ -65,9 +65,9 @@ def detect(
         false_alarms=false_alarms,
         max_bytes=max_bytes,
     )
-    from wsnlab.detection import detect as detection
+    from wsnlab import api
 
-    result = detection.detect(
+    result = api.detect(
         data,
         method=chosen,
         protocol=protocol,

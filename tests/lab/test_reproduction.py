@@ -86,10 +86,10 @@ def test_an_empty_folder_is_refused_with_where_the_data_is(command):
 
 
 def test_a_billion_seeds_are_refused(tmp_path):
-    with pytest.raises(ValueError, match="--seeds must be"):
+    with pytest.raises(ValueError, match="`seeds=` must be"):
         api.reproduce(tmp_path, seeds=10**9)
 
 
 def test_the_whole_files_are_preferred_to_their_excerpts(public_data):
-    copy = discover(public_data / "nsl-kdd", [])["nsl-kdd"]
+    copy = discover(public_data / "nsl-kdd")["nsl-kdd"]
     assert [path.name for path in copy.paths + copy.test] == ["KDDTrain+.txt", "KDDTest+.txt"]
