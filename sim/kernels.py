@@ -4,19 +4,21 @@ import hashlib
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 # Kernels allocate nothing, so they need no reference counts. Writers run while one does.
-OPTIONS = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
 NOTICE = "Compiling the simulator. This takes some seconds, and only the first time."
 _LOCK = Lock()
 
 
 class _Deferred:
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        self.function, self.options, self.__doc__ = function, options, function.__doc__
+        self.function, self.__doc__ = function, function.__doc__
+        self.options: dict[str, Any] = options
         self.compiled: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
@@ -38,9 +40,8 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _hand_over() -> None:
     """Replace each marked function by numba's, in every module that names it."""
-    import numba
-
-    folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+    config: Any = import_module("numba").config
+    folder, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(config.CACHE_DIR)
     try:
         for name, module in list(sys.modules.items()):
             for key, value in list(vars(module).items()) if name.startswith("wsnlab.sim.") else ():
@@ -48,7 +49,7 @@ def _hand_over() -> None:
                     value.compiled = value.compiled or _compiler(value)
                     setattr(module, key, value.compiled)
     finally:
-        numba.config.CACHE_DIR = folder
+        config.CACHE_DIR = folder
 
 
 def _compiler(deferred: _Deferred) -> Any:
@@ -61,12 +62,11 @@ def _compiler(deferred: _Deferred) -> Any:
 
 
 @cache
-def _cache_folder() -> str:
+def _cache_folder(parent: str) -> str:
     """Named after the source, since numba alone would miss an edit to a step in another file.
 
     If it cannot be written to, numba takes the user's own cache folder.
     """
-    import numba
     from numba.core import event
 
     class Notice(event.Listener):
@@ -84,4 +84,4 @@ def _cache_folder() -> str:
     here = Path(__file__).parent
     sources = (path.read_bytes() for path in sorted(here.rglob("*.py")))
     digest = hashlib.sha256(b"".join(text for text in sources if b"@step" in text)).hexdigest()
-    return str(Path(numba.config.CACHE_DIR or here / "__pycache__", f"kernels-{digest[:12]}"))
+    return str(Path(parent or here / "__pycache__", f"kernels-{digest[:12]}"))

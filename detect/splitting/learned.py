@@ -72,8 +72,8 @@ class Learned:
 
     @classmethod
     def from_manifest(cls, manifest: dict[str, Any]) -> "Learned":
-        """Format 1 knew no networks, and kept the 512 lowest fingerprints."""
-        if manifest["format"] > 1:
+        """Release 0.1.0 knew no networks, and kept the 512 lowest fingerprints."""
+        if "learned" in manifest:
             stored = manifest["learned"]
             parts: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()

@@ -103,7 +103,8 @@ def describe(summary: Mapping[str, Any]) -> str:
     lines.append(f"Delivered {delivered:,} of {sent:,} readings")
     if harms := summary.get("harm"):
         lines.append(
-            f"{'Mean for honest nodes':<22}{'harm':>12}{'throughput':>12}{'delivery':>12}{'J/reading':>12}"
+            f"{'Mean for honest nodes':<22}{'harm':>12}"
+            f"{'throughput':>12}{'delivery':>12}{'J/reading':>12}"
         )
         for kind in dict.fromkeys(harm["attack"] for harm in harms):
             line = f"  {kind:<20}"

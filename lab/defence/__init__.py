@@ -97,7 +97,8 @@ class Comparison:
             "seen_runs": self.seen_runs,
             "shunning": self.shunning.model_dump(),
             "cases": cases,
-            "won_back": _won_back(cases["attack"]["harm"], cases["defended"]["harm"]),
+            "harm_won_back": _won_back(*(_kept(cases[case]["harm"]) for case in CASES)),
+            "won_back": _won_back(*(cases[case]["delivery_ratio"] for case in CASES)),
             "honest_nodes": len(honest),
             "honest_nodes_shunned": int((honest["rounds_shunned"] > 0).sum()),
             "honest_rounds_shunned": _share(
@@ -229,11 +230,15 @@ def _caught(nodes: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _won_back(attacked: float | None, defended: float | None) -> float | None:
-    """None unless the attack's harm is a hundredth: a share of less would be mostly luck."""
-    if attacked is None or defended is None or attacked < 0.01:
+def _kept(harm: float | None) -> float | None:
+    return None if harm is None else 1 - harm
+
+
+def _won_back(spared: float | None, attacked: float | None, defended: float | None) -> float | None:
+    """None unless the attack cost a hundredth: a share of less would be mostly luck."""
+    if spared is None or attacked is None or defended is None or attacked >= 0.99 * spared:
         return None
-    return 1 - defended / attacked
+    return (defended - attacked) / (spared - attacked)
 
 
 def _share(part: float, whole: float) -> float | None:

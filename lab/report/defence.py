@@ -43,7 +43,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
         f"Defending {scenario.name}" + (": an upper bound" if figures["upper_bound"] else ""),
         _standing(figures),
         [
-            ("Won back", percent(figures["won_back"]), "of the harm to honest nodes"),
+            ("Won back", percent(figures["harm_won_back"]), "of the harm to honest nodes"),
             ("Delivery", ratios[2], f"{ratios[1]} undefended, {ratios[0]} with no attack"),
             ("Honest rounds shunned", percent(figures["honest_rounds_shunned"]), wronged),
         ],
@@ -107,7 +107,8 @@ def defence_text(figures: Mapping[str, Any]) -> str:
     for name, case in figures["cases"].items():
         ratio, count = percent(case["delivery_ratio"]), case["readings_delivered"]
         lines.append(f"{name:<12}{percent(case['harm']):>10}{ratio:>10}{count:>14,}")
-    lines.append(f"Harm won back: {percent(figures['won_back'])}")
+    lines.append(f"Harm won back: {percent(figures['harm_won_back'])}")
+    lines.append(f"Lost delivery won back: {percent(figures['won_back'])}")
     lines.append(f"Honest nodes' rounds shunned: {percent(figures['honest_rounds_shunned'])}")
     return "\n".join(lines)
 

@@ -88,11 +88,12 @@ def harm(results: StudyResults) -> Section | None:
         absent = named and (each["cell"], each["label"]) not in found
         caught_text = ["absent" if absent else figure(value) for value in values]
         rows.append([each["cell"], each["attack"], *changes, *caught_text])
-    header = ["Cell", "Attack", "Throughput", "Delivery", "Energy a reading", *methods]
+    header = ["Cell", "Attack", "Harm", "Throughput", "Delivery", "Energy a reading", *methods]
     in_full = harms.assign(**{f"recall_{name}": caught[name].to_numpy() for name in methods})
     table = Table(rows, header, 2, ("harm", in_full))
     text = [
-        "Harm is the change from the same test runs without that attack. Under each method is its "
+        "The figures are for honest nodes, against the same test runs if those attackers behave "
+        "well. Harm is the share of service lost for each joule. Under each method is its "
         "recall of that attack; for all together, the share of attack rows called any attack."
     ]
     figures = []

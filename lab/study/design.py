@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from wsnlab.detect.notes import note, taking_notes
 from wsnlab.output import versions
 from wsnlab.sim import COLUMNS
 from wsnlab.sim.scenario.section import suggest
 from wsnlab.study import splits
-from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, shown
+from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, seeds, shown
 from wsnlab.study.contenders import Contender, contender, entry_for
 from wsnlab.study.file import Keys, StudyError, StudyFile, dotted, find_study, read_study
 
@@ -33,6 +34,7 @@ class Job:
     features: tuple[str, ...] | None  # None is all that the cell has
     libraries: dict[str, str]
     predictions: Path | None = None  # scored in place of training
+    stored: tuple[Path, splits.Split] | None = None  # rows that another release exported
 
     @property
     def key(self) -> str:
@@ -152,27 +154,41 @@ def _jobs(
         for cell, method in pairs
         for repeat in range(study.repeats)
     ]
-    files = {m.name: splits.predictions_in(Path(m.predictions)) for m in methods if m.predictions}
-    if files and study.transfers:
+    exports = {m.name: splits.Export.at(Path(m.predictions)) for m in methods if m.predictions}
+    if exports and study.transfers:
         raise StudyError("predictions are for their own cell alone. Remove them, or the transfer.")
-    return [
-        _with_predictions(job, files[job.method.name])
-        if job.method and job.method.predictions
-        else job
-        for job in jobs
-    ]
+    if len(exports) > 1 and len({export.is_earlier for export in exports.values()}) > 1:
+        raise StudyError("its predictions are for the splits of two releases. Export them again.")
+    for name, export in exports.items():
+        by_key = {
+            (s.cell, s.repeat, s.train_seed) if export.is_earlier else s.fingerprint: s
+            for s in export.splits
+        }
+        jobs = [_with_export(job, name, export, by_key) if job.method else job for job in jobs]
+    return jobs
 
 
-def _with_predictions(job: Job, files: dict[str, Path]) -> Job:
-    path = files.get(fingerprint(job.seed, job.cell, job.repeat))
-    if path is None:
+def _with_export(
+    job: Job, name: str, export: splits.Export, by_key: Mapping[Any, splits.Split]
+) -> Job:
+    """Another release's rows cannot be made again, so every method gets them from its files."""
+    own = job.method is not None and job.method.name == name
+    if export.is_earlier:
+        split = by_key.get((job.cell.name, job.repeat, seeds(job.seed, job.cell, job.repeat)[0]))
+    elif own:
+        split = by_key.get(fingerprint(job.seed, job.cell, job.repeat))
+    else:
+        return job
+    if split is None:
         raise StudyError(
             f"{job}: no such split was exported. Give the --effort, --repeats, --seed and --set "
             "that --export had, or export again."
         )
-    if not path.is_file():
+    path = export.predictions(split)
+    if own and not path.is_file():
         raise StudyError(f"{job}: there is no {path}. Write the predictions for test.csv there.")
-    return replace(job, predictions=path)
+    stored = (path.parent, split) if export.is_earlier else None
+    return replace(job, predictions=path if own else job.predictions, stored=stored)
 
 
 def _trained(study: StudyFile, cells: list[Cell]) -> list[Cell]:

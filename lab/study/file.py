@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from wsnlab.sim.scenario.section import Count, Settings, Whole, suggest
+from wsnlab.sim.scenario.section import Count, Section, Whole, suggest
 
 Keys = dict[str, Any]
 Name = Annotated[str, Field(min_length=1, max_length=80)]
@@ -34,7 +34,7 @@ class StudyError(ValueError):
     """A study that cannot be run. The message names the key and the fix."""
 
 
-class Entry(Settings):
+class Entry(Section):
     """One of `methods`: a method, or the `detector` that `file` defines, with any part changed.
 
     Or `predictions`: exported splits, in which a detector that ran elsewhere has left its own.
@@ -54,7 +54,7 @@ class Entry(Settings):
     max_bytes: Count | None = None
 
 
-class _Changes(Settings):
+class _Changes(Section):
     """What the study and each of its cases can say about the scenario."""
 
     set: Keys = Field(default_factory=dict)

@@ -28,7 +28,7 @@ from wsnlab.study.cells import Cell, Loaded
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
 from wsnlab.study.outcomes import HARMS, Harmed, MeanHarm, Outcome, Tested, Trained
-from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side
+from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side, stored_side
 
 HARM_RUNS = 10  # for each attack, since a run is played again without each of its attacks
 
@@ -72,14 +72,20 @@ def _require(wanted: Mapping[str, str], here: Mapping[str, str]) -> None:
         raise StudyError(f"The worker's libraries differ. Install {listed} there.")
 
 
+def _side(job: Job, cell: Cell, which: int, datasets: Mapping[str, Loaded]) -> Side:
+    # Training on other luck in the same networks is as good, if its file has been deleted.
+    if job.stored and (which == TEST or not cell.train or (job.stored[0] / "train.csv").exists()):
+        return stored_side(cell, which, *job.stored)
+    return side(cell, which, job.seed, job.repeat, datasets, job.features)
+
+
 def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) -> Trained:
-    common = (job.seed, job.repeat, datasets, job.features)
-    train = side(job.cell, TRAIN, *common)
+    train = _side(job, job.cell, TRAIN, datasets)
     classes = pd.unique(train.data.known_labels).tolist()
     trainings: tuple[Training, ...] = ()
     tests, known = {}, Learned.of(train.data, train.rows)
     for cell in job.tests:
-        test = side(cell, TEST, *common)
+        test = _side(job, cell, TEST, datasets)
         alike = relabelled(test.data, classes, train.data.normal)  # another file's "benign"
         if cell != job.cell:  # it may have rows, or attackers, that training had
             fair = known.unseen(alike.take(test.rows))
@@ -112,7 +118,7 @@ def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) ->
 
 def _score(job: Job, predictions: Path, datasets: Mapping[str, Loaded]) -> Trained:
     """Of a detector that ran elsewhere, on the rows that were exported as test.csv."""
-    train, test = (side(job.cell, k, job.seed, job.repeat, datasets, None) for k in (TRAIN, TEST))
+    train, test = (_side(job, job.cell, k, datasets) for k in (TRAIN, TEST))
     data = test.data.take(test.rows)
     data = replace(data, table=data.table.reset_index(drop=True))
     given = read_predictions(predictions, data, partial=False)

@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.formats import NORMAL
+from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
 from wsnlab.detect.splitting.plans import TEST_SHARE, strict
 from wsnlab.detection.simulated import simulated
@@ -16,6 +18,7 @@ from wsnlab.sim import Scenario, load_scenario
 from wsnlab.sim.scenario.provenance import held_out_nodes
 from wsnlab.study.cells import Cell, Loaded, digest, seeds
 from wsnlab.study.file import StudyError
+from wsnlab.study.splits import Split
 
 TRAIN, TEST = 0, 1
 
@@ -59,6 +62,19 @@ def side(
         if len(set(data.known_labels[rows])) < min(2, classes):
             raise StudyError("Its attackers are too few to hold one out. Name more of them.")
     return Side(data, row_groups(data), rows, scenario.seed)
+
+
+def stored_side(cell: Cell, which: int, folder: Path, split: Split) -> Side:
+    """The rows as they were exported."""
+    normal = NORMAL if cell.reading["binary"] or cell.train else cell.reading["normal"]
+    normal = NORMAL if isinstance(normal, list | tuple) and len(normal) > 1 else normal
+    path = folder / ("train.csv", "truth.parquet")[which]
+    data = read(
+        path, label=split.label, normal=normal, merge=False, keep=split.features, holds_normal=False
+    )
+    data = replace(data, features=split.features)
+    seed = (split.train_seed, split.test_seed)[which]
+    return Side(data, row_groups(data), np.arange(len(data)), seed)
 
 
 @contextmanager

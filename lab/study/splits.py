@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,28 @@ class Split:
     fingerprint: str  # of all that decides its rows
 
 
-def predictions_in(folder: Path) -> dict[str, Path]:
-    """Where the predictions for each exported split should be, by its fingerprint."""
-    try:
-        listed = TypeAdapter(dict[str, Any]).validate_json((folder / SPLITS).read_bytes())
-        splits = TypeAdapter(list[Split]).validate_python(listed.get("splits"))
-    except (OSError, ValueError):
-        raise StudyError(f"{folder} has no sound {SPLITS}. Name what --export wrote.") from None
-    return {split.fingerprint: folder / split.folder / PREDICTIONS for split in splits}
+@dataclass(frozen=True)
+class Export:
+    """The folder that --export wrote."""
+
+    folder: Path
+    splits: list[Split]
+    is_earlier: bool  # whether another release wrote it, whose rows cannot be made again
+
+    @classmethod
+    def at(cls, folder: Path) -> "Export":
+        try:
+            listed = TypeAdapter(dict[str, Any]).validate_json((folder / SPLITS).read_bytes())
+            splits = TypeAdapter(list[Split]).validate_python(listed.get("splits"))
+            return cls(folder, splits, listed["versions"]["wsnlab"] != version("wsnlab"))
+        except (OSError, ValueError, KeyError, TypeError):
+            raise StudyError(f"{folder} has no sound {SPLITS}. Name what --export wrote.") from None
+
+    def predictions(self, split: Split) -> Path:
+        return self.folder / split.folder / PREDICTIONS
 
 
 def checksums(folder: Path) -> list[str]:
-    found = filter(Path.is_file, predictions_in(folder).values())
+    export = Export.at(folder)
+    found = filter(Path.is_file, map(export.predictions, export.splits))
     return [hashlib.sha256(path.read_bytes()).hexdigest() for path in found]

@@ -96,7 +96,7 @@ def _crosses(world: Any, link: Any, attempt: int) -> bool:
 @step
 def send(
     world: Any, link: Any, sender: Any, receiver: Any, packet: int, audible: bool, joules_in: float
-) -> int:
+) -> Any:
     """Send one packet, which is not `audible` if it collides or its receiver is down."""
     if not pay(sender, link.cost):
         return UNSENT

@@ -168,7 +168,7 @@ def _send_aggregate(
     head: int,
     readings: int,
     log: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[Any, int]:
     """From hop to hop. Returns the outcome, and the last node that had the packet."""
     cluster, holder = clusters[head], head
     packet = (head << 24) + cluster.frame
@@ -187,7 +187,7 @@ def _send_aggregate(
                 outcome = send(world, link, nodes[holder], nodes[relay], packet, up, joules)
         elif holder == head and plan[head].gives_up:
             plan[head].forward = 0
-        sent = outcome == ARRIVED or outcome == LOST
+        sent = outcome in (ARRIVED, LOST)
         due = sent or nodes[holder].energy > 0
         link.unsent += due and not sent
         world.uplinks += sent

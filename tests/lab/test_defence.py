@@ -47,6 +47,9 @@ def result(model, tmp_path_factory):
 def test_the_defence_wins_back_delivery_on_a_new_seed(result):
     figures = result.summary["defence"]
     assert figures["won_back"] > 0.6
+    none, attacked, defended = (case["harm"] for case in figures["cases"].values())
+    assert 0 == none < defended < attacked
+    assert figures["harm_won_back"] == pytest.approx(1 - defended / attacked)
     assert figures["honest_rounds_shunned"] < 0.01
     assert not figures["upper_bound"]
     blackholes = {"nodes": 4, "acted": 4, "shunned": 4, "rounds_to_detection": 1}

@@ -78,7 +78,7 @@ def test_ids_stay_distinct_with_many_nodes_and_long_epochs(tmp_path):
 
 
 def test_the_saved_scenario_repeats_the_run_on_any_number_of_cores(done, tmp_path, monkeypatch):
-    monkeypatch.setattr(sim.runs, "WORTH_WORKERS", 0)
+    monkeypatch.setattr("wsnlab.sim.records.runs.WORTH_WORKERS", 0)
     simulate(done.folder / "scenario.toml", out=tmp_path, jobs=2)
     for name in ("records.parquet", "wsn-ds.csv", "rounds.csv", "scenario.toml"):
         assert (tmp_path / name).read_bytes() == (done.folder / name).read_bytes()
@@ -97,7 +97,9 @@ def test_the_command_reports_classes_and_harm_and_traces_a_round(tmp_path):
     result = CliRunner().invoke(app, ["simulate", "default", *options, str(tmp_path)])
     assert result.exit_code == 0
     assert "800 records from 1 run" in result.stdout
-    assert all(word in result.stdout for word in ("Blackhole", "TDMA", "Mean harm", "scheduling"))
+    assert all(
+        word in result.stdout for word in ("Blackhole", "TDMA", "honest nodes", "scheduling")
+    )
     rows = pd.read_parquet(tmp_path / "records.parquet").query("round == 2")
     assert (pd.read_csv(tmp_path / "trace.csv")["kind"] == "DATA").sum() == rows["data_s"].sum()
     graph = nx.read_graphml(tmp_path / "topology.graphml", node_type=int)

@@ -64,7 +64,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("network.positions=[]", "at least 1 item, not []"),
         ("network.positions=[[-25, 0], [25, 50]]", "x -25 to 25 and y 0 to 50"),
         ("network.positions=[[500000, 4100000], [500080, 4100090]]", "Give base_station"),
-        ("format=2", "needs a later wsnlab"),
+        ("format=3", "needs a later wsnlab"),
         ("plugins=absent.py", "there is no file"),
         ("rounds", "is not KEY=VALUE"),
     ],

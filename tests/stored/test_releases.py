@@ -30,6 +30,8 @@ def test_the_present_model_format_is_among_them():
 def test_a_scenario_keeps_every_key(stored):
     path = stored / "records/scenario.toml"
     written, now = tomllib.loads(path.read_text(encoding="utf-8")), load_scenario(path).as_keys()
+    for keys in written, now:
+        keys["attacks"] = dict(enumerate(keys["attacks"]))
     written, now = (pd.json_normalize(json.loads(json.dumps(keys))) for keys in (written, now))
     pd.testing.assert_frame_equal(now[written.columns], written)
 
