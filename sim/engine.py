@@ -14,7 +14,7 @@ from wsnlab.sim.round.election import elect, take_office
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
 from wsnlab.sim.round.setup import advertise, join, schedule
-from wsnlab.sim.round.state import NO_LOG, Round
+from wsnlab.sim.round.state import Round
 from wsnlab.sim.round.steady import transmit
 from wsnlab.sim.scenario.scenario import Scenario
 
@@ -63,7 +63,7 @@ class Engine:
         scenario, network, attack = self.scenario, self.network, self.adversary.act
         fewest_alive = scenario.min_alive
         for number in range(1, scenario.rounds + 1):
-            round = Round(network, number, self, self._logs.get(number, NO_LOG))
+            round = Round(network, number, self, self._logs.get(number))
             if self.guard:
                 self.guard.announce(round)
             elect(round)

@@ -10,7 +10,12 @@ from threading import Lock
 from typing import Any
 
 # Kernels allocate nothing, so they need no reference counts. Writers run while one does.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "nogil": True,
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 NOTICE = "Compiling the simulator. This takes some seconds, and only the first time."
 _LOCK = Lock()
 

@@ -114,6 +114,8 @@ def _design(
     for among in [datasets] if crossed else [{k: v} for k, v in datasets.items()]:
         note(*_overlaps(trained, among))
     jobs = _jobs(study, cells, trained, methods, features)
+    if any(job.stored for job in jobs):
+        note("Another release exported these splits, so the rows are those in their files.")
     return Design(slug(path.stem), study, cells, trained, methods, jobs, datasets, features, [])
 
 

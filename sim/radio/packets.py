@@ -95,14 +95,21 @@ def _crosses(world: Any, link: Any, attempt: int) -> bool:
 
 @step
 def send(
-    world: Any, link: Any, sender: Any, receiver: Any, packet: int, audible: bool, joules_in: float
+    world: Any,
+    link: Any,
+    sender: Any,
+    receiver: Any,
+    packet: int,
+    audible: bool,
+    joules_in: float,
+    retries: int | None,
 ) -> Any:
     """Send one packet, which is not `audible` if it collides or its receiver is down."""
     if not pay(sender, link.cost):
         return UNSENT
     link.sent += 1
     heard = _crosses(world, link, packet * MOST_TRIES) and audible and pay(receiver, joules_in)
-    if world.retries:
+    if retries is not None:
         heard = _until_acknowledged(
             world, link, sender, receiver, packet, audible, joules_in, heard
         )
@@ -141,27 +148,11 @@ def _until_acknowledged(
 
 @step
 def log_packet(
-    world: Any,
-    log: np.ndarray,
-    time: float,
-    kind: int,
-    sender: int,
-    identity: int,
-    receiver: int,
-    frame: int,
-    slot: int,
-    outcome: int,
-    tries: int,
-) -> None:
-    """Add a packet to the trace. Past its end, packets are only counted."""
-    if outcome != UNSENT:
-        row = log[min(world.logged, len(log) - 1)]
-        row.time, row.kind, row.sender, row.identity = time, kind, sender, identity
-        row.receiver, row.frame, row.slot, row.outcome, row.tries = (
-            receiver,
-            frame,
-            slot,
-            outcome,
-            tries,
-        )
-        world.logged += 1
+    world: Any, log: np.ndarray, time: float, kind: int, sender: int, name: int, fate: int
+) -> Any:
+    """Add a broadcast to the trace, and return its row. Past its end, packets are only counted."""
+    row = log[min(world.logged, len(log) - 1)]
+    row.time, row.kind, row.sender, row.identity, row.outcome = time, kind, sender, name, fate
+    row.receiver, row.frame, row.slot, row.tries = EVERYONE, 0, 0, 1
+    world.logged += 1
+    return row

@@ -11,7 +11,7 @@ from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.packets import (
     ARRIVED,
-    EVERYONE,
+    BROADCAST,
     aim,
     log_packet,
     pay,
@@ -23,7 +23,7 @@ from wsnlab.sim.radio.signals import broadcast, delivery, rssi, stretch
 from wsnlab.sim.round.state import Links, Round
 from wsnlab.sim.round.tables import ADVERT, LINK
 
-ZERO, ONE = np.arange(2)  # typed, so that numba compiles a step only once
+FIRST, HEARD = np.int64(0), np.True_  # typed, so that numba compiles a step only once
 
 
 def advertise(round: Round) -> None:
@@ -46,16 +46,8 @@ def advertise(round: Round) -> None:
 def join(round: Round) -> None:
     """Members send their JOINs, and each head plans a slot for every one that it hears."""
     network, links = round.network, round.links.close()
-    _join(
-        network.world,
-        network.rows,
-        network.air.measured,
-        round.plan,
-        round.tally,
-        round.clusters,
-        links,
-        round.log,
-    )
+    tables = network.rows, network.air.measured, round.plan, round.tally, round.clusters
+    _join(network.world, *tables, links, round.scenario.channel.retries or None, round.log)
 
 
 def schedule(round: Round) -> None:
@@ -78,11 +70,8 @@ def _time(world: Any, kind: int, packet: int) -> float:
 def _log_broadcasts(
     world: Any, log: np.ndarray, kind: int, sender: int, name: int, copies: int
 ) -> None:
-    for _ in range(copies if len(log) else 0):
-        time = _time(world, kind, world.logged)
-        log_packet(
-            world, log, time, kind, sender, name, EVERYONE, ZERO, ZERO, packets.BROADCAST, ONE
-        )
+    for _ in range(copies):
+        log_packet(world, log, _time(world, kind, world.logged), kind, sender, name, BROADCAST)
 
 
 @kernel
@@ -94,7 +83,7 @@ def _send_adverts(
     replayers: np.ndarray,
     replayed: np.ndarray,
     adverts: np.ndarray,
-    log: np.ndarray,
+    log: np.ndarray | None,
 ) -> int:
     """Fill `adverts` in a random order of arrival, and return how many there are."""
     world = worlds[0]
@@ -113,7 +102,8 @@ def _send_adverts(
         if copies:
             tally[sender].adv_s += copies
             tally[sender].adv_power = gain_db
-            _log_broadcasts(world, log, packets.ADV, sender, head, copies)
+            if log is not None:
+                _log_broadcasts(world, log, packets.ADV, sender, head, copies)
             place = int(uniform(mix(key, row)) * (count + 1))
             adverts[count] = adverts[place]
             adverts[place].sender, adverts[place].head, adverts[place].copies = sender, head, copies
@@ -208,7 +198,8 @@ def _join(
     tally: np.ndarray,
     clusters: np.ndarray,
     links: np.ndarray,
-    log: np.ndarray,
+    retries: int | None,
+    log: np.ndarray | None,
 ) -> None:
     world = worlds[0]
     for link in links:
@@ -216,7 +207,7 @@ def _join(
         aim(world, nodes, measured, plan, link, False)
         start(world, link, draws.JOIN)
         outcome = send(
-            world, link, nodes[sender], nodes[head], ZERO, np.bool_(True), world.control_in
+            world, link, nodes[sender], nodes[head], FIRST, HEARD, world.control_in, retries
         )
         tally[sender].join_s += link.sent
         tally[sender].airtime += (link.sent + link.resent) * world.control_s
@@ -225,21 +216,10 @@ def _join(
             tally[head].join_r += 1
             clusters[head].size += 1
             link.joined, link.slot, plan[head].schedules = True, clusters[head].size, 1
-        if len(log):
-            time, tries = _time(world, packets.JOIN, link.identity), np.int64(1 + link.resent)
-            log_packet(
-                world,
-                log,
-                time,
-                packets.JOIN,
-                sender,
-                link.identity,
-                head,
-                ZERO,
-                ZERO,
-                outcome,
-                tries,
-            )
+        if log is not None and link.sent:
+            time = _time(world, packets.JOIN, link.identity)
+            row = log_packet(world, log, time, packets.JOIN, sender, link.identity, outcome)
+            row.receiver, row.tries = head, 1 + link.resent
 
 
 @kernel
@@ -250,7 +230,7 @@ def _send_schedules(
     tally: np.ndarray,
     clusters: np.ndarray,
     senders: np.ndarray,
-    log: np.ndarray,
+    log: np.ndarray | None,
 ) -> int:
     """Also divide the round into frames for all who send to the base, and list them."""
     world = worlds[0]
@@ -260,7 +240,8 @@ def _send_schedules(
         if plan[number].schedules:
             sent = pay_for(nodes[number], int(plan[number].schedules), world.control_out)
             did.sch_s = sent
-            _log_broadcasts(world, log, packets.SCH, number, number, sent)
+            if log is not None:
+                _log_broadcasts(world, log, packets.SCH, number, number, sent)
         cluster.first = cluster.last = places
         places += cluster.size
         if nodes[number].energy > 0 and not did.member:
@@ -295,8 +276,10 @@ def _hear_schedules(
         if did.sch_r:
             link.scheduled, link.slot = True, min(max(link.slot, 1), cluster.size)
             did.rank = link.slot if link.identity == link.sender else did.rank
-            holders[cluster.first + link.slot - 1] += 1
+            holders[np.int64(cluster.first) + link.slot - 1] += 1
             order[cluster.last] = row
-            cluster.last += 1
+            cluster.last += np.uint64(1)
     for link in links:
-        link.collided = link.scheduled and holders[clusters[link.head].first + link.slot - 1] > 1
+        link.collided = (
+            link.scheduled and holders[np.int64(clusters[link.head].first) + link.slot - 1] > 1
+        )

@@ -9,12 +9,10 @@ import numpy as np
 from wsnlab.sim.draws import mix
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE
-from wsnlab.sim.radio.packets import PACKET
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import CLUSTER, LINK, PLAN, TALLY
 
 NOBODY = np.zeros(0, int)
-NO_LOG = np.zeros(0, PACKET)
 Edit = tuple[str, np.ndarray, float, float]  # a column that a hook asked for, and its range
 
 
@@ -111,7 +109,7 @@ class Round:
     order: np.ndarray  # the rows of `links`, cluster by cluster
 
     def __init__(
-        self, network: Network, number: int, engine: Any, log: np.ndarray = NO_LOG
+        self, network: Network, number: int, engine: Any, log: np.ndarray | None = None
     ) -> None:
         self.network, self.scenario, self.number = network, network.scenario, number
         self.engine, self.log = engine, log

@@ -11,6 +11,8 @@ from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.radio.packets import (
     ARRIVED,
+    COLLIDED,
+    DATA,
     DROPPED,
     LOST,
     UNSENT,
@@ -38,8 +40,11 @@ def transmit(round: Round) -> int:
         # Clusters now draw on each other's batteries, so frames go in the order in which they end.
         frame = np.arange(1, len(turns) + 1) - (frames.cumsum() - frames).repeat(frames)
         turns = turns[(frame * clusters["slots"][turns]).argsort(kind="stable")]
-    _play_frames(world, nodes, plan, tally, clusters, links, round.order, uplinks, turns, round.log)
-    return _finish(world, nodes, plan, tally, clusters, links, uplinks, senders, round.order)
+    order, retries = round.order, scenario.channel.retries or None
+    _play_frames(
+        world, nodes, plan, tally, clusters, links, order, uplinks, turns, retries, round.log
+    )
+    return _finish(world, nodes, plan, tally, clusters, links, uplinks, senders)
 
 
 @kernel
@@ -79,64 +84,46 @@ def _play_frames(
     order: np.ndarray,
     uplinks: np.ndarray,
     turns: np.ndarray,
-    log: np.ndarray,
+    retries: int | None,
+    log: np.ndarray | None,
 ) -> None:
+    """What is None is compiled away, which keeps the usual loop short."""
     world = worlds[0]
     for head in turns:
         node, cluster, did = nodes[head], clusters[head], tally[head]
-        frame, rows = np.int64(cluster.frame), order[cluster.first : cluster.last]
-        up = frame < cluster.frames_up
+        frame, up = np.int64(cluster.frame), cluster.frame < cluster.frames_up
         listening = plan[head].listening if up else 0.0
         pay(node, listening * cluster.size * world.slot_listening)
 
-        readings, joules_in = 1, listening * world.reading_in
-        for row in rows:  # each member's slot
-            link = links[row]
-            member = nodes[np.uint64(link.sender)]
+        readings, joules = 1, listening * world.reading_in
+        for place in range(cluster.first, cluster.last):  # each member's slot
+            link = links[order[place]]
+            member, resent = nodes[np.uint64(link.sender)], link.resent
             if not _radio_works(link, frame):
                 link.unsent += member.energy > 0
                 continue
-            drowned, resent = (
-                link.collided and _drowned(nodes, links, rows, link, frame),
-                link.resent,
-            )
-            outcome = send(world, link, member, node, frame, up and not drowned, joules_in)
-            readings += outcome == ARRIVED and link.kept
-            if len(log):
-                outcome = packets.COLLIDED if drowned and outcome == LOST else outcome
-                _log(
-                    world,
-                    log,
-                    cluster,
-                    packets.DATA,
-                    link,
-                    frame,
-                    link.slot,
-                    outcome,
-                    1 + link.resent - resent,
-                )
+            drowned = link.collided and _drowned(nodes, links, order, cluster, link)
+            outcome = send(world, link, member, node, frame, up and not drowned, joules, retries)
+            readings += (outcome == ARRIVED) & link.kept
+            if log is not None and outcome != UNSENT:
+                fate = COLLIDED if drowned and outcome == LOST else outcome
+                _log(world, log, cluster, DATA, link, link.slot, fate, 1 + link.resent - resent)
 
         outcome, culprit = LOST, head
         if world.overhearing and up:
-            _overhear(
-                world, node, cluster, did, links, rows, listening, (frame + 1.0) * cluster.slots
-            )
+            _overhear(world, node, cluster, did, listening, (frame + 1.0) * cluster.slots, readings)
         if up and pay(node, world.fusing if cluster.size else 0.0):
             outcome, culprit = _send_aggregate(
-                world, nodes, plan, tally, clusters, uplinks, head, readings, log
+                world, nodes, plan, tally, clusters, uplinks, head, readings, retries, log
             )
-        cluster.frame += 1
         if outcome == ARRIVED:
             did.readings_delivered += 1
-            continue
+        else:
+            _lose_readings(tally, links, order, cluster, outcome == DROPPED)
         if outcome == DROPPED:
             tally[culprit].effective = True
             did.victim |= culprit != head
-        for row in rows:  # the readings in the aggregate are lost with it
-            link = links[row]
-            if link.latest == frame:
-                link.wasted += 1
-                tally[np.uint64(link.sender)].victim |= outcome == DROPPED
+        cluster.frame += 1
 
 
 @step
@@ -146,15 +133,30 @@ def _radio_works(link: Any, packet: int) -> bool:
 
 
 @step
-def _drowned(nodes: np.ndarray, links: np.ndarray, rows: np.ndarray, link: Any, frame: int) -> bool:
+def _drowned(
+    nodes: np.ndarray, links: np.ndarray, order: np.ndarray, cluster: Any, link: Any
+) -> bool:
     """Whether another of the cluster's links sends in this one's slot, in this frame."""
-    for row in rows:
-        other = links[row]
+    frame = np.int64(cluster.frame)
+    for place in range(cluster.first, cluster.last):
+        other = links[order[place]]
         if other.slot == link.slot and other.identity != link.identity:
             able = other.sent + other.unsent > frame or nodes[other.sender].energy > other.cost
             if able and _radio_works(other, frame):
                 return True
     return False
+
+
+@step
+def _lose_readings(
+    tally: np.ndarray, links: np.ndarray, order: np.ndarray, cluster: Any, stolen: bool
+) -> None:
+    """The readings of this frame are lost with their aggregate."""
+    for place in range(cluster.first, cluster.last):
+        link = links[order[place]]
+        if link.latest == cluster.frame:
+            link.wasted += 1
+            tally[np.uint64(link.sender)].victim |= stolen
 
 
 @step
@@ -167,13 +169,14 @@ def _send_aggregate(
     uplinks: np.ndarray,
     head: int,
     readings: int,
-    log: np.ndarray,
+    retries: int | None,
+    log: np.ndarray | None,
 ) -> tuple[Any, int]:
     """From hop to hop. Returns the outcome, and the last node that had the packet."""
     cluster, holder = clusters[head], head
     packet = (head << 24) + cluster.frame
     willing = plan[head].forward
-    kind = packets.AGGREGATE if plan[head].is_head else packets.DATA
+    kind = packets.AGGREGATE if plan[head].is_head else DATA
     # A node without members takes its turn among all such nodes.
     slot = cluster.size + 1 if cluster.size else head % world.direct_slots + 1
     while True:
@@ -184,7 +187,9 @@ def _send_aggregate(
             if _radio_works(link, packet):
                 up = relay == BASE or clusters[relay].frame < clusters[relay].frames_up
                 joules = plan[relay].listening * world.data_in
-                outcome = send(world, link, nodes[holder], nodes[relay], packet, up, joules)
+                outcome = send(
+                    world, link, nodes[holder], nodes[relay], packet, up, joules, retries
+                )
         elif holder == head and plan[head].gives_up:
             plan[head].forward = 0
         sent = outcome in (ARRIVED, LOST)
@@ -198,19 +203,9 @@ def _send_aggregate(
             did.readings_forwarded += sent * readings
         else:
             did.relay_s += sent
-        if len(log) and due:
-            shown = outcome if sent else DROPPED
-            _log(
-                world,
-                log,
-                cluster,
-                kind,
-                link,
-                np.int64(cluster.frame),
-                slot,
-                shown,
-                sent + link.resent - resent,
-            )
+        if log is not None and due:
+            fate, tries = outcome if sent else DROPPED, sent + link.resent - resent
+            _log(world, log, cluster, kind, link, slot, fate, tries)
         if outcome != ARRIVED or relay == BASE:
             return outcome, holder
         tally[relay].relay_r += 1
@@ -221,21 +216,14 @@ def _send_aggregate(
 
 @step
 def _overhear(
-    world: Any,
-    node: Any,
-    cluster: Any,
-    did: Any,
-    links: np.ndarray,
-    rows: np.ndarray,
-    listening: float,
-    slots: float,
+    world: Any, node: Any, cluster: Any, did: Any, listening: float, slots: float, readings: int
 ) -> None:
     """Pay for others' packets for the base, at most one in each of the `slots` that were free."""
-    free = int(slots) - did.overheard - did.relay_r
-    for row in rows:
-        free -= links[row].received
-    heard = max(min(world.uplinks - cluster.uplinks_seen, free), 0)
+    cluster.slots_used += readings - 1
+    heard = min(world.uplinks - cluster.uplinks_seen, int(slots) - cluster.slots_used - did.relay_r)
+    heard = max(heard, 0)
     cluster.uplinks_seen += heard
+    cluster.slots_used += heard
     did.overheard += pay_for(node, heard, listening * world.data_in)
 
 
@@ -246,25 +234,15 @@ def _log(
     cluster: Any,
     kind: int,
     link: Any,
-    frame: int,
     slot: int,
-    outcome: int,
+    fate: int,
     tries: int,
 ) -> None:
-    time = min(world.setup_s + (frame * cluster.slots + slot - 1) * world.slot_s, world.round_s)
-    log_packet(
-        world,
-        log,
-        time,
-        kind,
-        link.sender,
-        link.identity,
-        link.head,
-        frame + 1,
-        slot,
-        outcome,
-        tries,
+    seconds = world.setup_s + (cluster.frame * cluster.slots + slot - 1) * world.slot_s
+    row = log_packet(
+        world, log, min(seconds, world.round_s), kind, link.sender, link.identity, fate
     )
+    row.receiver, row.frame, row.slot, row.tries = link.head, cluster.frame + 1, slot, tries
 
 
 @kernel
@@ -277,7 +255,6 @@ def _finish(
     links: np.ndarray,
     uplinks: np.ndarray,
     senders: np.ndarray,
-    order: np.ndarray,
 ) -> int:
     """Add each link's counts to its nodes', and charge for what is left of the round."""
     world = worlds[0]
@@ -302,10 +279,8 @@ def _finish(
         if link.head != BASE:
             tally[link.head].airtime += link.acks * world.ack_s
         if world.overhearing and cluster.frames_up == NEVER:
-            rows, listening = order[cluster.first : cluster.last], plan[node].listening
-            _overhear(
-                world, nodes[node], cluster, tally[node], links, rows, listening, world.steady_slots
-            )
+            listening, slots = plan[node].listening, world.steady_slots
+            _overhear(world, nodes[node], cluster, tally[node], listening, slots, np.int64(1))
     alive = 0
     for node in range(len(tally)):
         tally[node].airtime += (tally[node].adv_s + tally[node].sch_s) * world.control_s

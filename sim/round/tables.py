@@ -83,13 +83,14 @@ TALLY = table(
 # A head's schedule, and how far it has got. A node without a head has one too, with no members.
 CLUSTER = table(
     size=int,
-    first=COUNT,  # its links' places in the order of clusters
-    last=COUNT,
+    first=np.uint64,  # its links' places in the order of clusters
+    last=np.uint64,
     slots=COUNT,  # in a frame
     frames=COUNT,
     frames_up=COUNT,  # before it goes down
     frame=COUNT,  # played so far
-    uplinks_seen=int,
+    uplinks_seen=int,  # of the packets sent towards the base so far
+    slots_used=int,
     farthest=float,  # metres to those who chose it
     total_metres=float,
     chosen=COUNT,
