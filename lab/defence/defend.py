@@ -66,7 +66,7 @@ def defend(
         engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
         runs = (engine.stream() for engine in engines)
         summary = write_simulation(
-            loaded, output.draft, formats=formats, progress=report, runs=runs
+            loaded, output.draft, jobs=jobs, formats=formats, progress=report, runs=runs
         )
         manifest = (model_folder(model) / MANIFEST).read_bytes()
         summary["checksums"][MANIFEST] = hashlib.sha256(manifest).hexdigest()

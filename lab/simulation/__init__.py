@@ -17,8 +17,9 @@ from wsnlab.report.result import Result
 from wsnlab.sim.records.blocks import RunStream
 from wsnlab.sim.scenario.provenance import leaks, site_number
 from wsnlab.sim.scenario.section import suggest
+from wsnlab.simulation.split import SPLIT_FORMATS, Split
 
-FORMATS = ("parquet", "wsn-ds", "csv")
+FORMATS = ("parquet", "wsn-ds", "csv", "arff")
 DEFAULT_FORMATS = ("parquet", "wsn-ds")
 SUMMARY_FORMAT = 1
 HARM_RUNS = 40  # between reports of progress
@@ -42,18 +43,20 @@ def simulate(
 
     `harm` repeats every run without each of its attacks. `trace` is a run and a round whose
     packets and topology are written too. `replay` is a run to write as replay.html.
-    `split` writes training and test sets too. `formats` may also hold "arff".
+    `split` writes training and test sets too.
     """
     formats = checked_formats(formats)
     loaded = sim.load_scenario(scenario, overrides, seed)
     if replay is not None:
         loaded.check_run(replay)
+    sides = Split(loaded) if split and set(formats) & set(SPLIT_FORMATS) else None
     with output_folder(out, loaded.name) as output:
         summary = write_simulation(
             loaded,
             output.draft,
             jobs=jobs,
-            formats=["parquet" if name == "arff" else name for name in formats],
+            formats=formats,
+            split=sides,
             harm=harm,
             trace=trace,
             progress=progress,
@@ -64,7 +67,7 @@ def simulate(
             replay_of(loaded, summary, replay).save(output.draft)
         from wsnlab.simulation.publishing import publish
 
-        publish(loaded, summary, output.draft, formats, split)
+        publish(loaded, summary, output.draft, sides.parts() if sides else [], _threads(jobs))
     return Result(output.folder, summary)
 
 
@@ -78,6 +81,7 @@ def write_simulation(
     trace: tuple[int, int] | None = None,
     progress: Progress | None = None,
     runs: Iterable[RunStream] | None = None,
+    split: Split | None = None,
 ) -> dict[str, Any]:
     """Write what `simulate` writes into a folder that exists, and return the summary.
 
@@ -90,7 +94,7 @@ def write_simulation(
     if trace:
         _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
     runs = runs or sim.stream_runs(scenario, jobs)
-    classes, results = write_tables(scenario, folder, runs, formats, report)
+    classes, results = write_tables(scenario, folder, runs, formats, report, split, _threads(jobs))
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
@@ -126,10 +130,15 @@ def write_simulation(
     return summary
 
 
+def _threads(jobs: int | None) -> int:
+    """With a second core, files are written while the next records are simulated."""
+    return 1 if jobs == 1 else 2
+
+
 def checked_formats(formats: Iterable[str]) -> list[str]:
     """The names of formats, each of which may be several with commas between."""
     text = formats if isinstance(formats, str) else ",".join(formats)
-    names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), (*FORMATS, "arff")
+    names, known = list(dict.fromkeys(text.lower().replace(",", " ").split())), FORMATS
     if text and not names:
         raise sim.ScenarioError(f"'{text}' names no format. Choose from {', '.join(known)}.")
     for name in names:

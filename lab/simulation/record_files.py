@@ -21,16 +21,22 @@ class Write(Protocol):
     def __call__(self, records: Columns, /) -> None: ...
 
 
-def open_records(name: str, folder: Path, scenario: Scenario) -> AbstractContextManager[Write]:
+def open_records(
+    name: str, folder: Path, scenario: Scenario, stem: str = "records"
+) -> AbstractContextManager[Write]:
     """Open the file of this format in `folder`, as a function that appends records to it."""
-    return {"parquet": _parquet, "csv": _csv, "wsn-ds": _wsn_ds}[name](folder, scenario)
+    if name == "wsn-ds":
+        return _wsn_ds(folder, scenario)
+    return {"parquet": _parquet, "csv": _csv, "arff": _arff}[name](
+        folder / f"{stem}.{name}", scenario
+    )
 
 
 def _arrow(columns: Columns, labels: tuple[str, ...], label: str = "label") -> pa.Table:
     return pa.table(columns | {label: pa.array(labels).take(columns[label])})
 
 
-def parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWriter:
+def _parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWriter:
     """A file of records that carries the declaration of its columns."""
     declared = {
         c.name: {"role": c.role, "observable": c.observable, "unit": c.unit, "meaning": c.meaning}
@@ -54,8 +60,8 @@ def parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWri
 
 
 @contextmanager
-def _parquet(folder: Path, scenario: Scenario) -> Iterator[Write]:
-    with parquet_writer(folder / "records.parquet", scenario) as file:
+def _parquet(path: Path, scenario: Scenario) -> Iterator[Write]:
+    with _parquet_writer(path, scenario) as file:
         yield lambda records: file.write_table(_arrow(records, scenario.labels).cast(file.schema))
 
 
@@ -77,8 +83,35 @@ def csv_file(path: Path, labels: tuple[str, ...], label: str | None) -> Iterator
         yield write
 
 
-def _csv(folder: Path, scenario: Scenario) -> AbstractContextManager[Write]:
-    return csv_file(folder / "records.csv", scenario.labels, "label")
+def _csv(path: Path, scenario: Scenario) -> AbstractContextManager[Write]:
+    return csv_file(path, scenario.labels, "label")
+
+
+@contextmanager
+def _arff(path: Path, scenario: Scenario) -> Iterator[Write]:
+    """Features and label only, since WEKA would learn from identifiers and ground truth."""
+    labels, barred = scenario.labels, leaks(scenario)
+    features = [c.name for c in COLUMNS if c.role == "feature" and c.name not in barred]
+    escaped = [name.replace("\\", "\\\\").replace('"', '\\"') for name in labels]
+    classes = ",".join(f'"{name}"' for name in escaped)
+    header = ["@relation wsnlab", *(f"@attribute {name} numeric" for name in features)]
+    header += [f"@attribute label {{{classes}}}", "@data", ""]
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    with path.open("wb") as file:
+
+        def write(records: Columns) -> None:
+            table = _arrow(records, labels)
+            text = pa.BufferOutputStream()
+            pyarrow.csv.write_csv(table.select([*features, "label"]), text, options)
+            rows = text.getvalue().to_pybytes()
+            for name, arff in zip(labels, escaped, strict=True):  # CSV escapes in another way
+                if name != arff:
+                    in_csv = name.replace('"', '""')
+                    rows = rows.replace(f',"{in_csv}"\n'.encode(), f',"{arff}"\n'.encode())
+            file.write(rows)
+
+        file.write("\n".join(header).encode())
+        yield write
 
 
 @contextmanager

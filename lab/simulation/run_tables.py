@@ -1,8 +1,10 @@
 """Streams runs into a folder: their records, their rounds and their nodes."""
 
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,30 +14,67 @@ from wsnlab.output import OutputError
 from wsnlab.output.progress import Progress
 from wsnlab.sim.records.blocks import Columns, RunStream, stack
 from wsnlab.sim.records.results import summarise
-from wsnlab.simulation.record_files import csv_file, open_records
+from wsnlab.simulation.record_files import Write, csv_file, open_records
+from wsnlab.simulation.split import SIDES, SPLIT_FORMATS, Split
 
 BATCH_ROWS = 100_000
+MOST_PENDING = 2  # batches that may wait for the writer
 LEAST_BYTES = 30  # of a record in one file; about half of what is usual
 
 
 class _Batches:
-    """Gathers small tables, since each write has a fixed cost."""
+    """Gathers small tables, since each write has a fixed cost, and has `pool` write them."""
 
-    def __init__(self, *writers: Callable[[Columns], None]) -> None:
-        self.writers, self.rows = writers, 0
+    def __init__(self, pool: Executor | None, *writers: Write) -> None:
+        self.pool, self.writers, self.rows = pool, writers, 0
         self.tables: list[Columns] = []
+        self.pending: deque[Future[None]] = deque()
 
     def add(self, table: Columns) -> None:
         self.tables.append(table)
         self.rows += len(table["run"])
         if self.rows >= BATCH_ROWS or len(self.tables) >= 1000:
-            self.flush()
+            self.flush(MOST_PENDING)
 
-    def flush(self) -> None:
-        if self.tables:
-            table, self.tables, self.rows = stack(self.tables), [], 0
-            for write in self.writers:
-                write(table)
+    def flush(self, leave: int = 0) -> None:
+        """Hand over what has gathered, and wait until at most so many batches are unwritten."""
+        tables, self.tables, self.rows = self.tables, [], 0
+        if tables and self.pool:
+            self.pending.append(self.pool.submit(self._write, tables))
+        elif tables:
+            self._write(tables)
+        while len(self.pending) > leave:
+            self.pending.popleft().result()
+
+    def _write(self, tables: list[Columns]) -> None:
+        table = {name: np.ascontiguousarray(column) for name, column in stack(tables).items()}
+        for write in self.writers:
+            write(table)
+
+
+@contextmanager
+def _sides(
+    split: Split, folder: Path, formats: list[str], scenario: sim.Scenario
+) -> Iterator[Write]:
+    """A writer that gives each side of the split its own rows."""
+    folder.mkdir()
+    with ExitStack() as files:
+        writers = [
+            [files.enter_context(open_records(name, folder, scenario, side)) for name in formats]
+            for side in SIDES
+        ]
+
+        def write(records: Columns) -> None:
+            masks = split.sides(records["run"], records["node"], records["label"])
+            for own, mask in zip(writers, masks, strict=True):
+                if mask.any():
+                    rows = {name: column[mask] for name, column in records.items()}
+                    for each in own:
+                        each(rows)
+
+        yield write
+    if not split.parts():
+        shutil.rmtree(folder)
 
 
 def write_tables(
@@ -44,6 +83,8 @@ def write_tables(
     runs: Iterable[RunStream],
     formats: list[str],
     report: Progress,
+    split: Split | None = None,
+    threads: int = 1,
 ) -> tuple[dict[str, int], list[sim.Results]]:
     """Returns the records of each class, and the results of each run."""
     labels, results = scenario.labels, []
@@ -52,9 +93,14 @@ def write_tables(
     _check_room(folder, formats, scenario.records or scenario.runs * scenario.network.nodes)
     with ExitStack() as files:
         enter = files.enter_context
-        records = _Batches(*(enter(open_records(name, folder, scenario)) for name in formats))
-        rounds = _Batches(enter(csv_file(folder / "rounds.csv", labels, None)))
-        nodes = _Batches(enter(csv_file(folder / "nodes.csv", labels, "attack")))
+        writers = [enter(open_records(name, folder, scenario)) for name in formats]
+        if split:
+            divided = [name for name in formats if name in SPLIT_FORMATS]
+            writers.append(enter(_sides(split, folder / "split", divided, scenario)))
+        rounds = _Batches(None, enter(csv_file(folder / "rounds.csv", labels, None)))
+        nodes = _Batches(None, enter(csv_file(folder / "nodes.csv", labels, "attack")))
+        # One thread keeps the batches in order. It is entered last, so it ends before files close.
+        records = _Batches(enter(ThreadPoolExecutor(1)) if threads > 1 else None, *writers)
         for number, run in enumerate(runs):
             parts = []
             for block in run.blocks:

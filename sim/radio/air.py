@@ -27,6 +27,11 @@ def table(**fields: Any) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
+def zeros(rows: int, kind: np.dtype) -> np.ndarray:
+    """A table of zeros. `np.zeros` takes three times as long, since it looks at every field."""
+    return np.ndarray(rows, kind, bytearray(rows * kind.itemsize))
+
+
 WORLD = table(
     # The round that is being played
     run_key=int,
@@ -121,7 +126,7 @@ class Air:
     def _listed(self, nodes: np.ndarray) -> np.ndarray:
         world, x, y = self.world[0], nodes["x"], nodes["y"]
         world["left"], world["bottom"], world["strip_width"] = x.min(), y.min(), np.ptp(x) + 1
-        world["strip_height"] = max(world["range"] ** 0.5 / 2, np.ptp(y) / len(x) ** 0.5)
+        world["strip_height"] = max(world["range"] ** 0.5 / 3, np.ptp(y) / len(x) ** 0.5)
         strip = (y - world["bottom"]) // world["strip_height"]
         world["strips"] = strip.max() + 1
         order = strip * world["strip_width"] + x - world["left"]

@@ -106,20 +106,23 @@ def broadcast(
             count += found.apparent <= reach
         return count
     x, y, own, itself = here.x, here.y, here.shadow * loudness, here.listener
+    shadowed = world.shadowed
     metres = math.sqrt(reach / (own * world.least_stretch)) + 1e-6
     lowest = max((y - world.bottom - metres) / world.strip_height, 0.0)
     highest = min((y - world.bottom + metres) / world.strip_height, world.strips - 1.0)
-    left, right = (
-        max(x - world.left - metres, 0.0),
-        min(x - world.left + metres, world.strip_width - 1),
-    )
     for strip in range(int(lowest), int(highest) + 1):
+        # As far along the strip as the circle of its reach goes.
+        middle = world.bottom + (strip + 0.5) * world.strip_height
+        across = max(abs(y - middle) - world.strip_height / 2, 0.0)
+        along = math.sqrt(max(metres**2 - across**2, 0.0))
+        left = max(x - world.left - along, 0.0)
+        right = min(x - world.left + along, world.strip_width - 1)
         first = _listed_from(listeners, strip * world.strip_width + left - 0.25)
         last = _listed_from(listeners, strip * world.strip_width + right + 0.25)
         for listener in range(np.uint64(first), np.uint64(last)):  # unsigned indices need no wrap
             there, found = listeners[listener], signals[np.uint64(count)]
             apparent = ((there.x - x) ** 2 + (there.y - y) ** 2) * own * there.shadow
-            if world.shadowed:
+            if shadowed:
                 apparent *= shadowing(world, sender, there.node)
             found.listener, found.apparent, found.quality = listener, apparent, 1.0
             count += (apparent <= reach) & (np.int64(listener) != itself)

@@ -9,6 +9,7 @@ from wsnlab.sim import draws
 from wsnlab.sim.draws import happens, mix, uniform
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
+from wsnlab.sim.radio.air import zeros
 from wsnlab.sim.radio.packets import (
     ARRIVED,
     BROADCAST,
@@ -31,12 +32,12 @@ def advertise(round: Round) -> None:
     network, air = round.network, round.network.air
     world, nodes, plan, tally = air.world, network.rows, round.plan, round.tally
     replayers, replayed = round.replays
-    adverts = np.empty(network.size + len(replayers), ADVERT)
+    adverts = zeros(network.size + len(replayers), ADVERT)
     adverts = adverts[
         : _send_adverts(world, nodes, plan, tally, replayers, replayed, adverts, round.log)
     ]
     _hear_adverts(world, nodes, air.measured, air.listeners, air.signals, plan, adverts)
-    links = np.zeros(network.size, LINK)
+    links = zeros(network.size, LINK)
     links = links[
         : _choose_heads(world, nodes, air.listeners, plan, tally, round.clusters, adverts, links)
     ]

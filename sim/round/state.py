@@ -8,7 +8,7 @@ import numpy as np
 
 from wsnlab.sim.draws import mix
 from wsnlab.sim.kernels import kernel
-from wsnlab.sim.radio.air import BASE
+from wsnlab.sim.radio.air import BASE, zeros
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import CLUSTER, LINK, PLAN, TALLY
 
@@ -36,21 +36,21 @@ def _editable(name: str, low: float, high: float, meaning: str) -> Any:
 
 
 def _fixed(name: str, meaning: str) -> Any:
-    def get(self: Any) -> np.ndarray:
-        column = self._rows[name]
-        column.setflags(write=False)
-        return column
-
-    return property(get, doc=meaning)
+    return property(lambda self: self._read_only[name], doc=meaning)
 
 
 class Links:
     """A row for each identity that asks to join a head. The members' own rows come first."""
 
-    __slots__ = ("_nodes", "_open", "_rows", "edits")
+    __slots__ = ("_nodes", "_open", "_read_only", "_rows", "edits")
 
     def __init__(self, rows: np.ndarray, nodes: int, edits: list[Edit]) -> None:
-        self._rows, self._nodes, self.edits, self._open = rows, nodes, edits, True
+        self._nodes, self.edits, self._open = nodes, edits, True
+        self._hold(rows)
+
+    def _hold(self, rows: np.ndarray) -> None:
+        self._rows, self._read_only = rows, rows[:]
+        self._read_only.setflags(write=False)
 
     sender = _fixed("sender", "The physical node.")
     identity = _fixed("identity", "Who it claims to be.")
@@ -75,7 +75,7 @@ class Links:
         if not self._open:
             raise ValueError("identities can be forged only in the join hook")
         known = np.arange(len(self._rows))
-        self._rows = self._rows.take(np.concatenate([known, known[rows]]))
+        self._hold(self._rows.take(np.concatenate([known, known[rows]])))
         first = max(nodes or 0, self._nodes)
         self._rows["identity"][len(known) :] = first + np.arange(len(known), len(self._rows))
 
@@ -117,8 +117,8 @@ class Round:
         self.shunned = NOBODY  # nodes that nobody joins or relays through
         self._replays = (NOBODY, NOBODY)
         size = network.size
-        self.plan, self.tally = np.zeros(size + 1, PLAN), np.zeros(size, TALLY)
-        self.clusters, self.uplinks = np.zeros(size, CLUSTER), np.zeros(size, LINK)
+        self.plan, self.tally = zeros(size + 1, PLAN), zeros(size, TALLY)
+        self.clusters, self.uplinks = zeros(size, CLUSTER), zeros(size, LINK)
         self._rows = self.plan[:BASE]
         _begin(network.world, number, network.rows, self.plan, self.tally, self.uplinks)
 
