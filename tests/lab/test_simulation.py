@@ -78,7 +78,7 @@ def test_ids_stay_distinct_with_many_nodes_and_long_epochs(tmp_path):
 
 
 def test_the_saved_scenario_repeats_the_run_on_any_number_of_cores(done, tmp_path, monkeypatch):
-    monkeypatch.setattr(sim.runs, "WORTH_WORKERS", 0)
+    monkeypatch.setattr("wsnlab.sim.records.runs.WORTH_WORKERS", 0)
     simulate(done.folder / "scenario.toml", out=tmp_path, jobs=2)
     for name in ("records.parquet", "wsn-ds.csv", "rounds.csv", "scenario.toml"):
         assert (tmp_path / name).read_bytes() == (done.folder / name).read_bytes()

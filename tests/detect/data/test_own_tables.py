@@ -78,8 +78,8 @@ def test_an_unnamed_label_is_asked_for_except_for_prediction(own, save):
         ({"label": "gone"}, "has no 'gone'"),
         ({"label": "packet rate"}, "whole numbers"),
         ({"normal": "calm"}, "one of jam, normal, sybil"),
-        ({"drop": ["gone"]}, "--drop one of"),
-        ({"keep": ["label"]}, "--keep one of"),
+        ({"drop": ["gone"]}, "`drop=` one of"),
+        ({"keep": ["label"]}, "`keep=` one of"),
         ({"drop": ["Packet_Rate", "bytes", "radio"]}, "no feature"),
     ],
 )

@@ -112,7 +112,7 @@ def test_importance_and_the_learning_curve_reflect_the_planted_rule(plan):
         ({"method": "tree", "max_features": 3}, "needs a selector"),
         ({"method": "tree", "budget": 3}, "has no search"),
         ({"method": SVC(), "tuner": "gswo"}, "needs ranges"),
-        ({"method": "normal-only", "classifier": "tree"}, "takes no --classifier"),
+        ({"method": "normal-only", "classifier": "tree"}, "takes no `classifier=`"),
         ({"max_features": 0}, "1 or more"),
         ({"method": SVC}, "no scikit-learn estimator object"),
     ],
