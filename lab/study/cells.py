@@ -15,6 +15,7 @@ from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detection.imports import forget_edited, imports_of
 from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
+from wsnlab.sim.scenario.keys import parsed
 from wsnlab.sim.scenario.section import suggest
 from wsnlab.study.file import Case, Keys, StudyError, StudyFile, dotted
 
@@ -98,11 +99,12 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
 
 
-def as_toml(value: Any) -> str:
+def _written(value: Any) -> str:
+    """As in the study's file. A cell's seeds come from its name, so this must not change."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{as_toml(k)} = {as_toml(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_written(k)} = {_written(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(as_toml, value)) + "]"
+        return "[" + ", ".join(map(_written, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -110,7 +112,7 @@ def shown(value: Any) -> str:
     """A swept value, as a cell's name has it."""
     if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
         return "+".join(" ".join(map(shown, table.values())) for table in value)
-    return value if isinstance(value, str) else as_toml(value)
+    return value if isinstance(value, str) else _written(value)
 
 
 def axis_value(value: Any) -> float | str:
@@ -127,19 +129,23 @@ def _simulated(
     source = case.scenario or study.scenario
     source = source if source in shipped_scenarios() else str(folder / source)
     layers = [study.set, case.set, dotted(study.quick.get("set", {}))]
-    fixed = [_override(key, value, folder) for layer in layers for key, value in layer.items()]
-    if clash := next((key for key in map(_key, overrides) if key in sweep), None):
+    fixed = [pair for layer in layers for pair in _with_paths(layer, folder)]
+    try:
+        given = [parsed(setting) for setting in overrides]
+    except ScenarioError as error:
+        raise StudyError(str(error)) from None
+    if clash := next((key for key, _ in given if key in sweep), None):
         raise StudyError(f"--set {clash} is swept. Change the values under `sweep`.")
-    if "seed" in {*sweep, *map(_key, [*fixed, *overrides])}:
+    if "seed" in {*sweep, *dict(fixed), *dict(given)}:
         raise StudyError("each cell gets its seeds from the study's. Use `seed` and `repeats`.")
     for chosen in product(*sweep.values()):
         values = dict(zip(sweep, chosen, strict=True))
         parts = [case.name, *(f"{key}={shown(value)}" for key, value in values.items())]
         name = ", ".join(filter(None, parts)) or Path(source).stem
-        changes = [*fixed, *overrides, *(_override(*pair, folder) for pair in values.items())]
+        changes = _last_of_each([*fixed, *given, *_with_paths(values, folder)])
         try:
             train = load_scenario(source, changes)
-            test = load_scenario(train, [f"runs={study.test_runs}"] if study.test_runs else [])
+            test = load_scenario(train, {"runs": study.test_runs} if study.test_runs else {})
         except ScenarioError as error:
             raise StudyError(f"cell {name}: {error}") from None
         plugins = tuple(Path(path).read_text(encoding="utf-8-sig") for path in train.plugins)
@@ -147,16 +153,24 @@ def _simulated(
         yield Cell(name, case.name, values, *sides, plugins, reading=reading, imports=imports)
 
 
-def _key(override: str) -> str:
-    return override.partition("=")[0].strip()
+def _with_paths(keys: Keys, folder: Path) -> Iterator[tuple[str, Any]]:
+    """Each key and its value. A file is found from the study's folder."""
+    for key, value in keys.items():
+        if key == "plugins" and isinstance(value, list):
+            value = [str(folder / str(name)) for name in value]
+        elif key in ("plugins", "network.positions") and isinstance(value, str):
+            value = str(folder / value)
+        yield key, value
 
 
-def _override(key: str, value: Any, folder: Path) -> str:
-    if key == "plugins" and isinstance(value, list):
-        value = [str(folder / str(name)) for name in value]
-    elif key in ("plugins", "network.positions") and isinstance(value, str):
-        value = str(folder / value)
-    return f"{key}={as_toml(value)}"
+def _last_of_each(pairs: list[tuple[str, Any]]) -> Keys:
+    """A repeated key moves to the end, since a later key displaces a rival: `runs` or `records`."""
+    keys: Keys = {}
+    for name, setting in pairs:
+        for key, value in dotted({name: setting}).items():  # a table adds to an earlier one
+            keys.pop(key, None)
+            keys[key] = value
+    return keys
 
 
 def _keys(scenario: Scenario) -> Keys:

@@ -130,3 +130,8 @@ def test_one_file_cannot_be_two_cases_and_so_test_its_own_model(write, planted_f
 def test_the_manual_has_every_key_and_score():
     page = (Path(__file__).parents[3] / "docs/studies.md").read_text(encoding="utf-8")
     assert [key for key in (*StudyFile.model_fields, *SCORES) if f"`{key}`" not in page] == []
+
+
+def test_the_last_of_rival_keys_wins_even_if_it_was_set_before(write):
+    [cell] = design(write(tables="records = 900"), {}, ["runs=3"]).cells
+    assert (cell.train["runs"], cell.train.get("records")) == (3, None)
