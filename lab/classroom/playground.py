@@ -40,7 +40,7 @@ class Controls:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Played:
     scenario: Scenario
     replay: Replay
     figures: dict[str, dict[str, str]]  # for each run compared, each measure
@@ -95,7 +95,7 @@ class Playground:
             keys["description"] = ""  # it was true of the start
         return checked(load_scenario(keys, moved))
 
-    def play(self, controls: Controls) -> Outcome:
+    def play(self, controls: Controls) -> Played:
         """Simulate the network with its attackers and without, on the same seed."""
         scenario = self.scenario(controls)
         beside, guard = {UNATTACKED: _rounds(scenario, [a.kind for a in scenario.attacks])}, None
@@ -105,7 +105,7 @@ class Playground:
         replay = Replay(footage, judge(self.detector, footage, PREDICTIONS), TRAINING, beside)
         runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}
         figures = {name: _figures(rounds, scenario) for name, rounds in runs.items()}
-        return Outcome(scenario, replay, figures)
+        return Played(scenario, replay, figures)
 
     def _training(self, scenario: Scenario) -> Scenario:
         """Each attack in turn, in the scenario's own field and with its own radios."""

@@ -75,10 +75,10 @@ def simulate(
     options["replay"] = (replay_run or 0) if replay else replay_run
     with progress_bars() as progress:
         if defend:
-            from wsnlab.defence import defend as defending
+            from wsnlab.defence.defend import defend as defended
             from wsnlab.report.defence import defence_text
 
-            done = defending.defend(
+            done = defended(
                 loaded, defend, flags=flags, shun_rounds=shun_rounds, progress=progress, **options
             )
             text = f"{defence_text(done.summary['defence'])}\nReport: {done.folder / 'report.html'}"
