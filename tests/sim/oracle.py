@@ -144,12 +144,16 @@ class Round:
             if kind in ("sinkhole", "hello-flood") or adverts[head] > 1:
                 self.gain[head] = self.world.attack[head]["gain_db"]
             gain = self.gain.get(head, 0)
-            sent += [(head, head) for _ in range(adverts[head]) if self.broadcast(head, "adv_s", gain)]
+            sent += [
+                (head, head) for _ in range(adverts[head]) if self.broadcast(head, "adv_s", gain)
+            ]
         for mouth in self.nodes:
             if self.kind(mouth) == "wormhole":
                 ends = self.world.attack[mouth]["nodes"]
                 far = ends[ends.index(mouth) ^ 1]
-                near = [h for h in self.heads if h != far and self.apart(h, far) <= self.world.range]
+                near = [
+                    h for h in self.heads if h != far and self.apart(h, far) <= self.world.range
+                ]
                 head = min(near, key=lambda head: self.apart(head, far), default=mouth)
                 if head != mouth and far in self.energy:  # its own ADV would be no replay
                     self.label[mouth] = "Wormhole"
@@ -174,7 +178,9 @@ class Round:
         for node in self.nodes:
             if node in self.heads or node not in heard or node in self.dead:
                 continue
-            _, head, self.mouth[node] = min(heard[node], key=lambda ad: (ad[0], ad[1] != ties[node]))
+            _, head, self.mouth[node] = min(
+                heard[node], key=lambda ad: (ad[0], ad[1] != ties[node])
+            )
             self.chose[node] = head
             if self.kind(node) == "sybil":
                 self.label[node] = "Sybil"
@@ -260,7 +266,9 @@ class Round:
             talking = [
                 (member, identity)
                 for member, identity in owners
-                if self.spend(member, to_send(DATA, self.apart(member, self.mouth[member])), "data_s")
+                if self.spend(
+                    member, to_send(DATA, self.apart(member, self.mouth[member])), "data_s"
+                )
             ]
             for member, identity in talking:
                 self.did[member]["readings_sent"] += identity == 0

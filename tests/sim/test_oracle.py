@@ -63,7 +63,9 @@ class Both:
     Unless `crowds`, a round is left out if a head has more heads in range than it keeps.
     """
 
-    def __init__(self, attacks=(), multi_hop=False, channel=None, network=None, crowds=False, **keys):
+    def __init__(
+        self, attacks=(), multi_hop=False, channel=None, network=None, crowds=False, **keys
+    ):
         channel = channel or {}
         field = {"nodes": NODES, "field": [SIDE, SIDE], "base_station": BASE, "min_alive": 1}
         scenario = {
@@ -139,7 +141,11 @@ def as_record(round, node, energy_before):
 
 
 def agree(ours, theirs):
-    return ours == theirs if isinstance(theirs, str) else math.isclose(ours, theirs, rel_tol=0, abs_tol=1e-8)
+    return (
+        ours == theirs
+        if isinstance(theirs, str)
+        else math.isclose(ours, theirs, rel_tol=0, abs_tol=1e-8)
+    )
 
 
 def test_the_oracle_knows_every_shipped_attack():
