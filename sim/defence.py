@@ -66,7 +66,12 @@ class Guard:
         self._observer = self._observer or Observer(round.network, 1)
         self._observer.watch(round)
         records = self._observer.take().records
-        answer = self.suspects({name: records[name] for name in KNOWN})
+        try:
+            answer = self.suspects({name: records[name] for name in KNOWN})
+        except Exception as error:
+            if type(error).__module__.startswith("wsnlab."):
+                raise
+            raise ScenarioError(f"The guard's function failed with {error!r}. Mend it.") from error
         flagged = _as_nodes(answer, records["node"], round.network.size)
         self.flagged.append(flagged)
         self._flags[flagged] += 1
@@ -77,13 +82,20 @@ class Guard:
 
 
 def _as_nodes(answer: Any, recorded: np.ndarray, nodes: int) -> np.ndarray:
-    given = np.atleast_1d(list(answer) if isinstance(answer, set) else answer)
+    try:
+        given = np.atleast_1d(list(answer) if isinstance(answer, set) else answer)
+    except ValueError:  # lists of several lengths
+        given = np.array([None])
     if given.dtype.kind in "biuf" and given.ndim == 1:
         # Three numbers or more that are all 0 or 1 cannot be meant as different nodes.
         ones = len(given) > 2 and given.max() <= 1 and np.isin(given, (0, 1)).all()
         if len(given) == len(recorded) and (given.dtype == bool or ones):
             return recorded[given.astype(bool)].astype(int)
-        if given.dtype != bool and ((given >= 0) & (given < nodes) & (given % 1 == 0)).all():
+        if (
+            not ones
+            and given.dtype != bool
+            and ((given >= 0) & (given < nodes) & (given % 1 == 0)).all()
+        ):
             return np.unique(given).astype(int)
     raise ScenarioError(
         f"The guard's function returned {answer!r:.40}. It must return node numbers from 0 to "

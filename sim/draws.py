@@ -61,5 +61,5 @@ class Draws:
         number = self._number.item()
         self._round, self._calls = number, self._calls + 1 if number == self._round else 0
         drawn = np.empty(len(nodes))
-        _draw(self._world, self.purpose, self._calls, np.ascontiguousarray(nodes, int), drawn)
+        _draw(self._world, self.purpose, self._calls, np.array(nodes, int), drawn)
         return drawn

@@ -11,6 +11,7 @@ from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.data.leaks import strong_features
+from wsnlab.detect.splitting.groups import row_groups
 
 RARE_ROWS = 10
 
@@ -54,7 +55,7 @@ def inspect(data: Dataset) -> Inspection:
                 f"{each} If a detector could not know one in time, give it to `drop=`.",
                 (*each.accuracy,),
             )
-            for each in strong_features(data, np.arange(len(data)))
+            for each in strong_features(data, np.arange(len(data)), row_groups(data))
         ]
     return Inspection(
         format=data.format,

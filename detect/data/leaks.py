@@ -30,6 +30,7 @@ def other_labels(
     # Normal rows have no kind of attack. If their class is not known, it may be any.
     normal = np.arange(len(class_names)) if is_normal is None else np.unique(classes[is_normal])
     found, labellings, flags = {}, [classes], {}
+    lone_marks: dict[str, int] = {}
     for name in names:
         codes, values = pd.factorize(table[name], use_na_sentinel=False)
         sizes = np.bincount(codes)
@@ -45,8 +46,14 @@ def other_labels(
         counts = counts.reshape(len(values), -1)
         one_value = counts.max(axis=0) >= PURE * counts.sum(axis=0)
         rightly_named = np.bincount(counts.argmax(axis=1), counts.max(axis=1), len(class_names))
-        if one_value.all() and np.ptp(counts.argmax(axis=0)):
-            found[name] = "leaks the label: it has one value in each class"
+        if one_value.all() and np.ptp(usual := counts.argmax(axis=0)):
+            apart = usual == np.bincount(usual).argmin()
+            exact = counts.max(axis=0).sum() == len(table)
+            lone = len(values) == 2 and apart.sum() == 1 and len(class_names) > 2
+            if lone and not (exact if is_normal is None else apart[normal].any()):
+                lone_marks[name] = int(apart.argmax())
+            else:
+                found[name] = "leaks the label: it has one value in each class"
         elif (rightly_named >= PURE * counts.sum(axis=0)).all() and (
             set(map(key, values)) & set(map(key, class_names))
             if table[name].dtype == "category" and not one_value[normal].any()
@@ -55,6 +62,8 @@ def other_labels(
             found[name] = "leaks the label: it divides the classes into kinds"
             labellings.append(codes)
     marks = [name for name, flag in flags.items() if any(_marks(flag, of) for of in labellings[1:])]
+    # One flag that a single attack sets is its signature. One for each of several is a coding.
+    marks += lone_marks if len(set(lone_marks.values())) > 1 else []
     for rows in [classes == k for k in normal[:2]] if is_normal is None else [is_normal]:
         marks += _one_hot(flags, rows)
     return dict.fromkeys(marks, "leaks the label: it marks one kind of attack") | found
@@ -99,7 +108,7 @@ class Strong:
         return f"One column alone {self.task}, with this balanced accuracy: {listed}."
 
 
-def strong_features(data: Dataset, rows: np.ndarray) -> list[Strong]:
+def strong_features(data: Dataset, rows: np.ndarray, groups: np.ndarray) -> list[Strong]:
     """Judged on these rows. Where attackers are heads, it is no feat to tell them from members."""
     labels, among = data.known_labels, ""
     if data.head is not None and data.normal is not None:
@@ -112,7 +121,7 @@ def strong_features(data: Dataset, rows: np.ndarray) -> list[Strong]:
         tasks["tells attacks from normal rows"] = np.asarray(labels[rows] != data.normal, int)
     left, found = [name for name in data.features if name not in data.history], []
     for task, target in tasks.items():
-        if halves := _halves(target):
+        if halves := _halves(target, groups[rows]):
             learn, check = ((rows[half], target[half]) for half in halves)
             scores = {name: _score_alone(data.table[name], *learn, *check) for name in left}
             if strong := {name: score for name, score in scores.items() if score >= STRONG}:
@@ -121,14 +130,18 @@ def strong_features(data: Dataset, rows: np.ndarray) -> list[Strong]:
     return found
 
 
-def _halves(target: np.ndarray) -> list[np.ndarray]:
-    """Rows to learn from and rows to check on, from each class that has enough for both."""
-    rng = np.random.default_rng(0)
-    members = [np.flatnonzero(target == code) for code in range(target.max() + 1)]
-    drawn = [rng.permutation(rows)[:SAMPLE_ROWS] for rows in members if len(rows) >= FEWEST_ROWS]
-    if len(drawn) < 2:
-        return []
-    return [np.concatenate([rows[half::2] for rows in drawn]) for half in (0, 1)]
+def _halves(target: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """Rows to learn from and rows to check on, from each class that has enough for both.
+
+    A class's groups stay whole where it has several, or a feature could just name the attackers.
+    """
+    rng, halves = np.random.default_rng(0), []
+    for code in range(target.max() + 1):
+        rows = rng.permutation(np.flatnonzero(target == code))[:SAMPLE_ROWS]
+        own = pd.factorize(groups[rows])[0]
+        side = (own if own.max(initial=0) else np.arange(len(rows))) % 2
+        halves += [(rows[side == 0], rows[side == 1])] * (len(rows) >= FEWEST_ROWS)
+    return [np.concatenate(half) for half in zip(*halves, strict=True)] if len(halves) > 1 else []
 
 
 def _score_alone(

@@ -39,12 +39,11 @@ def with_runs(data: Dataset, loaded: Joined) -> Dataset:
                 f"or held out whole. {held}"
             )
     elif name := next((name for name in ("run", "run_id", "run id") if name in table), None):
+        # Tables that were joined by hand may have the same run of several seeds.
+        keys = [table[each] for each in ("network", name) if each in table]
+        run = table.groupby([file, *keys], dropna=False).ngroup().to_numpy()
         if table[name].hasnans:
-            note(f"Column {name!r} has empty cells, so runs cannot be held out whole.")
-        else:
-            # Tables that were joined by hand may have the same run of several seeds.
-            keys = [table[each] for each in ("network", name) if each in table]
-            run = table.groupby([file, *keys], dropna=False).ngroup().to_numpy()
+            note(f"Column {name!r} has empty cells. Those rows were taken to be one run.")
     data = replace(
         data, run=run, node=node, time=time, head=None if is_head is None else is_head > 0
     )

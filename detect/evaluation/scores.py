@@ -159,6 +159,9 @@ def _interval(
         draws @ np.bincount(groups * count + of, weights, total * count).reshape(total, count)
         for of, weights in ((truth, truth == predicted), (truth, None), (predicted, None))
     )
-    values = np.nanmean(2 * hits / np.where(support > 0, support + called, np.nan), axis=1)
+    f1 = 2 * hits / np.where(support > 0, support + called, np.nan)
+    # A class that a resample misses keeps its usual F1. To leave it out could raise the mean.
+    f1 = f1[:, np.bincount(truth, minlength=count) > 0]
+    values = np.where(np.isnan(f1), np.nanmean(f1, axis=0), f1).mean(axis=1)
     low, high = np.quantile(values, [0.025, 0.975])
     return float(low), float(high)

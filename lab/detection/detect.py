@@ -122,7 +122,7 @@ def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
         final = train_on(result.plan.data, every, plan.groups, result.method, last)
     # Judged on the first fold's training rows, so that no test label chooses a feature.
     offered = plan.data.without(result.trainings[0].excluded)
-    strong = strong_features(offered, plan.folds[0][0])
+    strong = strong_features(offered, plan.folds[0][0], plan.groups)
     rest = offered.without({name: "is strong" for each in strong for name in each.accuracy})
     without = None
     if strong and rest.features and not plan.data.history:

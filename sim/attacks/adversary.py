@@ -8,10 +8,11 @@ import numpy as np
 import simpy
 
 from wsnlab.sim.attacks import ATTACKS
-from wsnlab.sim.attacks.base import HOOKS, Attack, Attackers
+from wsnlab.sim.attacks.base import Attack, Attackers
 from wsnlab.sim.draws import ATTACK, Draws
+from wsnlab.sim.round.columns import HOOKS
 from wsnlab.sim.round.network import Network
-from wsnlab.sim.round.plugins import blaming, check_edits
+from wsnlab.sim.round.plugins import blaming
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.scenario import Scenario
 from wsnlab.sim.scenario.section import ScenarioError
@@ -50,6 +51,7 @@ class Adversary:
             if attack.kind not in without and len(nodes):
                 rows["compromised"][nodes] = True
                 self.code[nodes] = code = scenario.labels.index(attack.label)
+                nodes.setflags(write=False)
                 attackers = Attackers(nodes, rng, Draws(network.world, ATTACK + index))
                 self.campaigns.append(Campaign(attack, attackers, code, type(attack) in SHIPPED))
         self._hooks = {
@@ -68,6 +70,7 @@ class Adversary:
 
     def act(self, hook: str, round: Round) -> None:
         """Call this hook of every attack that has a node in a position to act."""
+        round.edits.hook = hook
         for method, campaign in self._hooks[hook]:
             attackers = campaign.attackers
             if not campaign.active or not (hook == "elect" or len(attackers.acting)):
@@ -75,11 +78,13 @@ class Adversary:
             if campaign.shipped:
                 method(round, attackers)
                 continue
-            round.edits.clear()
+            round.edits.columns.clear()
             acting = attackers.acting
+            acting.setflags(write=False)
             try:
-                method(round, attackers)
-                check_edits(round)
+                if method(round, attackers) is not None:
+                    raise ValueError("it returned a value. An attack's hook edits `round` instead")
+                round.edits.check()
                 if attackers.acting is not acting:
                     attackers.acting = _among_own(attackers.acting, self.code, campaign.code)
             except Exception as error:

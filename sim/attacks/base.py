@@ -10,8 +10,6 @@ from wsnlab.sim.kernels import kernel
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Coordinate, Count, Plugin, Positive, Share, Whole
 
-HOOKS = ("elect", "advertise", "join", "schedule", "link", "forward")
-
 
 class Attackers:
     """The nodes that carry out one attack.
@@ -29,6 +27,8 @@ class Attackers:
     memory
         A dictionary in which the attack keeps its state between rounds.
     """
+
+    __slots__ = ("acting", "draw", "memory", "nodes", "purpose", "rng")
 
     def __init__(self, nodes: np.ndarray, rng: "np.random.Generator", draws: Draws) -> None:
         self.nodes, self.acting, self.rng, self.draw = nodes, nodes, rng, draws.draw

@@ -63,9 +63,7 @@ class Jamming(Attack):
         """For each node, the row of the jammer that it hears most, or -1; and the noise's power."""
         if round.scenario.channel.kind == "rssi":
             return strongest(round, jammers)
-        source = round.network.nearest(jammers, self.radius)
-        source[jammers] = -1  # they pause for their own packets
-        return source, np.zeros(0)
+        return round.network.nearest(jammers, self.radius), np.zeros(0)
 
     def _jam(
         self,

@@ -64,6 +64,8 @@ def aim(
     link.delivery = link.chance * delivery(
         world, out_dbm + world.level_db[level], quality, plan[link.head]
     )
+    if not world.by_rssi:
+        link.delivery *= link.clear  # a loud ADV may come from further than an answer can go
     link.reply = delivery(world, back_dbm, back_quality, plan[sender])
     link.cost = world.control_out
     if data:

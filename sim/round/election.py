@@ -7,7 +7,7 @@ import numpy as np
 from wsnlab.sim import draws
 from wsnlab.sim.draws import mix, uniform
 from wsnlab.sim.kernels import kernel
-from wsnlab.sim.round.plugins import as_mask, blaming, check_edits
+from wsnlab.sim.round.plugins import as_mask, blaming
 from wsnlab.sim.round.state import Round
 
 
@@ -16,8 +16,7 @@ def elect(round: Round) -> None:
     protocol = round.scenario.protocol
     try:
         round.plan["is_head"][:-1] = as_mask(protocol.elect(round), round.network.size)
-        if round.edits:
-            check_edits(round)
+        round.edits.check()
     except Exception as error:
         raise blaming(protocol, "elect", error) from error
     if len(round.shunned):

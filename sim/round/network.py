@@ -77,11 +77,13 @@ class Network:
         return np.random.default_rng([self.scenario.seed, self.run, _STREAMS[purpose], index])
 
     def nearest(self, sources: np.ndarray, metres: float = np.inf) -> np.ndarray:
-        """For each node, the row of the nearest of `sources` within `metres`, or -1."""
+        """For each node, the row of the nearest other of `sources` within `metres`, or -1."""
         from scipy.spatial import KDTree
 
         points = np.column_stack([self.x, self.y])
-        rows = KDTree(points[sources]).query(points, distance_upper_bound=metres + 1e-9)[1]
+        two = KDTree(points[sources]).query(points, 2, distance_upper_bound=metres + 1e-9)[1]
+        itself = np.append(sources, -1)[two[:, 0]] == self.nodes
+        rows = np.where(itself, two[:, 1], two[:, 0])
         return np.where(rows < len(sources), rows, -1)
 
     def pay(self, packets: np.ndarray | int, joules: np.ndarray | float) -> None:

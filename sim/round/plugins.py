@@ -5,15 +5,11 @@ from __future__ import annotations
 import inspect
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.kernels import kernel
 from wsnlab.sim.scenario.section import Plugin, ScenarioError
-
-if TYPE_CHECKING:
-    from wsnlab.sim.round.state import Round
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -29,24 +25,6 @@ def as_mask(answer: Any, size: int) -> np.ndarray:
     return mask
 
 
-def check_edits(round: Round) -> None:
-    """Refuse an impossible value in any column that was asked for since the last check."""
-    for name, column, low, high in round.edits:
-        if column.dtype == float and (row := _first_outside(column, float(low), float(high))) >= 0:
-            raise ValueError(
-                f"it set {name} to {column[row]:g}. Keep that from {low:g} to {high:g}"
-            )
-    round.edits.clear()
-
-
-@kernel
-def _first_outside(column: np.ndarray, low: float, high: float) -> int:
-    for row in range(len(column)):
-        if not low <= column[row] <= high:
-            return row
-    return -1
-
-
 def blaming(plugin: Plugin, hook: str, error: Exception) -> ScenarioError:
     """One message for whatever went wrong in a hook, with the line if it was the user's."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -54,9 +32,12 @@ def blaming(plugin: Plugin, hook: str, error: Exception) -> ScenarioError:
     where = f" ({Path(own[0].filename).name}, line {own[0].lineno})" if own else ""
     ours = isinstance(error, ValueError) and frames[-1] not in own
     cause = str(error) if ours else f"{type(error).__name__}: {error}"
-    if isinstance(error, AttributeError) and "Round" in str(error):
+    cause += f", in `{own[0].line}`" if own and "read-only" in cause else ""
+    if isinstance(error, AttributeError) and ("Round" in cause or "Attackers" in cause):
         cause += ". Check the name, and that this hook has it. Keep your own state in `memory`"
-    name = getattr(plugin, "kind", type(plugin).__name__)
+    if "read-only" in cause:
+        cause += ". The manual lists what each hook may edit. Take links' columns after any forge"
+    cause, name = " ".join(cause.split()), getattr(plugin, "kind", type(plugin).__name__)
     return ScenarioError(
         f"The plug-in {name} failed in {hook}{where}: {cause.rstrip('.')}. Mend it."
     )

@@ -32,10 +32,10 @@ def route(round: Round) -> None:
     joules += network.world["data_in"] * (there != BASE)
     joules *= plan["route_cost"][here] * plan["route_cost"][there] / clear**LOSS_PENALTY
 
-    graph = nx.Graph()
+    graph = nx.DiGraph()  # its edges point away from the base, where the search starts
     graph.add_node(BASE)
     weights = (joules + 1e-15).tolist()  # free hops could loop
-    graph.add_weighted_edges_from(zip(here.tolist(), there.tolist(), weights, strict=True))
+    graph.add_weighted_edges_from(zip(there.tolist(), here.tolist(), weights, strict=True))
     before, cost = nx.dijkstra_predecessor_and_distance(graph, BASE)
     next_hop, depth = round.uplinks["head"], round.tally["hops"]
     for head in list(cost)[1:]:  # in order of cost, so that a relay comes before those behind it
@@ -44,18 +44,15 @@ def route(round: Round) -> None:
 
 
 def _neighbours(place: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair of heads of which one is among the nearest to the other."""
+    """Pairs of a head and one of the heads nearest to it."""
     from scipy.spatial import KDTree
 
     # A nudge settles ties, as on a grid, which the shape of the tree would settle otherwise.
     place = place + 1e-6 * np.exp(1j * heads**1.5)
     points, count = np.column_stack([place.real, place.imag]), len(heads)
     nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, count))[1]
-    own = np.arange(count)[:, None]
-    low, high = np.divmod(
-        np.unique(np.minimum(own, nearest) * count + np.maximum(own, nearest)), count
-    )
-    return heads[low[low != high]], heads[high[low != high]]
+    here, there = heads.repeat(nearest.shape[1]), heads[nearest.ravel()]
+    return here[here != there], there[here != there]
 
 
 @kernel

@@ -178,7 +178,7 @@ def _choose_heads(
                 advert.head,
                 advert.sender,
             )
-            link.chance, link.kept = 1.0, True
+            link.chance, link.kept, link.slot = 1.0, True, 1
             did.member, did.head = True, advert.head
             did.advert, did.advert_apparent = ear.strongest, ear.apparent
             head, cluster = nodes[advert.head], clusters[advert.head]
@@ -275,7 +275,7 @@ def _hear_schedules(
         if not did.sch_r:  # one SCH serves all of a node's identities
             did.sch_r = pay(nodes[link.sender], world.control_in)
         if did.sch_r:
-            link.scheduled, link.slot = True, min(max(link.slot, 1), cluster.size)
+            link.scheduled, link.slot = True, min(link.slot, cluster.size)
             did.rank = link.slot if link.identity == link.sender else did.rank
             holders[np.int64(cluster.first) + link.slot - 1] += 1
             order[cluster.last] = row

@@ -9,30 +9,12 @@ import numpy as np
 from wsnlab.sim.draws import mix
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE, zeros
+from wsnlab.sim.round.columns import HOOKS, Editable, Edits
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import CLUSTER, LINK, PLAN, TALLY
 
 NOBODY = np.zeros(0, int)
-Edit = tuple[str, np.ndarray, float, float]  # a column that a hook asked for, and its range
-
-
-def _editable(name: str, low: float, high: float, meaning: str) -> Any:
-    def get(self: Any) -> np.ndarray:
-        column = self._rows[name]
-        self.edits.append((name, column, low, high))
-        return column
-
-    def assign(self: Any, values: Any) -> None:
-        column, values = get(self), np.asarray(values)
-        wrong = values.shape not in ((), column.shape) or values.dtype.kind not in "biuf"
-        if wrong or (
-            column.dtype == bool and values.dtype != bool and ((values != 0) & (values != 1)).any()
-        ):
-            kind = "true or false" if column.dtype == bool else "a number"
-            raise ValueError(f"{name} takes {kind} for each of {len(column)} rows")
-        column[:] = values
-
-    return property(get, assign, doc=meaning)
+NOBODY.flags.writeable = False
 
 
 def _fixed(name: str, meaning: str) -> Any:
@@ -44,7 +26,7 @@ class Links:
 
     __slots__ = ("_nodes", "_open", "_read_only", "_rows", "edits")
 
-    def __init__(self, rows: np.ndarray, nodes: int, edits: list[Edit]) -> None:
+    def __init__(self, rows: np.ndarray, nodes: int, edits: Edits) -> None:
         self._nodes, self.edits, self._open = nodes, edits, True
         self._hold(rows)
 
@@ -56,12 +38,12 @@ class Links:
     identity = _fixed("identity", "Who it claims to be.")
     head = _fixed("head", "The head that it chose.")
     via = _fixed("via", "The node whose ADV it heard: the head, or one that replayed it.")
-    chance = _editable("chance", 0, 1, "That a packet survives, beside what the channel takes.")
+    chance = Editable("That a packet survives, beside what the channel takes.")
     joined = _fixed("joined", "The head heard the JOIN.")
-    slot = _editable("slot", -np.inf, np.inf, "From 1 to the cluster's size.")
+    slot = Editable("From 1. Above the cluster's size, the last.", ("schedule",), 1.0, 1e9, True)
     scheduled = _fixed("scheduled", "The sender heard its slot.")
     collided = _fixed("collided", "Another was given the same slot.")
-    kept = _editable("kept", 0, 1, "The head puts these readings in its aggregates.")
+    kept = Editable("The head puts these readings in its aggregates.")
     sent = _fixed("sent", "The readings that it sent.")
     received = _fixed("received", "Those that the head took in.")
 
@@ -74,6 +56,8 @@ class Links:
         """Repeat these rows under identities that no node has, from `nodes` up."""
         if not self._open:
             raise ValueError("identities can be forged only in the join hook")
+        for rule, column in self.edits.columns:  # the links' are about to be replaced
+            column.setflags(write=rule.name not in vars(Links))
         known = np.arange(len(self._rows))
         self._hold(self._rows.take(np.concatenate([known, known[rows]])))
         first = max(nodes or 0, self._nodes)
@@ -113,7 +97,7 @@ class Round:
     ) -> None:
         self.network, self.scenario, self.number = network, network.scenario, number
         self.engine, self.log = engine, log
-        self.edits: list[Edit] = []
+        self.edits = Edits()
         self.shunned = NOBODY  # nodes that nobody joins or relays through
         self._replays = (NOBODY, NOBODY)
         size = network.size
@@ -122,23 +106,21 @@ class Round:
         self._rows = self.plan[:BASE]
         _begin(network.world, number, network.rows, self.plan, self.tally, self.uplinks)
 
-    is_head = _editable("is_head", 0, 1, "Whether it is a cluster head.")
-    adverts = _editable("adverts", 0, 1e6, "The ADVs that it means to send.")
-    gain_db = _editable("gain_db", -100, 100, "How much louder than usual it advertises.")
-    reception = _editable("reception", 0, 1, "The chance that it hears a packet that reaches it.")
-    noise = _editable("noise", 0, np.inf, "Under kind rssi: its noise, over the noise floor.")
-    noise_share = _editable("noise_share", 0, 1, "The share of packets that meet that noise.")
-    route_cost = _editable(
-        "route_cost", 0, 1e12, "A factor on what routes through it seem to cost."
-    )
-    schedules = _editable("schedules", 0, 1e6, "The SCHs that it means to send.")
-    forward = _editable("forward", 0, 1, "The chance that it sends on an aggregate of its own.")
-    gives_up = _editable("gives_up", 0, 1, "After one such drop, it sends no more this round.")
-    relay = _editable("relay", 0, 1, "The chance that it sends on another head's.")
-    refused = _editable("refused", 0, 1, "Its relay drops all that it hands over.")
-    transmits = _editable("transmits", 0, 1, "The chance that its radio sends data that are due.")
-    listening = _editable("listening", 0, 1, "1 if it pays for the data that reach it, else 0.")
-    uptime = _editable("uptime", 0, 1, "The share of the steady phase for which a head is up.")
+    is_head = Editable("Whether it is a cluster head.", ("elect",))
+    adverts = Editable("The ADVs that it means to send.", ("advertise",), high=1e6, whole=True)
+    gain_db = Editable("How much louder than usual it advertises.", HOOKS[:2], -100.0, 100.0)
+    reception = Editable("The chance that it hears a packet that reaches it.")
+    noise = Editable("Under kind rssi: its noise, over the noise floor.", high=np.inf)
+    noise_share = Editable("The share of packets that meet that noise.")
+    route_cost = Editable("A factor on what routes through it seem to cost.", HOOKS[:4], high=1e12)
+    schedules = Editable("The SCHs that it means to send.", ("schedule",), high=1e6, whole=True)
+    forward = Editable("The chance that it sends on an aggregate of its own.")
+    gives_up = Editable("After one such drop, it sends no more in this round.")
+    relay = Editable("The chance that it sends on another head's.")
+    refused = Editable("Its relay drops all that it hands over.")
+    transmits = Editable("The chance that its radio sends data that are due.")
+    listening = Editable("1 if it pays for the data that reach it, else 0.")
+    uptime = Editable("The share of the steady phase for which a head is up.")
 
     @property
     def alive(self) -> np.ndarray:
@@ -167,13 +149,18 @@ class Round:
 
     @replays.setter
     def replays(self, pair: tuple[Any, Any]) -> None:
+        if self.edits.hook != "advertise":
+            raise ValueError("replays can be changed only in advertise")
         replayers, heads = (self.network.nodes[np.asarray(nodes, int)] for nodes in pair)
-        if replayers.shape != heads.shape or heads.ndim != 1 or not self.is_head[heads].all():
+        named = np.array_equal(replayers, pair[0]) and np.array_equal(heads, pair[1])
+        if not named or replayers.shape != (heads.size,) or not self.is_head[heads].all():
             raise ValueError("replays takes two lists of one length: nodes, and heads")
+        replayers.flags.writeable = heads.flags.writeable = False  # kernels trust these numbers
         self._replays = replayers, heads
 
     def withhold(self, nodes: np.ndarray, share: np.ndarray | float) -> None:
         """Make these nodes drop a share of what they should send on, their own or relayed."""
+        nodes = self._picked(nodes)
         self.forward[nodes] = self.relay[nodes] = 1 - share
 
     def blame(self, attackers: np.ndarray, victims: np.ndarray = NOBODY) -> None:
@@ -181,14 +168,24 @@ class Round:
 
         Drops through `withhold`, `kept` and `refused` are recorded without this.
         """
-        self.tally["effective"][attackers] = True
-        self.tally["victim"][victims] = True
+        self.tally["effective"][self._picked(attackers)] = True
+        self.tally["victim"][self._picked(victims)] = True
 
     def among(self, nodes: np.ndarray) -> np.ndarray:
         """A mask over all nodes that is true for these: `among(nodes)[links.head]`."""
         mask = np.zeros(self.network.size, bool)
-        mask[nodes] = True
+        mask[self._picked(nodes)] = True
         return mask
+
+    def _picked(self, nodes: Any) -> Any:
+        """A 1 or a 0 for each node is a mask, not the nodes 1 and 0."""
+        if (
+            type(nodes) is np.ndarray
+            and nodes.size == self.network.size > 2
+            and nodes.dtype != bool
+        ):
+            return nodes == 1 if ((nodes == 0) | (nodes == 1)).all() else nodes
+        return nodes
 
     def total(self, nodes: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Sum a column of the link table by node."""

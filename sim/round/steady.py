@@ -69,7 +69,6 @@ def _prepare(
         aim(world, nodes, measured, plan, link, True)
         start(world, link, draws.UPLINK)
         link.transmits = plan[node].transmits
-        link.delivery *= 1.0 if world.by_rssi else link.clear
         cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
 
 
@@ -104,6 +103,8 @@ def _play_frames(
                 continue
             drowned = link.collided and _drowned(nodes, links, order, cluster, link)
             outcome = send(world, link, member, node, frame, up and not drowned, joules, retries)
+            if link.via != link.head:  # a tunnel passes on what its own chance spares
+                link.tunnelled += outcome != UNSENT and link.luck < link.chance
             readings += (outcome == ARRIVED) & link.kept
             if log is not None and outcome != UNSENT:
                 fate = COLLIDED if drowned and outcome == LOST else outcome
@@ -271,8 +272,8 @@ def _finish(
             head.effective = member.victim = True
         if link.via != link.head:  # a tunnel, which has its own power
             tally[link.via].relay_r += link.sent
-            tally[link.via].relay_s += link.received
-            tally[link.via].airtime += link.received * world.data_s
+            tally[link.via].relay_s += link.tunnelled
+            tally[link.via].airtime += link.tunnelled * world.data_s
     for node in senders:
         link, cluster = uplinks[node], clusters[node]
         tally[node].airtime += (link.sent + link.resent) * world.data_s

@@ -108,6 +108,7 @@ LINK = table(
     unsent=COUNT,  # those that were due, but that the living sender kept back
     received=COUNT,
     wasted=COUNT,  # those whose aggregate did not reach the base
+    tunnelled=COUNT,
     latest=int,  # the packet that was received last
     acks=COUNT,
     transmits=float,

@@ -7,12 +7,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, InstanceOf, model_validator
 
 from wsnlab.sim.attacks import Attack
-from wsnlab.sim.attacks.base import HOOKS
 from wsnlab.sim.protocols import Protocol
 from wsnlab.sim.protocols.leach import Leach
 from wsnlab.sim.radio.channel import Channel
 from wsnlab.sim.radio.radios import ACK_BYTES, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL
+from wsnlab.sim.round.columns import HOOKS
 from wsnlab.sim.round.plugins import stray_hook
 from wsnlab.sim.scenario.faults import Faults
 from wsnlab.sim.scenario.layout import Layout

@@ -243,7 +243,7 @@ def test_no_feature_of_a_shipped_scenario_gives_away_ground_truth(name):
     for truth in ("compromised", "faulty"):
         for rows in np.flatnonzero(~data.head), np.arange(len(data)):
             labelled = replace(data, labels=data.table[truth].to_numpy(), head=None)
-            assert strong_features(labelled, rows) == []
+            assert strong_features(labelled, rows, np.arange(len(data))) == []
     assert data.table["energy_left"].max() <= scenario.network.initial_energy
 
 

@@ -63,9 +63,7 @@ class Both:
     Unless `crowds`, a round is left out if a head has more heads in range than it keeps.
     """
 
-    def __init__(
-        self, attacks=(), multi_hop=False, channel=None, network=None, crowds=False, **keys
-    ):
+    def __init__(self, attacks=(), multi_hop=False, channel=None, network=None, **keys):
         channel = channel or {}
         field = {"nodes": NODES, "field": [SIDE, SIDE], "base_station": BASE, "min_alive": 1}
         scenario = {
@@ -94,9 +92,6 @@ class Both:
                 adverts = {r.node: adverts_meant(r) for r in rows}
                 ties = {r.node: r.head for r in rows}
                 round = oracle.Round(world, before, heads, adverts, ties, rng)
-                if round.seen["crowded"] and not crowds:
-                    energy = {r.node: before[r.node] - r.expended_energy for r in rows}
-                    continue
                 self.pairs += [(r, as_record(round, r.node, before[r.node])) for r in rows]
                 self.seen += round.seen
                 energy = round.energy
@@ -107,14 +102,12 @@ class Both:
     def total(self, name, **values):
         return sum(getattr(row, name) for row in self.rows(**values))
 
-    def disagreements(self, tunnels_too=False):
+    def disagreements(self):
         """(run, round, node, column, the engine's, the oracle's), for the first few."""
         found = []
         for row, expected in self.pairs:
-            # A tunnel's relay_s is wrong where packets are lost, which the last test shows.
-            skipped = set() if tunnels_too or row.label != "Wormhole" else {"relay_s", "airtime"}
-            if row.label == "Jamming":
-                skipped.add("energy_left")  # it has a battery of its own, which records disguise
+            # A jammer has a battery of its own, which records disguise.
+            skipped = {"energy_left"} if row.label == "Jamming" else set()
             found += [
                 (row.run, row.round, row.node, name, getattr(row, name), value)
                 for name, value in expected.items()
@@ -169,7 +162,7 @@ def test_each_attack_agrees_alone(name, multi_hop):
     attack = some((CERTAIN | VARIANTS)[name], 8)
     loud = attack["kind"] in ("sinkhole", "flooding")
     both = Both([attack], multi_hop, EVERYWHERE if loud else None)
-    assert both.disagreements(tunnels_too=True) == []
+    assert both.disagreements() == []
     label = oracle.LABELS[attack["kind"]]
     assert both.rows(label=label, effective=True)
     assert not both.rows(label="Normal", effective=True)
@@ -258,34 +251,26 @@ def test_random_loss_and_drops_agree_on_average():
         assert ours > 500 or name == "expended_energy", name
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
-@fault("a head also relays through any head that has it among its own nearest")
 def test_a_head_relays_only_through_its_eight_nearest():
     crowd = {"head_share": 0.5, "multi_hop": True}
-    both = Both(multi_hop=True, crowds=True, protocol=crowd, rounds=2, runs=3)
+    both = Both(multi_hop=True, protocol=crowd, rounds=2, runs=3)
     assert both.seen["crowded"]
     assert both.disagreements() == []
 
 
-@fault("a member's link is never checked against the range")
 def test_a_join_does_not_cross_more_than_the_range_to_a_loud_head():
     both = Both([some(CERTAIN["sinkhole"], 3)], channel={"range": 80})
     assert any(row.dist_to_ch > 80 for row in both.rows())
     assert both.disagreements() == []
 
 
-@fault("jammers of one table are spared each other's noise")
 def test_a_jammer_is_jammed_by_another():
     both = Both([CERTAIN["jamming"] | {"count": 6}])
     assert both.seen["jammed"]
     assert both.disagreements() == []
 
 
-@fault("a tunnel's relay_s counts what the head received, not what it passed on")
 def test_a_tunnel_passes_on_readings_that_the_head_then_misses():
     both = Both([CERTAIN["wormhole"], some(CERTAIN["scheduling"], 12)])
     assert both.total("relay_r", label="Wormhole")
-    assert both.disagreements(tunnels_too=True) == []
+    assert both.disagreements() == []

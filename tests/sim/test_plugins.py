@@ -42,10 +42,6 @@ RELAYED = {
 }
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, reason=reason)
-
-
 def records_of(scenario):
     return pd.concat([run.records for run in simulate_runs(scenario)], ignore_index=True)
 
@@ -230,41 +226,27 @@ CARELESS = [
     ("forward", "links.kept = np.full(len(links.head), 0.5)", "kept"),
     ("advertise", "round.replays = round.among([7]), round.among([3])", "replays"),
     ("join", "links.chance[theirs] = np.nan; links.forge([0])", "chance"),
+    ("link", "round.is_head[acting] = False", "is_head"),
+    ("link", "round.gain_db[acting] = 6", "gain_db"),
+    ("link", "links.slot[theirs] = 1", "slot"),
+    ("join", "links.slot[theirs] = 1", "slot"),
+    ("elect", "round.adverts[attackers.nodes] = 6", "adverts"),
+    ("schedule", "links.slot = np.full(len(links.head), np.nan)", "slot"),
+    ("schedule", "links.slot[theirs] = 0", "slot"),
+    ("advertise", "round.adverts[acting] = 0.5", "adverts"),
+    ("schedule", "round.schedules[acting] = 0.5", "schedules"),
+    ("advertise", "round.replays = [-1], [3]", "replays"),
+    ("advertise", "attackers.acting[:] = 0", "acting"),
+    ("advertise", "round.replays = [7], [3]; round.replays[1][:] = 8", ""),
+    ("advertise", "attackers.actng = []", "actng"),
+    ("elect", "return round.among(attackers.nodes)", ""),
 ]
-UNNOTICED = {
-    "an edit in the wrong hook is ignored, or rewrites what has happened": [
-        ("link", "round.is_head[acting] = False", "is_head"),
-        ("link", "round.gain_db[acting] = 6", "gain_db"),
-        ("link", "links.slot[theirs] = 1", "slot"),
-        ("join", "links.slot[theirs] = 1", "slot"),
-        ("elect", "round.adverts[attackers.nodes] = 6", "adverts"),
-    ],
-    "a value is cast to its column's type, or clamped": [
-        ("schedule", "links.slot = np.full(len(links.head), np.nan)", "slot"),
-        ("schedule", "links.slot[theirs] = 0", "slot"),
-        ("advertise", "round.adverts[acting] = 0.5", "adverts"),
-        ("schedule", "round.schedules[acting] = 0.5", "schedules"),
-        ("advertise", "round.replays = [-1], [3]", "replays"),
-    ],
-    "an edit in place is not checked": [
-        ("advertise", "attackers.acting[:] = 0", "acting"),
-        # A number far beyond the nodes would crash the interpreter, so this one is merely wrong.
-        ("advertise", "round.replays = [7], [3]; round.replays[1][:] = 8", ""),
-    ],
-    "Attackers takes any attribute": [("advertise", "attackers.actng = []", "actng")],
-    "what a hook returns is ignored": [("elect", "return round.among(attackers.nodes)", "")],
-}
 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @pytest.mark.parametrize(
     ("hook", "body", "naming"),
-    [pytest.param(*case, id=f"{case[0]}: {case[1]}") for case in CARELESS]
-    + [
-        pytest.param(*case, id=f"{case[0]}: {case[1]}", marks=fault(reason))
-        for reason, cases in UNNOTICED.items()
-        for case in cases
-    ],
+    [pytest.param(*case, id=f"{case[0]}: {case[1]}") for case in CARELESS],
 )
 def test_a_careless_attack_gets_one_message_that_names_it(attack, hook, body, naming):
     assert_refused(attack, hook, body, naming=naming)
@@ -275,19 +257,12 @@ def test_a_careless_attack_gets_one_message_that_names_it(attack, hook, body, na
     [
         ("forward", "round.withhold(acting, [1, 1, 1])", "round.withhold(acting, 1)"),
         ("join", "links.forge(7)", "links.forge([7])"),
-        pytest.param(
-            *("forward", "round.withhold(ours * 1, 1)", "round.withhold(ours, 1)"),
-            marks=fault("ones and zeros are taken as nodes 1 and 0"),
-        ),
-        pytest.param(
-            *("forward", "round.blame(acting, ours * 1)", "round.blame(acting, ours)"),
-            marks=fault("ones and zeros are taken as nodes 1 and 0"),
-        ),
+        pytest.param(*("forward", "round.withhold(ours * 1, 1)", "round.withhold(ours, 1)")),
+        pytest.param(*("forward", "round.blame(acting, ours * 1)", "round.blame(acting, ours)")),
         pytest.param(
             "join",
             "chance = links.chance; links.forge([0]); chance[0] = 0",
             "links.forge([0]); links.chance[0] = 0",
-            marks=fault("forge leaves an earlier column pointing at a discarded table"),
         ),
     ],
 )
@@ -315,7 +290,7 @@ def test_a_protocol_may_name_its_heads_by_truth_or_by_ones(protocol, answer):
     "body",
     ["return [7, 17]", "return nodes", "return nodes * np.nan", "return nodes / 30", "pass",
      "return True", "return 1 / 0", "return {7, 17}",
-     pytest.param("return (nodes > 5)[:, None]", marks=fault("the message spans lines"))],
+     pytest.param("return (nodes > 5)[:, None]")],
 )  # fmt: skip
 def test_a_careless_protocol_gets_one_message_that_names_it(protocol, body):
     assert_refused(protocol, body, naming="elect")
@@ -358,8 +333,8 @@ def test_a_guards_mask_is_over_the_living():
 @pytest.mark.parametrize(
     "answer",
     [None, [-1], [NODES], [np.nan], [2.5], ["7"], [True], np.full(NODES, 0.9), [[1, 2], [3, 4]],
-     pytest.param([[1, 2], [3]], marks=fault("NumPy's own error escapes")),
-     pytest.param([0, 1] * 5, marks=fault("too few ones and zeros shun nodes 1 and 0"))],
+     pytest.param([[1, 2], [3]]),
+     pytest.param([0, 1] * 5)],
     ids=lambda answer: str(answer)[:20],
 )  # fmt: skip
 def test_a_guards_senseless_answer_is_refused(answer):
@@ -367,7 +342,6 @@ def test_a_guards_senseless_answer_is_refused(answer):
         shunned_by(lambda seen: answer)
 
 
-@fault("the function's own error escapes")
 def test_a_guard_that_raises_gets_one_message():
     with pytest.raises(ScenarioError, match=r"guard.*KeyError"):
         shunned_by(lambda seen: seen["misspelt"])

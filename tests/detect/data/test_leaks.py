@@ -69,6 +69,10 @@ def test_an_honest_feature_stays(own, save, values):
     assert "c" in api.read(save(own.assign(c=values))).features
 
 
+def test_the_signature_of_one_attack_among_several_stays(own, save):
+    assert "c" in api.read(save(own.assign(c=(own["Label"] == "jam") * 1))).features
+
+
 def test_test_labels_cannot_bring_a_label_column_into_the_model(save):
     table = pd.DataFrame({"a": RANDOM.random(200), "c": [0, 1] * 100, "label": ["n", "x"] * 100})
     held = strict(api.read(save(table))).folds[0]
