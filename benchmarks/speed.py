@@ -40,6 +40,8 @@ PARTS = {
     "options": Part(simulator.options),
     "bare-model": Part(prediction.against_bare_model),
     "start-up": Part(commands.start_up),
+    "first-run": Part(commands.first_run),
+    "files": Part(commands.against_release, "release"),
     "browser": Part(browser),
     "workers": Part(commands.workers, default=False),
     "huge": Part(partial(commands.whole, "100,000 nodes", commands.HUGE), default=False),
@@ -58,6 +60,7 @@ def main() -> None:
         metavar="SCRIPT",
         help="takes NODES and ROUNDS, and prints its records per CPU second",
     )
+    parser.add_argument("--release", metavar="PYTHON", help="a Python that has wsnlab 0.1.0")
     parser.add_argument("--data", type=existing, metavar="DIR", help="your public datasets")
     parser.add_argument(
         "--only",
@@ -78,7 +81,7 @@ def main() -> None:
 
     start = time.perf_counter()
     with TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), given.baseline, given.data)
+        bench = Bench(Path(scratch), given.baseline, given.data, given.release)
         if chosen := [feature for feature in FEATURES if feature.name in names]:
             features(bench, chosen)
         for name, part in parts.items():

@@ -9,13 +9,15 @@ import simpy
 from wsnlab.sim.attacks.adversary import Adversary
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.observer.ideal import Observer
+from wsnlab.sim.radio.air import zeros
 from wsnlab.sim.records.blocks import Block, Columns, RunStream
 from wsnlab.sim.round.election import elect, take_office
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
 from wsnlab.sim.round.setup import advertise, join, schedule
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.round.steady import transmit
+from wsnlab.sim.round.steady import transmit, turns_of
+from wsnlab.sim.round.tables import ADVERT
 from wsnlab.sim.scenario.scenario import Scenario
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
@@ -61,29 +63,34 @@ class Engine:
 
     def _live(self) -> Generator[simpy.Event, None, None]:
         scenario, network, attack = self.scenario, self.network, self.adversary.act
+        faults, retries = scenario.faults, scenario.channel.retries or None
+        chances = tuple(map(float, (faults.radio_loss, faults.radio_repeats, faults.dying_heads)))
+        by_time = scenario.protocol.multi_hop or network.world["overhearing"].item()
         fewest_alive = scenario.min_alive
         for number in range(1, scenario.rounds + 1):
-            round = Round(network, number, self, self._logs.get(number))
+            round, log = Round(network, number, self), self._logs.get(number)
             if self.guard:
                 self.guard.announce(round)
             elect(round)
             attack("elect", round)
-            take_office(round)
+            take_office(round.tables, *chances)
             self.adversary.find_acting(round)
 
             attack("advertise", round)
-            advertise(round)
+            adverts = zeros(network.size + len(round.replays[0]), ADVERT)
+            round.open_links(advertise(round.tables, round.replays, adverts, log))
             attack("join", round)
-            join(round)
+            round.close_links()
+            join(round.tables, retries, log)
             attack("schedule", round)
-            schedule(round)
+            schedule(round.tables, log)
             if scenario.protocol.multi_hop:
                 route(round)
             yield self.clock.timeout(self._setup_ticks)
 
             attack("link", round)
             attack("forward", round)
-            alive = transmit(round)
+            alive = transmit(round.tables, turns_of(round.clusters, by_time), retries, log)
             self.adversary.label(round)
             if self.guard:
                 self.guard.judge(round)

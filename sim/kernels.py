@@ -87,6 +87,6 @@ def _cache_folder(parent: str) -> str:
 
     event.register("numba:compile", Notice())
     here = Path(__file__).parent
-    sources = (path.read_bytes() for path in sorted(here.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"@step" in text)).hexdigest()
+    sources = sorted([here / "draws.py", *here.glob("radio/*.py")])  # what other files compile in
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
     return str(Path(parent or here / "__pycache__", f"kernels-{digest[:12]}"))

@@ -17,6 +17,7 @@ class Bench:
     scratch: Path
     baseline: Path | None
     data: Path | None
+    release: str | None = None  # a Python that has wsnlab 0.1.0
     failed: list[str] = field(default_factory=list)
 
     def folder(self, needs: Iterable[str] = (), scale: int = USUAL) -> Path:

@@ -1,5 +1,11 @@
 """Whole commands: how soon they answer, and what they cost at the largest sizes."""
 
+import os
+import sys
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
 from timing.bench import Bench, heading, row, seconds, verdict
 from timing.features import cells
 from timing.measuring import command
@@ -33,6 +39,43 @@ def start_up(bench: Bench) -> None:
         costs = [command(line, bench.folder(), status) for _ in range(5)]
         middle = sorted(costs, key=lambda cost: cost.wall_s)[2]
         row(f"`wsnlab {line}`", *cells(middle), verdict(middle.wall_s < MOST_START_S))
+
+
+def first_run(bench: Bench) -> None:
+    heading("The first simulation", "Command", "Wall s", "Later", "Compiling, s", "Under 20 s")
+    for line in ("simulate default --set runs=1", "simulate motes --set runs=1"):
+        with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+            first, later = (command(line, bench.folder()).wall_s for _ in range(2))
+        times = map(seconds, (first, later, first - later))
+        row(f"`wsnlab {line}`", *times, verdict(first - later < 20))
+
+
+def against_release(bench: Bench) -> None:
+    heading(
+        "Three million records to the default files",
+        "Scenario",
+        "Wall s",
+        "0.1.0",
+        "Ratio",
+        "At most 0.75",
+    )
+    for nodes in (100, 1000):
+        line = f"simulate default --set records=3000000 --set network.nodes={nodes} --set network.density=100"
+        pairs = [
+            [
+                command(line, bench.folder(), program=each).wall_s
+                for each in (sys.executable, bench.release)
+            ]
+            for _ in range(3)
+        ]
+        now, then = map(median, zip(*pairs, strict=True))
+        row(
+            f"`default`, {nodes:,} nodes",
+            seconds(now),
+            seconds(then),
+            f"{now / then:.2f}",
+            verdict(now <= 0.75 * then),
+        )
 
 
 def whole(title: str, lines: dict[str, str], bench: Bench) -> None:

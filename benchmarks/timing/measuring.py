@@ -29,9 +29,9 @@ class Cost:
     output: str
 
 
-def command(line: str, folder: Path, status: int = 0) -> Cost:
+def command(line: str, folder: Path, status: int = 0, program: object = sys.executable) -> Cost:
     """`wsnlab LINE`, from the start of Python to its end."""
-    return python(["-m", "wsnlab", *shlex.split(line)], folder, status)
+    return python(["-m", "wsnlab", *shlex.split(line)], folder, status, program)
 
 
 def call(setup: str, expression: str, folder: Path) -> Cost:
@@ -40,14 +40,16 @@ def call(setup: str, expression: str, folder: Path) -> Cost:
     return replace(cost, **json.loads(cost.output.splitlines()[-1]))
 
 
-def python(arguments: list[str], folder: Path, status: int = 0) -> Cost:
+def python(
+    arguments: list[str], folder: Path, status: int = 0, program: object = sys.executable
+) -> Cost:
     """Run Python in `folder`, and remove what it wrote to outputs/."""
     environment = dict(os.environ)
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     with TemporaryFile() as out, TemporaryFile() as errors, ThreadPoolExecutor(1) as pool:
         start = time.perf_counter()
         child = psutil.Popen(
-            [sys.executable, *arguments], cwd=folder, env=environment, stdout=out, stderr=errors
+            [str(program), *arguments], cwd=folder, env=environment, stdout=out, stderr=errors
         )
         ending, sampled = pool.submit(os.wait4, child.pid, 0), 0
         while not wait([ending], SAMPLE_S).done:

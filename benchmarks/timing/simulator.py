@@ -1,6 +1,7 @@
 """The simulator against the baseline, and each of its options against plain LEACH."""
 
 import json
+import re
 from pathlib import Path
 from statistics import median
 
@@ -9,15 +10,17 @@ import tomli_w
 from timing.bench import Bench, heading, row, verdict
 from timing.measuring import call, command, python
 
-FOUR = [
-    {"kind": kind, "share": 0.04} for kind in ("blackhole", "grayhole", "flooding", "scheduling")
+FIVE = [
+    {"kind": kind, "share": 0.04}
+    for kind in ("blackhole", "grayhole", "flooding", "scheduling", "starvation")
 ]
+MANUAL = Path(__file__).parents[2] / "docs/attacks.md"  # its example is the plug-in
 TROUBLE = ["network.initial_energy=8", "channel.loss=0.02", "faults.failing_radios=0.03"]
 # One short run first, so that imports do not count.
 SETUP = """
 from wsnlab.api import simulate
 from wsnlab.sim import load_scenario, simulate_runs, stream_runs
-scenario = load_scenario('network.toml', [*{overrides}, 'runs=2', 'rounds=2'])
+scenario = load_scenario('network.toml', [*{overrides}, 'runs=2', 'rounds=9', 'network.nodes=100'])
 {expression}
 scenario = load_scenario('network.toml', {overrides})
 """
@@ -31,12 +34,12 @@ WAYS = {
     "To all default files": FILES.format(""),
     "The whole command, with its start-up": None,
 }
-ONE_BY_ONE = f"sum({STREAM} for _ in range(20))"
+IN_MEMORY = {"In memory, `stream_runs`": STREAM}
 NETWORKS = (  # name, nodes, runs, overrides, ways, and the target as a multiple of the baseline
-    ("100 runs of 100 nodes", 100, 100, [], WAYS, 30),
-    ("The same with loss, faults and deaths", 100, 100, TROUBLE, {"In memory": STREAM}, 30),
-    ("One run of 100 nodes", 100, 1, [], {"In memory": ONE_BY_ONE}, None),
-    ("12 runs of 1,000 nodes", 1000, 12, [], WAYS, 60),
+    ("100 nodes", 100, 100, [], WAYS, 60),
+    ("The same with loss, faults and deaths", 100, 100, TROUBLE, IN_MEMORY, None),
+    ("1,000 nodes", 1000, 12, [], WAYS, 100),
+    ("100,000 nodes", 100_000, 1, ["rounds=20"], IN_MEMORY, 50),
 )
 OTHER_OPTIONS = (
     "protocol.multi_hop=true",
@@ -54,11 +57,11 @@ def against_baseline(bench: Bench) -> None:
     heading("The simulator against the baseline", *columns)
     for name, nodes, runs, overrides, ways, target in NETWORKS:
         folder = network(bench, nodes, runs)
-        script = [str(bench.baseline), str(nodes), str(max(20, 7200 // nodes))]
+        script = [str(bench.baseline), str(min(nodes, 1000)), str(max(20, 7200 // nodes))]
         slow = median(float(python(script, folder).output) for _ in range(3))
         for place, (way, expression) in enumerate(ways.items()):
             fast = rate(expression, overrides, folder) if expression else whole_rate(folder)
-            met = f"{target}: {verdict(fast / slow >= target)}" if target else ""
+            met = f"{target}: {verdict(fast / slow >= target)}" if target and not place else ""
             row(name * (not place), way, f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}", met)
 
 
@@ -82,7 +85,9 @@ def options(bench: Bench) -> None:
 
 def network(bench: Bench, nodes: int, runs: int) -> Path:
     """A folder with network.toml: 100 nodes a hectare, whose batteries outlast the run."""
-    keys = {"seed": 907, "runs": runs, "rounds": 72, "attacks": FOUR}
+    keys = {"seed": 907, "runs": runs, "rounds": 72, "attacks": FIVE, "plugins": ["starvation.py"]}
+    plugin = re.search("```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)
+    (bench.folder() / "starvation.py").write_text(plugin[1], encoding="utf-8")
     keys["network"] = {"nodes": nodes, "density": 100, "initial_energy": 1e6}
     (bench.folder() / "network.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
     return bench.folder()

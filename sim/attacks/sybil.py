@@ -18,8 +18,9 @@ class Sybil(Attack):
     identities: Whole = Field(default=5, le=100, description="False identities, beside its own")
 
     def join(self, round: Round, attackers: Attackers) -> None:
-        rows = round.among(attackers.acting)[round.members].nonzero()[0]
-        attackers.acting = round.members[rows]
+        members = round.members
+        rows = round.among(attackers.acting)[members].nonzero()[0]
+        attackers.acting = members[rows]
         round.links.forge(rows.repeat(self.identities))
 
     def link(self, round: Round, attackers: Attackers) -> None:

@@ -12,6 +12,7 @@ from wsnlab.sim.records.blocks import Block, Columns
 from wsnlab.sim.records.columns import COLUMNS
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.state import Round
+from wsnlab.sim.round.tables import Tables
 from wsnlab.sim.scenario.provenance import network_number, site_number
 
 CODES = 15  # spreading codes, which clusters take in the order of their ADVs
@@ -26,6 +27,7 @@ ROUND = table(
     **dict.fromkeys(("honest_alive", "honest_deaths", "honest_sent", "honest_delivered"), int),
     **dict.fromkeys(("honest_served", "honest_energy"), float),
 )
+SPREAD = table(to_head=float, farthest=float, total=float, members=int)  # in metres
 
 
 class Observer:
@@ -38,7 +40,7 @@ class Observer:
             site_number(scenario),
             network.run,
         )
-        self.rounds = 0
+        self._spreads, self.rounds = np.empty(network.size, SPREAD), 0
 
     def watch(self, round: Round) -> None:
         """Add a round that has ended."""
@@ -46,10 +48,8 @@ class Observer:
         if not self.rounds:
             self._records, self._rows = np.empty(self._rounds * network.size, RECORD), 0
             self._totals = np.zeros(self._rounds, ROUND)
-        self._rows = _record(
-            network.world, network.rows, round.plan, round.tally, round.clusters,
-            self._records, self._rows, self._totals, self.rounds, *self._origin,
-        )  # fmt: skip
+        records, totals = self._records[self._rows :], self._totals[self.rounds :]
+        self._rows += _record(round.tables, self._spreads, records, totals, *self._origin)
         self.rounds += 1
 
     def take(self) -> Block:
@@ -61,22 +61,18 @@ class Observer:
 
 @kernel
 def _record(
-    worlds: np.ndarray,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    clusters: np.ndarray,
+    t: Tables,
+    spreads: np.ndarray,
     records: np.ndarray,
-    rows: int,
     totals: np.ndarray,
-    rounds: int,
     network: int,
     site: int,
     run: int,
 ) -> int:
-    """Write a record for each node that began the round alive. Returns the rows used so far."""
-    world = worlds[0]
-    total = totals[rounds]
+    """Write a record for each node that began the round alive, and return how many those are."""
+    world, nodes, plan, tally, clusters = t.world[0], t.nodes, t.plan, t.tally, t.clusters
+    _measure_clusters(t, spreads)
+    total, rows = totals[0], 0
     total.run, total.round = run, world.round
     for number in range(len(tally)):
         node, own, did, row = nodes[number], plan[number], tally[number], records[rows]
@@ -88,8 +84,8 @@ def _record(
         row.network, row.site, row.run, row.round = network, site, run, world.round
         row.time, row.node, row.x, row.y = world.round * world.round_s, number, node.x, node.y
         row.head, row.is_ch = leader if did.member or own.is_head else BASE, own.is_head
-        row.dist_to_ch, row.max_dist_to_ch = did.to_head, cluster.farthest
-        row.mean_dist_to_ch = cluster.total_metres / max(cluster.chosen, 1)
+        row.dist_to_ch, row.max_dist_to_ch = spreads[number].to_head, spreads[leader].farthest
+        row.mean_dist_to_ch = spreads[leader].total / max(spreads[leader].members, 1)
         row.adv_s, row.adv_r, row.adv_power = did.adv_s, did.adv_r, did.adv_power
         row.rssi = rssi(world, did.advert_apparent) if did.member else 0.0
         row.join_s, row.join_r, row.sch_s, row.sch_r = did.join_s, did.join_r, did.sch_s, did.sch_r
@@ -114,6 +110,19 @@ def _record(
         total.energy_left += did.energy_left
         _add(total, row, node.honest)
     return rows
+
+
+@step
+def _measure_clusters(t: Tables, spreads: np.ndarray) -> None:
+    for spread in spreads:
+        spread.to_head = spread.farthest = spread.total = spread.members = 0
+    for number, did in enumerate(t.tally):
+        if did.member:
+            node, head, cluster = t.nodes[number], t.nodes[did.head], spreads[did.head]
+            metres = math.sqrt((node.x - head.x) ** 2 + (node.y - head.y) ** 2)
+            spreads[number].to_head, cluster.farthest = metres, max(cluster.farthest, metres)
+            cluster.total += metres
+            cluster.members += 1
 
 
 @step

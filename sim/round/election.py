@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
-
 from wsnlab.sim import draws
 from wsnlab.sim.draws import mix, uniform
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.round.plugins import as_mask, blaming
 from wsnlab.sim.round.state import Round
+from wsnlab.sim.round.tables import Tables
 
 
 def elect(round: Round) -> None:
@@ -23,24 +22,10 @@ def elect(round: Round) -> None:
         round.is_head[round.shunned[~round.network.rows["compromised"][round.shunned]]] = False
 
 
-def take_office(round: Round) -> None:
-    """Each living head means to send one ADV, unless a fault strikes."""
-    network, faults = round.network, round.scenario.faults
-    chances = faults.radio_loss, faults.radio_repeats, faults.dying_heads
-    _take_office(network.world, network.rows, round.plan, round.tally, *map(float, chances))
-
-
 @kernel
-def _take_office(
-    worlds: np.ndarray,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    radio_loss: float,
-    repeats: float,
-    dying: float,
-) -> None:
-    world = worlds[0]
+def take_office(t: Tables, radio_loss: float, repeats: float, dying: float) -> None:
+    """Each living head means to send one ADV, unless a fault strikes."""
+    world, nodes, plan, tally = t.world[0], t.nodes, t.plan, t.tally
     for node in range(len(tally)):
         own = plan[node]
         own.is_head &= nodes[node].energy > 0

@@ -17,7 +17,7 @@ def route(round: Round) -> None:
     import networkx as nx
 
     network, plan = round.network, round.plan
-    heads = round.senders[(plan["is_head"] & ~plan["shunned"])[round.senders]]
+    heads = np.flatnonzero(round.is_head & ~plan["shunned"][:BASE] & (round.clusters["slots"] > 0))
     if len(heads) < 2:
         return
     here, there = _neighbours(network.place[heads], heads)

@@ -11,10 +11,11 @@ from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE, zeros
 from wsnlab.sim.round.columns import HOOKS, Editable, Edits
 from wsnlab.sim.round.network import Network
-from wsnlab.sim.round.tables import CLUSTER, LINK, PLAN, TALLY
+from wsnlab.sim.round.tables import CLUSTER, LINK, PLACE, PLAN, TALLY, Tables
 
 NOBODY = np.zeros(0, int)
 NOBODY.flags.writeable = False
+NO_PLACES = zeros(0, PLACE)
 
 
 def _fixed(name: str, meaning: str) -> Any:
@@ -83,28 +84,34 @@ class Round:
     """
 
     __slots__ = (
-        *("_replays", "_rows", "clusters", "edits", "engine", "links", "log", "members", "network"),
-        *("number", "order", "plan", "scenario", "senders", "shunned", "tally", "uplinks"),
+        *("_replays", "_rows", "clusters", "edits", "engine", "links", "network", "number"),
+        *("plan", "scenario", "shunned", "tables", "tally", "uplinks"),
     )
 
     links: Links  # from the join hook on
-    members: np.ndarray  # the numbers of the nodes that chose a head
-    senders: np.ndarray  # from the link hook on: those of the heads, and of nodes without one
-    order: np.ndarray  # the rows of `links`, cluster by cluster
 
-    def __init__(
-        self, network: Network, number: int, engine: Any, log: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, network: Network, number: int, engine: Any) -> None:
         self.network, self.scenario, self.number = network, network.scenario, number
-        self.engine, self.log = engine, log
-        self.edits = Edits()
+        self.engine, self.edits, self._replays = engine, Edits(), (NOBODY, NOBODY)
         self.shunned = NOBODY  # nodes that nobody joins or relays through
-        self._replays = (NOBODY, NOBODY)
-        size = network.size
+        size, air = network.size, network.air
         self.plan, self.tally = zeros(size + 1, PLAN), zeros(size, TALLY)
         self.clusters, self.uplinks = zeros(size, CLUSTER), zeros(size, LINK)
         self._rows = self.plan[:BASE]
-        _begin(network.world, number, network.rows, self.plan, self.tally, self.uplinks)
+        self.tables = Tables(
+            *(air.world, network.rows, air.measured, air.listeners, air.signals),
+            *(self.plan, self.tally, self.clusters, self.uplinks, zeros(size, LINK), NO_PLACES),
+        )
+        _begin(self.tables, number)
+
+    def open_links(self, members: int) -> None:
+        """So many nodes have chosen a head. Attacks may now add false identities."""
+        self.links = Links(self.tables.links[:members], self.network.size, self.edits)
+
+    def close_links(self) -> None:
+        """Hand the links over to the kernels."""
+        links = self.links.close()
+        self.tables = Tables(*self.tables[:-2], links, zeros(len(links), PLACE))
 
     is_head = Editable("Whether it is a cluster head.", ("elect",))
     adverts = Editable("The ADVs that it means to send.", ("advertise",), high=1e6, whole=True)
@@ -126,6 +133,16 @@ class Round:
     def alive(self) -> np.ndarray:
         """Whether it was alive when the round began."""
         return self.tally["energy_before"] > 0
+
+    @property
+    def members(self) -> np.ndarray:
+        """From the join hook on: the numbers of the nodes that chose a head."""
+        return self.tally["member"].nonzero()[0]
+
+    @property
+    def senders(self) -> np.ndarray:
+        """From the link hook on: the numbers of the heads, and of the nodes without one."""
+        return self.clusters["slots"].nonzero()[0]
 
     @property
     def cluster_size(self) -> np.ndarray:
@@ -193,20 +210,12 @@ class Round:
 
 
 @kernel
-def _begin(
-    worlds: np.ndarray,
-    number: int,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    uplinks: np.ndarray,
-) -> None:
+def _begin(t: Tables, number: int) -> None:
     """Until told otherwise, every node means to follow the protocol."""
-    world = worlds[0]
+    world = t.world[0]
     world.round, world.key, world.logged, world.uplinks = number, mix(world.run_key, number), 0, 0
-    for own in plan:
+    for own in t.plan:
         own.reception = world.reception
         own.route_cost = own.forward = own.relay = own.transmits = own.listening = own.uptime = 1
-    for node in range(len(tally)):
-        tally[node].energy_before = nodes[node].energy
-        uplinks[node].head = BASE
+    for node in range(len(t.tally)):
+        t.tally[node].energy_before, t.uplinks[node].head = t.nodes[node].energy, BASE

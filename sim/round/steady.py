@@ -9,122 +9,92 @@ from wsnlab.sim.draws import happens, mix
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.air import BASE
-from wsnlab.sim.radio.packets import (
-    ARRIVED,
-    COLLIDED,
-    DATA,
-    DROPPED,
-    LOST,
-    UNSENT,
-    aim,
-    log_packet,
-    pay,
-    pay_for,
-    send,
-    start,
-)
-from wsnlab.sim.round.state import Round
+from wsnlab.sim.radio.packets import ARRIVED, DROPPED, LOST, UNSENT, aim, pay, pay_for, send, start
+from wsnlab.sim.round.tables import Log, Tables
 
 NEVER = 2**31 - 1
 
 
-def transmit(round: Round) -> int:
-    """Carry the readings towards the base, and return how many nodes are left alive."""
-    network, links, scenario = round.network, round.links.close(), round.scenario
-    world, nodes, plan, tally = network.world, network.rows, round.plan, round.tally
-    clusters, uplinks, senders = round.clusters, round.uplinks, round.senders
-    _prepare(world, nodes, network.air.measured, plan, clusters, links, uplinks, senders)
-    frames = clusters["frames"][senders]
-    turns = senders.repeat(frames)  # whose frame is played next
-    if scenario.protocol.multi_hop or world["overhearing"][0]:
-        # Clusters now draw on each other's batteries, so frames go in the order in which they end.
-        frame = np.arange(1, len(turns) + 1) - (frames.cumsum() - frames).repeat(frames)
-        turns = turns[(frame * clusters["slots"][turns]).argsort(kind="stable")]
-    order, retries = round.order, scenario.channel.retries or None
-    _play_frames(
-        world, nodes, plan, tally, clusters, links, order, uplinks, turns, retries, round.log
-    )
-    return _finish(world, nodes, plan, tally, clusters, links, uplinks, senders)
+def turns_of(clusters: np.ndarray, by_time: bool) -> np.ndarray:
+    """Whose frame is played next. Clusters that share batteries must go in the order of time."""
+    frames = clusters["frames"]
+    turns = np.arange(len(frames)).repeat(frames)
+    if not by_time:
+        return turns
+    frame = np.arange(1, len(turns) + 1) - (frames.cumsum() - frames).repeat(frames)
+    return turns[(frame * clusters["slots"][turns]).argsort(kind="stable")]
 
 
 @kernel
-def _prepare(
-    worlds: np.ndarray,
-    nodes: np.ndarray,
-    measured: np.ndarray,
-    plan: np.ndarray,
-    clusters: np.ndarray,
-    links: np.ndarray,
-    uplinks: np.ndarray,
-    senders: np.ndarray,
-) -> None:
-    world = worlds[0]
-    for link in links:
-        aim(world, nodes, measured, plan, link, True)
-        start(world, link, draws.READING)
-        link.transmits = plan[link.sender].transmits
-    for node in senders:
-        link, cluster, uptime = uplinks[node], clusters[node], plan[node].uptime
-        link.sender, link.identity, link.via, link.chance = node, node, link.head, 1.0
-        aim(world, nodes, measured, plan, link, True)
-        start(world, link, draws.UPLINK)
-        link.transmits = plan[node].transmits
-        cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
-
-
-@kernel
-def _play_frames(
-    worlds: np.ndarray,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    clusters: np.ndarray,
-    links: np.ndarray,
-    order: np.ndarray,
-    uplinks: np.ndarray,
-    turns: np.ndarray,
-    retries: int | None,
-    log: np.ndarray | None,
-) -> None:
-    """What is None is compiled away, which keeps the usual loop short."""
-    world = worlds[0]
+def transmit(t: Tables, turns: np.ndarray, retries: int | None, log: Log) -> int:
+    """Play every frame, and return how many nodes are left alive. A None is compiled away."""
+    world = t.world[0]
+    _prepare(t)
     for head in turns:
-        node, cluster, did = nodes[head], clusters[head], tally[head]
-        frame, up = np.int64(cluster.frame), cluster.frame < cluster.frames_up
-        listening = plan[head].listening if up else 0.0
+        node, cluster, did = t.nodes[head], t.clusters[head], t.tally[head]
+        up = cluster.frame < cluster.frames_up
+        listening = t.plan[head].listening if up else 0.0
         pay(node, listening * cluster.size * world.slot_listening)
-
-        readings, joules = 1, listening * world.reading_in
-        for place in range(cluster.first, cluster.last):  # each member's slot
-            link = links[order[place]]
-            member, resent = nodes[np.uint64(link.sender)], link.resent
-            if not _radio_works(link, frame):
-                link.unsent += member.energy > 0
-                continue
-            drowned = link.collided and _drowned(nodes, links, order, cluster, link)
-            outcome = send(world, link, member, node, frame, up and not drowned, joules, retries)
-            if link.via != link.head:  # a tunnel passes on what its own chance spares
-                link.tunnelled += outcome != UNSENT and link.luck < link.chance
-            readings += (outcome == ARRIVED) & link.kept
-            if log is not None and outcome != UNSENT:
-                fate = COLLIDED if drowned and outcome == LOST else outcome
-                _log(world, log, cluster, DATA, link, link.slot, fate, 1 + link.resent - resent)
+        readings = _send_readings(t, node, cluster, up, listening * world.reading_in, retries, log)
+        if world.overhearing and up:
+            _overhear(t, head, (cluster.frame + 1.0) * cluster.slots, readings)
 
         outcome, culprit = LOST, head
-        if world.overhearing and up:
-            _overhear(world, node, cluster, did, listening, (frame + 1.0) * cluster.slots, readings)
         if up and pay(node, world.fusing if cluster.size else 0.0):
-            outcome, culprit = _send_aggregate(
-                world, nodes, plan, tally, clusters, uplinks, head, readings, retries, log
-            )
-        if outcome == ARRIVED:
-            did.readings_delivered += 1
-        else:
-            _lose_readings(tally, links, order, cluster, outcome == DROPPED)
+            outcome, culprit = _send_aggregate(t, head, readings + 1, retries, log)
+        did.readings_delivered += outcome == ARRIVED
+        if outcome != ARRIVED and readings:
+            _lose_readings(t, cluster, outcome == DROPPED)
         if outcome == DROPPED:
-            tally[culprit].effective = True
+            t.tally[culprit].effective = True
             did.victim |= culprit != head
         cluster.frame += 1
+    return _finish(t)
+
+
+@step
+def _prepare(t: Tables) -> None:
+    """Work out each link's cost and chance, now that the attacks have had their say."""
+    for link in t.links:
+        _open(t, link, draws.READING)
+    for node, cluster in enumerate(t.clusters):
+        if cluster.slots:
+            link, uptime = t.uplinks[node], t.plan[node].uptime
+            link.sender, link.identity, link.via, link.chance = node, node, link.head, 1.0
+            _open(t, link, draws.UPLINK)
+            cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
+
+
+@step
+def _open(t: Tables, link: Any, purpose: int) -> None:
+    aim(t.world[0], t.nodes, t.measured, t.plan, link, True)
+    start(t.world[0], link, purpose)
+    link.transmits = t.plan[link.sender].transmits
+
+
+@step
+def _send_readings(
+    t: Tables, head: Any, cluster: Any, up: bool, joules_in: float, retries: int | None, log: Log
+) -> int:
+    """Each member has its slot. Returns how many readings the head puts in its aggregate."""
+    world, frame, readings = t.world[0], np.int64(cluster.frame), 0
+    for place in range(cluster.first, cluster.last):
+        link = t.links[t.order[place].link]
+        member, resent = t.nodes[np.uint64(link.sender)], link.resent
+        if not _radio_works(link, frame):
+            link.unsent += member.energy > 0
+            continue
+        drowned = link.collided and _drowned(t, cluster, link, frame)
+        outcome = send(world, link, member, head, frame, up and not drowned, joules_in, retries)
+        readings += (outcome == ARRIVED) & link.kept
+        if link.via != link.head:  # a tunnel passes on what its own chance spares
+            link.tunnelled += outcome != UNSENT and link.luck < link.chance
+        if log is not None and outcome != UNSENT:
+            fate = packets.COLLIDED if drowned else outcome
+            _log(world, log, cluster, packets.DATA, link, link.slot, fate).tries += (
+                link.resent - resent
+            )
+    return readings
 
 
 @step
@@ -134,70 +104,39 @@ def _radio_works(link: Any, packet: int) -> bool:
 
 
 @step
-def _drowned(
-    nodes: np.ndarray, links: np.ndarray, order: np.ndarray, cluster: Any, link: Any
-) -> bool:
+def _drowned(t: Tables, cluster: Any, link: Any, frame: int) -> bool:
     """Whether another of the cluster's links sends in this one's slot, in this frame."""
-    frame = np.int64(cluster.frame)
     for place in range(cluster.first, cluster.last):
-        other = links[order[place]]
+        other = t.links[t.order[place].link]
         if other.slot == link.slot and other.identity != link.identity:
-            able = other.sent + other.unsent > frame or nodes[other.sender].energy > other.cost
+            able = other.sent + other.unsent > frame or t.nodes[other.sender].energy > other.cost
             if able and _radio_works(other, frame):
                 return True
     return False
 
 
 @step
-def _lose_readings(
-    tally: np.ndarray, links: np.ndarray, order: np.ndarray, cluster: Any, stolen: bool
-) -> None:
-    """The readings of this frame are lost with their aggregate."""
-    for place in range(cluster.first, cluster.last):
-        link = links[order[place]]
-        if link.latest == cluster.frame:
-            link.wasted += 1
-            tally[np.uint64(link.sender)].victim |= stolen
-
-
-@step
-def _send_aggregate(
-    world: Any,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    clusters: np.ndarray,
-    uplinks: np.ndarray,
-    head: int,
-    readings: int,
-    retries: int | None,
-    log: np.ndarray | None,
-) -> tuple[Any, int]:
+def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, log: Log) -> Any:
     """From hop to hop. Returns the outcome, and the last node that had the packet."""
-    cluster, holder = clusters[head], head
+    world, cluster, holder, willing = t.world[0], t.clusters[head], head, t.plan[head].forward
     packet = (head << 24) + cluster.frame
-    willing = plan[head].forward
-    kind = packets.AGGREGATE if plan[head].is_head else DATA
-    # A node without members takes its turn among all such nodes.
-    slot = cluster.size + 1 if cluster.size else head % world.direct_slots + 1
     while True:
-        link, did, relay = uplinks[holder], tally[holder], uplinks[holder].head
-        resent, outcome = link.resent, DROPPED
+        link, did = t.uplinks[holder], t.tally[holder]
+        relay, resent, outcome = link.head, link.resent, DROPPED
         if willing >= 1 or happens(willing, mix(mix(world.key, draws.DROP), holder), packet):
             outcome = UNSENT
             if _radio_works(link, packet):
-                up = relay == BASE or clusters[relay].frame < clusters[relay].frames_up
-                joules = plan[relay].listening * world.data_in
-                outcome = send(
-                    world, link, nodes[holder], nodes[relay], packet, up, joules, retries
-                )
-        elif holder == head and plan[head].gives_up:
-            plan[head].forward = 0
+                up = relay == BASE or t.clusters[relay].frame < t.clusters[relay].frames_up
+                ends, joules = t.nodes, t.plan[relay].listening * world.data_in
+                outcome = send(world, link, ends[holder], ends[relay], packet, up, joules, retries)
+        elif holder == head and t.plan[head].gives_up:
+            t.plan[head].forward = 0
+
         sent = outcome in (ARRIVED, LOST)
-        due = sent or nodes[holder].energy > 0
+        due = sent or t.nodes[holder].energy > 0
         link.unsent += due and not sent
         world.uplinks += sent
-        clusters[holder].uplinks_seen += sent
+        t.clusters[holder].uplinks_seen += sent
         if holder == head:
             did.readings_due += due
             did.sent_up += sent
@@ -205,62 +144,44 @@ def _send_aggregate(
         else:
             did.relay_s += sent
         if log is not None and due:
-            fate, tries = outcome if sent else DROPPED, sent + link.resent - resent
-            _log(world, log, cluster, kind, link, slot, fate, tries)
+            _log_uplink(
+                t, log, head, link, outcome if sent else DROPPED, sent + link.resent - resent
+            )
+
         if outcome != ARRIVED or relay == BASE:
             return outcome, holder
-        tally[relay].relay_r += 1
-        clusters[relay].uplinks_seen += 1
-        willing = 0.0 if plan[holder].refused else plan[relay].relay
-        holder, kind, slot = relay, packets.RELAY, slot + 1
+        t.tally[relay].relay_r += 1
+        t.clusters[relay].uplinks_seen += 1
+        holder, willing = relay, 0.0 if t.plan[holder].refused else t.plan[relay].relay
 
 
 @step
-def _overhear(
-    world: Any, node: Any, cluster: Any, did: Any, listening: float, slots: float, readings: int
-) -> None:
+def _lose_readings(t: Tables, cluster: Any, stolen: bool) -> None:
+    """The readings of this frame are lost with their aggregate."""
+    for place in range(cluster.first, cluster.last):
+        link = t.links[t.order[place].link]
+        if link.latest == cluster.frame:
+            link.wasted += 1
+            t.tally[np.uint64(link.sender)].victim |= stolen
+
+
+@step
+def _overhear(t: Tables, node: int, slots: float, readings: int) -> None:
     """Pay for others' packets for the base, at most one in each of the `slots` that were free."""
-    cluster.slots_used += readings - 1
-    heard = min(world.uplinks - cluster.uplinks_seen, int(slots) - cluster.slots_used - did.relay_r)
-    heard = max(heard, 0)
+    world, cluster, did = t.world[0], t.clusters[node], t.tally[node]
+    free = int(slots) - cluster.slots_used - readings - did.relay_r
+    heard = max(min(world.uplinks - cluster.uplinks_seen, free), 0)
     cluster.uplinks_seen += heard
-    cluster.slots_used += heard
-    did.overheard += pay_for(node, heard, listening * world.data_in)
+    cluster.slots_used += heard + readings
+    did.overheard += pay_for(t.nodes[node], heard, t.plan[node].listening * world.data_in)
 
 
 @step
-def _log(
-    world: Any,
-    log: np.ndarray,
-    cluster: Any,
-    kind: int,
-    link: Any,
-    slot: int,
-    fate: int,
-    tries: int,
-) -> None:
-    seconds = world.setup_s + (cluster.frame * cluster.slots + slot - 1) * world.slot_s
-    row = log_packet(
-        world, log, min(seconds, world.round_s), kind, link.sender, link.identity, fate
-    )
-    row.receiver, row.frame, row.slot, row.tries = link.head, cluster.frame + 1, slot, tries
-
-
-@kernel
-def _finish(
-    worlds: np.ndarray,
-    nodes: np.ndarray,
-    plan: np.ndarray,
-    tally: np.ndarray,
-    clusters: np.ndarray,
-    links: np.ndarray,
-    uplinks: np.ndarray,
-    senders: np.ndarray,
-) -> int:
+def _finish(t: Tables) -> int:
     """Add each link's counts to its nodes', and charge for what is left of the round."""
-    world = worlds[0]
-    for link in links:
-        member, head = tally[link.sender], tally[link.head]
+    world, alive = t.world[0], 0
+    for link in t.links:
+        member, head, tunnel = t.tally[link.sender], t.tally[link.head], t.tally[link.via]
         member.data_s += link.sent
         member.airtime += (link.sent + link.resent) * world.data_s
         head.data_r += link.received
@@ -270,21 +191,46 @@ def _finish(
             member.readings_delivered = (link.received - link.wasted) * link.kept
         if link.received and not link.kept:
             head.effective = member.victim = True
-        if link.via != link.head:  # a tunnel, which has its own power
-            tally[link.via].relay_r += link.sent
-            tally[link.via].relay_s += link.tunnelled
-            tally[link.via].airtime += link.tunnelled * world.data_s
-    for node in senders:
-        link, cluster = uplinks[node], clusters[node]
-        tally[node].airtime += (link.sent + link.resent) * world.data_s
+        if link.via != link.head:  # a tunnel has its own power
+            tunnel.relay_r += link.sent
+            tunnel.relay_s += link.tunnelled
+            tunnel.airtime += link.tunnelled * world.data_s
+    for node, did in enumerate(t.tally):
+        link = t.uplinks[node]
+        did.airtime += (link.sent + link.resent) * world.data_s
+        did.airtime += (did.adv_s + did.sch_s) * world.control_s
         if link.head != BASE:
-            tally[link.head].airtime += link.acks * world.ack_s
-        if world.overhearing and cluster.frames_up == NEVER:
-            listening, slots = plan[node].listening, world.steady_slots
-            _overhear(world, nodes[node], cluster, tally[node], listening, slots, np.int64(1))
-    alive = 0
-    for node in range(len(tally)):
-        tally[node].airtime += (tally[node].adv_s + tally[node].sch_s) * world.control_s
-        alive += pay(nodes[node], world.standby)
-        tally[node].energy_left = nodes[node].energy
+            t.tally[link.head].airtime += link.acks * world.ack_s
+        if world.overhearing and t.clusters[node].frames_up == NEVER:
+            _overhear(t, node, world.steady_slots, np.int64(0))
+        alive += pay(t.nodes[node], world.standby)
+        did.energy_left = t.nodes[node].energy
     return alive
+
+
+@step
+def _log_uplink(t: Tables, log: np.ndarray, head: int, link: Any, fate: int, tries: int) -> None:
+    world, cluster = t.world[0], t.clusters[head]
+    own = packets.AGGREGATE if t.plan[head].is_head else packets.DATA
+    # A node without members takes its turn among all such nodes. Each hop takes one more slot.
+    slot = (
+        (cluster.size or head % world.direct_slots)
+        + 1
+        + t.tally[head].hops
+        - t.tally[link.sender].hops
+    )
+    _log(
+        world, log, cluster, own if link.sender == head else packets.RELAY, link, slot, fate
+    ).tries = tries
+
+
+@step
+def _log(
+    world: Any, log: np.ndarray, cluster: Any, kind: int, link: Any, slot: int, fate: int
+) -> Any:
+    time = min(
+        world.setup_s + (cluster.frame * cluster.slots + slot - 1) * world.slot_s, world.round_s
+    )
+    row = packets.log_packet(world, log, time, kind, link.sender, link.identity, fate)
+    row.receiver, row.frame, row.slot = link.head, cluster.frame + 1, slot
+    return row

@@ -3,6 +3,8 @@
 What lasts, what is planned, what happened, and what is only needed on the way are kept apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wsnlab.sim.radio.air import table
@@ -48,7 +50,6 @@ PLAN = table(
 TALLY = table(
     energy_before=float,
     energy_left=float,
-    to_head=float,  # metres
     adv_power=float,
     advert_apparent=float,  # of the ADV that it answered
     airtime=float,
@@ -91,9 +92,6 @@ CLUSTER = table(
     frame=COUNT,  # played so far
     uplinks_seen=int,  # of the packets sent towards the base so far
     slots_used=int,
-    farthest=float,  # metres to those who chose it
-    total_metres=float,
-    chosen=COUNT,
 )
 
 # This one has a row for each identity that joins a head, or for each node's hop towards the base.
@@ -126,3 +124,24 @@ LINK = table(
 )
 
 ADVERT = table(sender=int, head=int, copies=int)  # `head` is the name that it carries
+
+# The links of each cluster in turn, and how many were given the slot of the same number.
+PLACE = table(link=np.uint32, holders=COUNT)
+
+Log = np.ndarray | None  # the trace's packets, if the round is traced
+
+
+class Tables(NamedTuple):
+    """All that a kernel needs of a round. It is called `t` there."""
+
+    world: np.ndarray
+    nodes: np.ndarray
+    measured: np.ndarray
+    listeners: np.ndarray
+    signals: np.ndarray
+    plan: np.ndarray
+    tally: np.ndarray
+    clusters: np.ndarray
+    uplinks: np.ndarray
+    links: np.ndarray
+    order: np.ndarray

@@ -12,7 +12,17 @@ from wsnlab import api
 from wsnlab.commands import app
 from wsnlab.detect.model.training import Settings, train
 
-HEAVY = {"pandas", "pyarrow", "scipy", "sklearn", "catboost", "matplotlib", "networkx", "joblib"}
+HEAVY = {
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "sklearn",
+    "catboost",
+    "matplotlib",
+    "networkx",
+    "joblib",
+    "numba",
+}
 COMMANDS = """
 import sys
 from wsnlab.commands import main

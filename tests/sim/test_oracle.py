@@ -60,7 +60,6 @@ class Both:
 
     The oracle is told only what was random: where nodes stand, their first batteries, who attacks,
     who is head, how many ADVs a flooder sent, and which of two equally strong ADVs came first.
-    Unless `crowds`, a round is left out if a head has more heads in range than it keeps.
     """
 
     def __init__(self, attacks=(), multi_hop=False, channel=None, network=None, **keys):
