@@ -60,7 +60,8 @@ def against_release(bench: Bench) -> None:
         "At most 0.75",
     )
     for nodes in (100, 1000):
-        line = f"simulate default --set records=3000000 --set network.nodes={nodes} --set network.density=100"
+        line = "simulate default --set records=3000000 --set network.density=100"
+        line += f" --set network.nodes={nodes}"
         pairs = [
             [
                 command(line, bench.folder(), program=each).wall_s

@@ -172,7 +172,7 @@ def reference_rows():
     tables += RADIOS.values()
     return {
         "scenarios.md": [row for model in (Scenario, Protocol, *tables) for row in rows_of(model)]
-        + [row for row in rows_of(PROTOCOLS["leach"], Protocol)],
+        + list(rows_of(PROTOCOLS["leach"], Protocol)),
         "attacks.md": list(rows_of(Attack))
         + [row for model in ATTACKS.values() for row in rows_of(model, Attack)],
         "records.md": [
