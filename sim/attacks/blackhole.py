@@ -7,7 +7,24 @@ from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Share
 
 
-class Blackhole(Attack):
+class Dropper(Attack):
+    """What blackholes and grayholes share: how they come to be head."""
+
+    takes_over: bool = Field(
+        default=False,
+        description="Once the honest nodes are dead, it is head in every round, as in WSN-DS",
+    )
+
+    def elect(self, round: Round, attackers: Attackers) -> None:
+        super().elect(round, attackers)
+        if not (self.takes_over and round.scenario.protocol.clusters):
+            return
+        if not (round.alive & round.network.rows["honest"][:-1]).any():
+            round.blame(attackers.nodes[~round.is_head[attackers.nodes]])
+            round.is_head[attackers.nodes] = True
+
+
+class Blackhole(Dropper):
     """A head that forwards nothing for a whole round."""
 
     kind = "blackhole"
@@ -15,7 +32,7 @@ class Blackhole(Attack):
 
     rate: Share = Field(default=1.0, description="Share of its rounds as head in which it does so")
     listens: bool = Field(
-        default=True, description="It pays for the data that it swallows. In WSN-DS it does not"
+        default=True, description="It pays for the data that it swallows. In WSN-DS most do not"
     )
 
     def forward(self, round: Round, attackers: Attackers) -> None:

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.scenario.section import Amount, Decibels
+from wsnlab.sim.scenario.section import Amount, Count, Decibels
 
 SHAPE = 5  # of the negative binomial: a mean of 15 ADVs then has quartiles near 10 and 20
 
@@ -17,6 +17,10 @@ class Flooding(Attack):
 
     adverts: Amount = Field(default=15.0, le=100_000, description="Mean extra ADVs in a round")
     gain_db: Decibels = Field(default=3.0, description="How much louder than usual a flood is")
+    busy_after: Count | None = Field(
+        default=None,
+        description="A flooded head misses every JOIN after this many ADVs. Unset: never",
+    )
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         chance, heads = SHAPE / (SHAPE + self.adverts), attackers.acting
@@ -27,4 +31,10 @@ class Flooding(Attack):
     def join(self, round: Round, attackers: Attackers) -> None:
         flooders = attackers.acting[round.tally["adv_s"][attackers.acting] > 1]
         if self.adverts and len(flooders):
-            round.blame(flooders, round.tally["adv_repeats"] > 0)
+            flooded = round.tally["adv_repeats"] > 0
+            round.blame(flooders, flooded)
+            if self.busy_after:
+                links, busy = round.links, flooded & (round.tally["adv_r"] >= self.busy_after)
+                missed = busy[links.head]
+                links.chance[missed] = 0
+                round.blame(flooders, links.sender[missed])

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
-from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.attacks.base import Attackers
+from wsnlab.sim.attacks.blackhole import Dropper
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Share
 
 
-class Grayhole(Attack):
+class Grayhole(Dropper):
     """A head that drops some of its aggregates, at random."""
 
     kind = "grayhole"

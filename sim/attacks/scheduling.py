@@ -18,6 +18,10 @@ class Scheduling(Attack):
         default=1.0,
         description="Chance that a member gets a schedule of its own, with the first slot",
     )
+    separate: bool = Field(
+        default=False,
+        description="Members that keep their slot get a schedule of their own too, as in WSN-DS",
+    )
     listens: bool = Field(
         default=True,
         description="It pays to listen when every slot collides. In WSN-DS it does not",
@@ -32,7 +36,7 @@ class Scheduling(Attack):
         if self.overlap < 1:
             rows = rows[attackers.draw(links.identity[rows]) < self.overlap]
         links.slot[rows] = 1
-        own = round.total(links.head[rows])[heads]
+        own = size[heads] if self.separate else round.total(links.head[rows])[heads]
         round.schedules[heads] = own + (own < size[heads])  # the rest share the usual broadcast
 
     def forward(self, round: Round, attackers: Attackers) -> None:
