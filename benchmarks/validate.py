@@ -12,11 +12,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from real_halves import read_halves
 from scipy.stats import ks_2samp
-from sklearn.metrics import classification_report, f1_score
+from sklearn.metrics import confusion_matrix, f1_score
 
 from wsnlab import api, sim
 
 BLUE, ORANGE = "#0072B2", "#D55E00"
+LABELS = ["Normal", "Blackhole", "Grayhole", "Flooding", "TDMA"]
+SEEDS = range(101, 106)  # calibration used 1 to 5
 # Rounds to the first and the last death: Heinzelman, Chandrakasan and Balakrishnan, 2000.
 PAPER = {
     "direct": {0.25: (55, 117), 0.5: (109, 234), 1: (217, 468)},
@@ -94,33 +96,63 @@ def attacks(real: Path, images: Path) -> None:
     figure.savefig(images / "attacks.png", dpi=90)
 
 
+def uncalibrated() -> sim.Scenario:
+    """Every key at its default, with one of the four attacks in each run."""
+    kinds = ("blackhole", "grayhole", "flooding", "scheduling")
+    attacks = [{"kind": kind, "share": share} for share in (0.1, 0.3, 0.5) for kind in kinds]
+    return sim.load_scenario({"runs": 64, "attacks_per_run": "one", "attacks": attacks})
+
+
+def transfer(scenario: sim.Scenario, seed: int, real: Path) -> tuple[pd.Series, pd.DataFrame]:
+    """The real rows' labels by a detector that saw only this scenario, and the simulated rows."""
+    with tempfile.TemporaryDirectory() as name:
+        ours, model, scored = (Path(name, part) for part in ("ours", "model", "scored"))
+        api.simulate(scenario, seed=seed, split=False, jobs=1, out=ours)
+        api.detect(ours / "wsn-ds.csv", method="catboost", jobs=1, out=model)
+        api.predict(model, real, out=scored)
+        predicted = pd.read_csv(scored / "predictions.csv")["predicted"]
+        return predicted, pd.read_parquet(ours / "records.parquet")
+
+
 def reality(real: Path, images: Path) -> None:
     truth = read_halves(real)
-    parts = {"seen": truth["seen"], "unseen": ~truth["seen"], "whole": truth["run"] >= 0}
-    for seed in range(1, 6):
-        with tempfile.TemporaryDirectory() as name:
-            ours, model, scored = (Path(name, part) for part in ("ours", "model", "scored"))
-            api.simulate("wsn-ds", seed=seed, split=False, out=ours)
-            api.detect(ours / "wsn-ds.csv", method="catboost", out=model)
-            api.predict(model, real, out=scored)
-            predicted = pd.read_csv(scored / "predictions.csv")["predicted"]
-            for part, rows in parts.items():
-                score = f1_score(truth["label"][rows], predicted[rows], average="macro")
-                print(f"seed {seed}, {part}: macro-F1 {score:.3f}")
-            if seed == 1:
-                print(classification_report(truth["label"], predicted, digits=3))
-                distributions(truth, pd.read_parquet(ours / "records.parquet"), images)
+    halves = {"unseen": truth[~truth["seen"]], "seen": truth[truth["seen"]]}
+    for name, scenario, parts in (
+        ("wsn-ds", sim.load_scenario("wsn-ds"), ("unseen", "seen")),
+        ("uncalibrated", uncalibrated(), ("unseen",)),
+    ):
+        predictions = []
+        for seed in SEEDS:
+            predicted, ours = transfer(scenario, seed, real)
+            predictions.append(predicted)
+            if name == "wsn-ds" and seed == SEEDS[0]:
+                distributions(truth, ours, images)
+        for part in parts:
+            print_scores(f"{name}, {part} half", halves[part]["label"], predictions)
+
+
+def print_scores(title: str, labels: pd.Series, predictions: list[pd.Series]) -> None:
+    """Macro-F1 over the seeds, then each class's mean F1 and the mean confusion matrix."""
+    guesses = [predicted[labels.index] for predicted in predictions]
+    f1 = np.array([f1_score(labels, one, labels=LABELS, average=None) for one in guesses])
+    macro = f1.mean(axis=1)
+    print(
+        f"{title}, {len(labels):,} rows, seeds {SEEDS[0]} to {SEEDS[-1]}: macro-F1 "
+        f"{macro.mean():.3f} ({macro.min():.3f} to {macro.max():.3f})"
+    )
+    counts = np.mean([confusion_matrix(labels, one, labels=LABELS) for one in guesses], axis=0)
+    table = pd.DataFrame(counts.round().astype(int), LABELS, LABELS)
+    print(table.assign(F1=f1.mean(axis=0).round(3)), flush=True)
 
 
 def distributions(real: pd.DataFrame, ours: pd.DataFrame, images: Path) -> None:
     """Each feature of each class, as the share of rows at or below a value."""
     features = [c.name for c in sim.COLUMNS if c.wsn_ds and c.role == "feature"]
-    labels = ["Normal", "Blackhole", "Grayhole", "Flooding", "TDMA"]
     figure = Figure((11, 19), layout="constrained")
-    grid = figure.subplots(len(features), len(labels), sharex="row", sharey=True)
-    gaps, shares = pd.DataFrame(0.0, features, labels), np.linspace(0, 1, 401)
+    grid = figure.subplots(len(features), len(LABELS), sharex="row", sharey=True)
+    gaps, shares = pd.DataFrame(0.0, features, LABELS), np.linspace(0, 1, 401)
     for row, feature in zip(grid, features, strict=True):
-        for axes, label in zip(row, labels, strict=True):
+        for axes, label in zip(row, LABELS, strict=True):
             both = [table.loc[table["label"] == label, feature] for table in (real, ours)]
             for values, style, colour in zip(both, ("-", "--"), (ORANGE, BLUE), strict=True):
                 axes.step(np.quantile(values, shares, method="lower"), shares, style, color=colour)
