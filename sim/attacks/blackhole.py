@@ -7,6 +7,11 @@ from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Share
 
 
+def honest_are_dead(round: Round) -> bool:
+    """Whether only attackers began this round alive."""
+    return not (round.alive & round.network.rows["honest"][:-1]).any()
+
+
 class Dropper(Attack):
     """What blackholes and grayholes share: how they come to be head."""
 
@@ -17,9 +22,7 @@ class Dropper(Attack):
 
     def elect(self, round: Round, attackers: Attackers) -> None:
         super().elect(round, attackers)
-        if not (self.takes_over and round.scenario.protocol.clusters):
-            return
-        if not (round.alive & round.network.rows["honest"][:-1]).any():
+        if self.takes_over and round.scenario.protocol.clusters and honest_are_dead(round):
             round.blame(attackers.nodes[~round.is_head[attackers.nodes]])
             round.is_head[attackers.nodes] = True
 

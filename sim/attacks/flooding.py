@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.attacks.blackhole import honest_are_dead
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Amount, Count, Decibels
 
@@ -21,6 +22,16 @@ class Flooding(Attack):
         default=None,
         description="A flooded head misses every JOIN after this many ADVs. Unset: never",
     )
+    retires: bool = Field(
+        default=False,
+        description="Once the honest nodes are dead, it is never head again, as in WSN-DS",
+    )
+
+    def elect(self, round: Round, attackers: Attackers) -> None:
+        if self.retires and honest_are_dead(round):
+            round.is_head[attackers.nodes] = False
+        else:
+            super().elect(round, attackers)
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         chance, heads = SHAPE / (SHAPE + self.adverts), attackers.acting

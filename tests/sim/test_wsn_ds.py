@@ -65,6 +65,19 @@ def test_attackers_take_over_only_when_the_last_honest_node_is_dead(records, kin
     assert usual.loc[usual["round"] > last, "is_ch"].mean() < 0.3  # 5 heads of 30
 
 
+def test_flooders_that_retire_leave_a_network_without_heads(records):
+    attack = {"kind": "flooding", "share": 0.1, "energy": 1000, "retires": True}
+    keys = {"network": {"initial_energy": 0.5}, "radio": {"overhearing": True}}
+    table = records(rounds=60, attacks=[attack], **keys)
+    last = table.loc[~table["compromised"], "round"].max()
+    assert "Flooding" in set(table.loc[table["round"] <= last, "label"])
+    after = table[table["round"] > last]
+    assert len(after) == 10 * (60 - last) > 0
+    # Each sends 13 packets to the base, and overhears those of the other nine.
+    rows = after[["label", "is_ch", "adv_r", "data_sent_to_bs", "data_r"]]
+    assert set(rows.itertuples(index=False, name=None)) == {("Normal", 0, 0, 13, 9 * 13)}
+
+
 def test_a_head_that_is_busy_with_a_flood_misses_every_join(records):
     attack = {"kind": "flooding", "share": 0.1, "eagerness": 0.1, "busy_after": 26}
     table = records(rounds=40, network=LASTING, attacks=[attack])
