@@ -74,7 +74,7 @@ show(replay(scenario, detector=detector, guard=guard))
 # %% [markdown]
 # ## Exercises
 #
-# 1. Set `TRAINED_AT` to 25. Delivery hardly moves. What does, and who pays for it?
+# 1. Set `TRAINED_AT` to 25. What happens to macro-F1? Why does delivery move so much less?
 # 2. Even a perfect detector could not win back all the lost delivery. Why not?
 # 3. Set `FLAGS` to 3. Who gains, and who loses?
 # 4. Set `ATTACKS` to `["jamming"]`. Is it detected? Is it stopped? Explain.
