@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wsnlab.sim.radio.channel import CURVE_DB
 from wsnlab.sim.radio.radios import ACK_BYTES, LEVELS
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ WORLD = table(
     rssi_1m=float,
     exponent=float,
     sensitivity=float,
+    steepness=float,  # of the delivery curve, against the measured one
     nearest=float,  # the apparent squared distance within which a signal grows no stronger
     range=float,  # apparent squared distances
     base_range=float,
@@ -184,6 +186,7 @@ def _channel(scenario: Scenario, nodes: np.ndarray) -> dict[str, Any]:
         "rssi_1m": rssi_1m,
         "exponent": channel.path_loss_exponent,
         "sensitivity": channel.sensitivity_dbm,
+        "steepness": CURVE_DB[-1] / channel.transition_db,
         "nearest": channel.stretch(-channel.rssi_1m) if by_rssi else 1,
         "range": reach,
         "base_range": reach if by_rssi else (channel.base_range or np.inf) ** 2,

@@ -32,6 +32,9 @@ class Channel(Section):
     sensitivity_dbm: Dbm = Field(
         default=-97.0, description="For `rssi`: the strength below which nothing arrives"
     )
+    transition_db: Annotated[Number, Field(ge=1, le=40)] = Field(
+        default=18.0, description="For `rssi`: dB above the sensitivity at which all arrives"
+    )
     rssi_1m: Dbm = Field(default=-40.0, description="dBm at one metre from a sender at 0 dBm")
     path_loss_exponent: Annotated[Number, Field(ge=1, le=8)] = Field(
         default=2.0,
@@ -79,4 +82,9 @@ class Channel(Section):
 
     def delivery(self, rssi_dbm: Any) -> Any:
         """The share of packets of this strength that arrive, under kind `rssi`."""
-        return np.interp(rssi_dbm - self.sensitivity_dbm, CURVE_DB, CURVE_DELIVERY)
+        return curve(rssi_dbm - self.sensitivity_dbm, self.transition_db)
+
+
+def curve(above_db: Any, transition_db: float) -> Any:
+    """Delivery so far above the sensitivity: the measured curve, drawn to this width."""
+    return np.interp(above_db * (CURVE_DB[-1] / transition_db), CURVE_DB, CURVE_DELIVERY)

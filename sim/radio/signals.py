@@ -29,7 +29,7 @@ def rssi(world: Any, apparent: float) -> float:
 @step
 def on_curve(world: Any, dbm: float, quality: float) -> float:
     """The share of packets of this strength that arrive. A measured link has its own `quality`."""
-    above = min(max(dbm - world.sensitivity, 0.0), TOP_DB)
+    above = min(max(dbm - world.sensitivity, 0.0) * world.steepness, TOP_DB)
     whole = int(above)
     return min(quality * (CURVE[whole] + (above - whole) * (CURVE[whole + 1] - CURVE[whole])), 1.0)
 
