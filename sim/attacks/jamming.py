@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from wsnlab.sim.attacks.base import Attack, Attackers
+from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.round.noise import make_noise, strongest
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Amount, Share
@@ -49,23 +50,28 @@ class Jamming(Attack):
             reach, timing = self._reach(round, jammers), round.scenario.timing
             heads = links.head[links.scheduled & (reach[0][links.head] >= 0)]
             slots = np.bincount(reach[0][heads], round.frames[heads], len(jammers))
+            if reach[0][BASE] >= 0:
+                slots[reach[0][BASE]] += round.frames.sum()
             busy = np.minimum(slots * timing.slot_s / timing.round_s, 1)
             self._jam(round, attackers, reach, busy, np.sign(busy))
         # Noise hurts a head, its members, and a node that it left without a slot.
-        source = attackers.memory["source"]
+        source, at_base = attackers.memory["source"][:BASE], attackers.memory["source"][BASE]
         needed = round.is_head | ((round.tally["rank"] == 0) & (self.mode != "reactive"))
         hurt = (source >= 0) & needed & round.alive & round.is_head.any()
         culprits = jammers[source[hurt]]
+        if at_base >= 0:  # where every packet is bound
+            hurt[round.senders] = True
+            culprits = np.append(culprits, jammers[at_base])
         hurt[links.sender[hurt[links.head]]] = True
         round.blame(culprits, hurt)
 
     def _reach(self, round: Round, jammers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each node, the row of the jammer that it hears most, or -1; and the noise's power."""
+        """For each node and the base, the row of its loudest jammer, or -1; and the noise."""
         if round.scenario.channel.kind == "rssi":
             return strongest(round, jammers)
         source = round.network.nearest(jammers, self.radius)
         source[jammers] = -1  # they pause for their own packets
-        return source, np.zeros(0)
+        return np.append(source, -1), np.zeros(0)  # only under `rssi` is the base jammed
 
     def _jam(
         self,
@@ -75,14 +81,16 @@ class Jamming(Attack):
         on: np.ndarray,
         meets: np.ndarray,
     ) -> None:
-        """Make noise for the share `on` of the round, in which the share `meets` of packets fall."""
+        """Make noise for the share `on` of the round. The share `meets` of packets fall in it."""
         jammers, (source, power) = attackers.acting, reach
-        seconds = on * round.scenario.timing.round_s * (self.strength > 0) * (self.radius > 0)
+        by_rssi = round.scenario.channel.kind == "rssi"
+        heard = self.strength > 0 and (by_rssi or self.radius > 0)
+        seconds = on * round.scenario.timing.round_s * heard
         afforded = make_noise(round, jammers, seconds, self.watts * self.strength)
         share = (meets * afforded * (seconds > 0))[source] * (source >= 0)  # the nearest's counts
-        if round.scenario.channel.kind == "rssi":
-            round.noise += self.strength * power * (share > 0)
-            round.noise_share = np.maximum(round.noise_share, share)
+        if by_rssi:
+            round.plan["noise"] += self.strength * power * (share > 0)
+            round.plan["noise_share"] = np.maximum(round.plan["noise_share"], share)
         else:
-            round.reception *= 1 - self.strength * share
+            round.reception *= 1 - self.strength * share[:BASE]
         attackers.memory["source"] = np.where(share > 0, source, -1)
