@@ -7,10 +7,15 @@ import numpy as np
 
 TOTAL = r"(grand |sub-?)?(total|sum)s?\W*"
 MEAN = r"(mean|average|avg)s?\W*"
+ID_COLUMNS = ("id", "nodeid", "moteid", "node", "mote")  # the first that a table has is taken
 
 
-def read_positions(path: Path) -> tuple[list[tuple[float, float]], list[str]]:
-    """The x and y columns of a table, a node a row; and its ids, or else the rows' numbers."""
+def read_positions(path: Path) -> tuple[list[tuple[float, float]], list[str] | None]:
+    """The x and y columns of a table, a node a row; and the nodes' ids, if it has any.
+
+    A survey may list a node whose place is not known. A row with an id but neither x nor y is
+    left out.
+    """
     import pandas as pd  # only now, so that other scenarios are checked without it
 
     from wsnlab.tables import TableError, read_table
@@ -28,6 +33,10 @@ def read_positions(path: Path) -> tuple[list[tuple[float, float]], list[str]]:
         return cells.apply(lambda column: column.str.fullmatch(pattern, case=False)).any(axis=1)
 
     cells = cells[~says(TOTAL)]
+    plain = [re.sub(r"[\W_]", "", name) for name in header]
+    named_by = next((plain.index(name) for name in ID_COLUMNS if name in plain), None)
+    if named_by is not None:
+        cells = cells.dropna(subset=["x", "y"], how="all")
     points = cells[["x", "y"]].map(_number).to_numpy(float)
     if (wrong := cells.index[~(np.abs(points) <= 1e9).all(axis=1)]).size:
         x, y = cells.loc[wrong[0], ["x", "y"]]
@@ -41,8 +50,13 @@ def read_positions(path: Path) -> tuple[list[tuple[float, float]], list[str]]:
         points = points[:-1] if is_centre else points
     if not len(points):
         raise ValueError(f"{path} has no rows. Add one for each node")
-    ids = cells["id"] if header.count("id") == 1 else pd.RangeIndex(len(points)).astype("str")
-    return [(x, y) for x, y in points.tolist()], list(ids[: len(points)])
+    ids = None if named_by is None else list(map(node_id, cells.iloc[: len(points), named_by]))
+    return [(x, y) for x, y in points.tolist()], ids
+
+
+def node_id(cell: object) -> str:
+    """One spelling for an id, however a table has it: 7 and 7.0 are one node, as are A1 and a1."""
+    return re.sub(r"^(\d+)\.0$", r"\1", str(cell)).casefold()
 
 
 def _number(cell: str) -> float:
