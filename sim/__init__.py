@@ -3,10 +3,12 @@
 from wsnlab.sim.attacks import ATTACKS, Attack, Attackers
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
+from wsnlab.sim.radio.fitting import fit_channel
 from wsnlab.sim.records.columns import COLUMNS, Column
 from wsnlab.sim.records.results import Harm, Results
 from wsnlab.sim.records.runs import Run, measure_harm, play_round, simulate_runs, stream_runs
 from wsnlab.sim.round.state import Round
+from wsnlab.sim.round.survey import survey_links
 from wsnlab.sim.round.trace import topology, trace
 from wsnlab.sim.scenario.keys import shipped_scenarios
 from wsnlab.sim.scenario.loading import load_scenario
@@ -29,12 +31,14 @@ __all__ = [
     "Scenario",
     "ScenarioError",
     "Share",
+    "fit_channel",
     "load_scenario",
     "measure_harm",
     "play_round",
     "shipped_scenarios",
     "simulate_runs",
     "stream_runs",
+    "survey_links",
     "topology",
     "trace",
 ]
