@@ -67,7 +67,8 @@ def fit_channel(
     }
     if (both := exact & exact.T).sum() >= FEWEST_LINKS:
         keys["asymmetry_db"] = (rssi - rssi.T)[both].std()
-    keys["loss"] = loss = 1 - delivery[pairs & (rssi >= np.median(heard))].mean()
+    strongest = pairs & (rssi >= np.quantile(heard, 0.9))  # what they lose is not for weakness
+    keys["loss"] = loss = 1 - delivery[strongest].mean()
     weak = pairs & ~exact
     if (delivery[weak] < (1 - loss) / 2).sum() >= FEWEST_LINKS:
         possible = _below(floor, mean[weak], spread)
