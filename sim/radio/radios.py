@@ -8,7 +8,10 @@ from pydantic import Field
 from wsnlab.sim.scenario.section import Amount, Count, Number, Plugin, Positive, Whole
 
 # The CC2420's power levels in dBm, and the watts that each draws, as Castalia gives them.
-LEVELS = {0: 57.4e-3, -1: 55.2e-3, -3: 50.7e-3, -5: 46.2e-3, -7: 42.2e-3, -10: 36.3e-3, -15: 32.7e-3, -25: 29.0e-3}  # fmt: skip
+LEVELS = {
+    0: 57.4e-3, -1: 55.2e-3, -3: 50.7e-3, -5: 46.2e-3,
+    -7: 42.2e-3, -10: 36.3e-3, -15: 32.7e-3, -25: 29.0e-3,
+}  # fmt: skip
 PREAMBLE_BYTES = 6  # that IEEE 802.15.4 sends before a frame
 ACK_BYTES = 5
 

@@ -48,10 +48,7 @@ def read_links(path: Path, ids: list[str] | None, channel: object) -> list[Measu
         raise ValueError(
             f"{path} has no link between two nodes. Name them as the positions' ids do"
         )
-    return [
-        (int(a), int(b), *row)
-        for (a, b), row in zip(means.index, means.to_numpy().tolist(), strict=True)
-    ]
+    return [(int(a), int(b), share, rssi) for (a, b), share, rssi in means.itertuples()]
 
 
 def _on_channel(table: pd.DataFrame, channel: object, path: Path) -> pd.DataFrame:

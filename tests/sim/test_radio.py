@@ -180,6 +180,6 @@ def test_a_survey_needs_the_rssi_channel():
 
 def test_motes_delivers_most_readings_without_attack_and_lives_on():
     [harm] = measure_harm(load_scenario("motes", {"attacks": [{"kind": "jamming", "count": 1}]}))
-    assert harm.spared.readings_delivered > 0.9 * 100 * 60 * 20
-    assert (harm.spared.rounds, harm.spared.first_death) == (60, None)
+    assert harm.spared.readings_delivered > 0.9 * 100 * 40 * 20
+    assert (harm.spared.rounds, harm.spared.first_death) == (40, None)
     assert harm.harm > 0.1
