@@ -17,6 +17,7 @@ from wsnlab import api, sim
 
 SEEDS = range(101, 106)
 TEST_SEED = 1000  # above the seed that a detector was trained on
+PARTS = ("links", "leach", "detector", "protocols")
 BIN_M = 5
 PACKETS = 10  # behind a measured link
 BASES = 20  # places of the base station, for each seed
@@ -155,6 +156,27 @@ def compare_detector(site: Site, scratch: Path) -> None:
     print(f"| Macro-F1 | {shown(real)} | {shown(model)} | {shown(model - real)} |")
 
 
+def compare_protocols() -> None:
+    """On `motes` without attack, where every protocol is asked for the same readings."""
+    print("\n| `motes` | Delivered, % | mJ for each | First death, round |")
+    for name, changes in (
+        ("Multi-hop LEACH", {}),
+        ("LEACH", {"protocol.multi_hop": False}),
+        ("LEACH, set-up of 0.1 s", {"protocol.multi_hop": False, "timing.setup_s": 0.1}),
+        ("Direct", {"protocol.kind": "direct"}),
+    ):
+        figures = []
+        for seed in SEEDS:
+            quiet = sim.load_scenario("motes", {"attacks": [], "runs": 1} | changes, seed)
+            lasting = sim.load_scenario(quiet, {"rounds": 5000, "network.min_alive": 100})
+            run, life = (sim.simulate_runs(each)[0].results for each in (quiet, lasting))
+            figures.append((run.delivery_ratio, run.energy_per_reading, life.first_death))
+        ratio, joules, death = np.transpose(figures)
+        print(
+            f"| {name} | {shown(100 * ratio, 1)} | {shown(1e3 * joules, 2)} | {shown(death, 0)} |"
+        )
+
+
 def draw(delivery: pd.DataFrame, site: str, path: Path) -> None:
     figure = Figure((5, 3), layout="constrained")
     axes, middles = figure.subplots(), delivery.index + BIN_M / 2
@@ -174,10 +196,10 @@ def main() -> None:
     parser.add_argument("--sites", nargs="+", default=["grenoble", "strasbourg"])
     parser.add_argument("--channel", type=int, default=26)
     parser.add_argument("--split", type=int, default=0, help="the seed that draws the halves")
-    parser.add_argument("--only", nargs="+", choices=["links", "leach", "detector"])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--figure", type=Path, help="draw the first site's delivery here")
     options = parser.parse_args()
-    parts = options.only or ["links", "leach", "detector"]
+    parts = options.only
     for name in options.sites:
         with TemporaryDirectory() as scratch:
             site = Site(options.folder, name, options.channel, options.split, Path(scratch))
@@ -192,6 +214,8 @@ def main() -> None:
                 compare_leach(site)
             if "detector" in parts:
                 compare_detector(site, Path(scratch))
+    if "protocols" in parts:
+        compare_protocols()
 
 
 if __name__ == "__main__":

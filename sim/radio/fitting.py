@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.radio.channel import curve
+from wsnlab.sim.radio.channel import Channel, curve
 from wsnlab.sim.scenario.loading import load_scenario
 from wsnlab.sim.scenario.section import ScenarioError
 
@@ -79,6 +79,9 @@ def fit_channel(
                 mean[pairs], delivery[pairs], spread, sensitivity, transition
             )
         keys |= {"sensitivity_dbm": sensitivity, "transition_db": transition}
+    else:  # the default curve stays, so all loss beyond it is taken as even
+        expected = Channel().delivery(rssi[exact]).mean()
+        keys["loss"] = max(1 - delivery[exact].mean() / expected, 0) if expected else loss
     return {"kind": "rssi"} | {name: round(float(value), 3) for name, value in keys.items()}
 
 

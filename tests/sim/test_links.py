@@ -115,6 +115,7 @@ def test_the_fit_recovers_a_channel_though_most_links_were_not_heard(invented_si
 def test_a_small_room_says_nothing_of_the_sensitivity(invented_site):
     keys = fit_channel(*invented_site(6, nodes=50))
     assert keys["path_loss_exponent"] == pytest.approx(3.5, abs=0.2)
+    assert keys["loss"] == pytest.approx(0, abs=0.005)
     assert not keys.keys() & {"sensitivity_dbm", "transition_db"}
 
 
