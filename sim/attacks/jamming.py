@@ -70,7 +70,6 @@ class Jamming(Attack):
         if round.scenario.channel.kind == "rssi":
             return strongest(round, jammers)
         source = round.network.nearest(jammers, self.radius)
-        source[jammers] = -1  # they pause for their own packets
         return np.append(source, -1), np.zeros(0)  # only under `rssi` is the base jammed
 
     def _jam(
