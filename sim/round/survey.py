@@ -58,7 +58,7 @@ def survey_links(
     if packets < 1:
         raise ScenarioError(f"packets must be at least 1, not {packets}.")
     network = Network(scenario, run)
-    network.energy[:], network.world["retries"] = np.inf, 0
+    network.energy[:] = np.inf
     plan = Round(network, round, None).plan
     sender, receiver = np.nonzero(~np.eye(network.size, dtype=bool))
     rows = np.zeros(len(sender), ROW)
@@ -86,8 +86,9 @@ def _survey(
         link.identity, link.chance = number, 1.0  # so that each link has its own luck
         aim(world, nodes, measured, plan, link, False)
         start(world, link, draws.READING)
+        sender, receiver = nodes[row.sender], nodes[row.receiver]
         for packet in range(packets):
-            send(world, link, nodes[row.sender], nodes[row.receiver], packet, np.bool_(True), 0.0)
+            send(world, link, sender, receiver, packet, np.bool_(True), 0.0, None)
         apparent = signal(world, nodes, measured, row.sender, row.receiver)[0]
         row.delivery = link.received / packets
         row.rssi = rssi(world, apparent) if link.received else np.nan
