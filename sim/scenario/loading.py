@@ -92,7 +92,9 @@ def _with_tables_read(keys: Keys) -> Keys:
         key = "channel"
         if isinstance(channel, dict) and isinstance(channel.get("links"), str):
             links = read_links(Path(channel["links"]), ids, channel.get("number"))
-            keys = keys | {"channel": channel | {"links": links}}
+            keys = keys | {"channel": channel | {"links": links, "number": None}}
+        elif isinstance(channel, dict) and channel.get("number") is not None:
+            raise ValueError("number picks rows from a file of links. Name one in links")
     except ValueError as error:
         raise ScenarioError(f"{key}: {error}.") from error
     return keys

@@ -58,12 +58,16 @@ def simulator(run, graph, **_):
     assert (len(run.records), len(graph)) == (2000, 201)
 
 
+def radio(keys, site, **_):
+    assert keys["path_loss_exponent"] == pytest.approx(site.channel.path_loss_exponent, abs=0.3)
+
+
 # Each takes the variables that its page's Python left. A page with Python must have one.
 CHECKS = {
     check.__name__.replace("_", "-") + ".md": check
     for check in (
         *(tutorial, own_detector, attacks, classroom),
-        *(datasets, studies, defence, optimisers, simulator),
+        *(datasets, studies, defence, optimisers, simulator, radio),
     )
 }
 
