@@ -66,6 +66,20 @@ WSN_DS = Format(
     },
 )
 
+BY_PLACE = dict.fromkeys(
+    words("""
+        dist_to_ch dist_ch_to_bs max_dist_to_ch mean_dist_to_ch rssi adv_r expended_energy
+        energy_left hops"""),
+    "tells where a node stands, and the attackers stand in the same places in every run",
+)
+BY_NUMBER = {"rank": "follows a node's number, and the same numbers attack in every run"}
+
+
+def leaks_of_site(site: int) -> dict[str, str]:
+    """Holding out an attacker is of no use if others stand as far from the base as it does."""
+    return (BY_PLACE if site else {}) | (BY_NUMBER if site > 0 else {})
+
+
 RECORDS_VERSION = 1
 GROUND_TRUTH = "is ground truth, which no detector could know"
 RECORDS_TRUTH = words("compromised effective victim faulty readings_sent readings_delivered")

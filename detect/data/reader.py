@@ -70,9 +70,9 @@ def read(
                 if labelled:
                     raise DataError(f"{loaded.sources[0]}: {error}") from None
                 note(f"The labels were not used. {error}")
+        data = with_runs(replace(data, checksums=checksums(loaded.sources)), loaded)
         data = with_features(data, loaded, given, observable, keep, drop, labelled)
         _settle_features(data, loaded, labelled)
-        data = with_runs(replace(data, checksums=checksums(loaded.sources)), loaded)
     return replace(data, labelling=labelling | {"holds_normal": False}, notes=tuple(notes))
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.formats import RECORDS
+from wsnlab.detect.data.formats import RECORDS, leaks_of_site
 from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import origins
-from wsnlab.detect.data.suspects import suspects
+from wsnlab.detect.data.suspects import named, suspects
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.notes import note
 
@@ -50,6 +50,8 @@ def with_features(
     measured = tuple(name for name in table if name not in excluded or name in described)
     for origin in filter(None, origins(loaded)):
         excluded = origin.leaks | excluded
+    for site in [] if data.site is None else pd.unique(data.site):
+        excluded = leaks_of_site(site) | excluded
     if observable:
         hidden = set(table) - set(known.observable or ())
         excluded = dict.fromkeys(hidden, "cannot be observed by others") | excluded
@@ -60,6 +62,11 @@ def with_features(
             note(f"{name} is a feature at your request, though it {reason}.")
     dropped = _chosen(loaded, table, drop, "drop", needed)
     excluded |= dict.fromkeys(dropped, "was dropped at your request")
+    if needed and not strange:
+        # Values can mislead, so whatever was judged by them is said aloud.
+        for name in unknown:
+            if name in excluded and name not in dropped and not named(name, loaded.headings[name]):
+                note(f"{name} is no feature, since it {excluded[name]}. `keep=` restores it.")
     return replace(
         data,
         features=tuple(name for name in table if name not in excluded),

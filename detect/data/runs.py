@@ -14,6 +14,7 @@ from wsnlab.detect.notes import note
 
 NODE_NAMES = ("node", "nodeid", "moteid", "sensorid", "deviceid")
 SHORTEST_RUN = 10  # rows; a shuffled file falls into pieces of about two
+UNNAMED_SITE = 1
 TOLERANCE = 0.01  # the share of rows that may be out of place
 
 
@@ -47,7 +48,41 @@ def with_runs(data: Dataset, loaded: Joined) -> Dataset:
     data = replace(
         data, run=run, node=node, time=time, head=None if is_head is None else is_head > 0
     )
-    return _with_networks(data, loaded)
+    data = _with_networks(data, loaded)
+    if data.format == WSN_DS.name and data.network is None and run is not None:
+        _doubt_origin(data)
+    # Records of 0.1.0, and a wsn-ds.csv that was moved, do not name their site.
+    unsaid = "site" not in table and (data.site is None or not data.site.any())
+    if data.format in (RECORDS.name, WSN_DS.name) and unsaid and attackers_recur(data, 0.8):
+        data = replace(data, site=np.full(len(data), UNNAMED_SITE, np.int64))
+    return data
+
+
+def attackers_recur(data: Dataset, most: float) -> bool:
+    """Whether this share of attacks are by nodes that attack in this share of the runs."""
+    if data.labels is None or data.run is None or data.node is None:
+        return False
+    normal = pd.Series(data.labels).mode()[0] if data.normal is None else data.normal
+    rows = data.labels != normal
+    runs = data.run if data.network is None or (data.network < 0).any() else data.network
+    attacks = pd.DataFrame({"run": runs[rows], "node": data.node[rows], "label": data.labels[rows]})
+    for kinds in attacks["label"], 0:  # the nodes of one attack, and of all together
+        each = attacks.assign(label=kinds).drop_duplicates()
+        attacked = each.groupby("label")["run"].transform("nunique")
+        times = each.groupby(["label", "node"])["run"].transform("size")
+        if (((times > 1) & (times > most * attacked)).groupby(each["label"]).mean() > most).any():
+            return True
+    return False
+
+
+def _doubt_origin(data: Dataset) -> None:
+    published = {digest.split(":")[-1] for digest in WSN_DS.checksums.values()}
+    if not published.issuperset(data.checksums.values()):
+        note(
+            "This is not the published WSN-DS.csv, and does not say where its runs come from. "
+            "Scores are too high if training and test hold parts of one run, or runs that were "
+            "simulated with one seed. The simulator's records.parquet says which those are."
+        )
 
 
 def _with_networks(data: Dataset, loaded: Joined) -> Dataset:
@@ -70,12 +105,17 @@ def _with_networks(data: Dataset, loaded: Joined) -> Dataset:
     return replace(data, network=network, site=site)
 
 
+def node_column(table: pd.DataFrame) -> pd.Series | None:
+    """The column that says which node a row is of."""
+    return next((table[n] for n in table if key(n) in NODE_NAMES and table[n].count()), None)
+
+
 def _nodes(table: pd.DataFrame) -> np.ndarray | None:
-    for name in table:
-        if key(name) in NODE_NAMES and not table[name].hasnans:
-            column = table[name]
-            return (column.cat.codes if column.dtype == "category" else column).to_numpy()
-    return None
+    if (column := node_column(table)) is None:
+        return None
+    if column.hasnans:
+        note(f"Column {column.name!r} has empty cells. Those rows were taken to be one node's.")
+    return (column.cat.codes if column.dtype == "category" else column.fillna(-1)).to_numpy()
 
 
 def _numbers(table: pd.DataFrame, *names: str) -> np.ndarray | None:

@@ -18,6 +18,8 @@ IDENTIFIERS = words("""
     flowid srcip dstip srcport dstport saddr daddr sport dport src dst source destination""")
 LAST_WORDS = words("id uid uuid guid ip mac addr address port timestamp datetime date")
 COUNTING_WORDS = words("per p n num number count unique distinct same is has")  # bytes_per_ip
+CLOCK_WORDS = words("sim simulation in s sec secs seconds ms us")  # Sim Time (s)
+FLAG_NAMES = words("isattack isattacker isanomaly ismalicious")
 PATTERNS = {
     "network addresses": r"(\d{1,3}\.){3}\d{1,3}(:\d+)?|([0-9a-f]{0,4}[:-]){5,7}[0-9a-f]{1,4}",
     "dates or times": r"\d{1,4}[-/]\d\d?[-/]\d{1,4}([ t].*)?|\d\d?\.\d\d?\.\d{4}.*|\d\d?:\d\d.*",
@@ -38,7 +40,7 @@ def suspects(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]
     found = {
         name: reason
         for name, heading in headings.items()
-        if (reason := _named(name, heading) or _identifies(table[name]))
+        if (reason := named(name, heading) or _identifies(table[name]))
     }
     # Rows of several devices may be mixed, each with a counter of its own.
     start = table.iloc[:ORDERED_ROWS]
@@ -47,19 +49,21 @@ def suspects(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]
     for name in headings:
         if name not in found and table[name].dtype != "category":
             values = start[name].to_numpy(float)
-            if _counts([values, *(values[order] for order in orders)]):
+            if _counts([values, *(values[order] for order in orders)], bool(devices)):
                 found[name] = "follows the order of the rows, as a counter or a clock does"
     return found
 
 
-def _named(name: str, heading: str) -> str | None:
+def named(name: str, heading: str) -> str | None:
+    """Why its name alone makes a column no feature."""
     parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()) or [""]
     if SAVED_INDEX.fullmatch(name):
         return "is a saved row index, or has no name"
     ends_as_one = parts[-1] in LAST_WORDS and not set(parts).intersection(COUNTING_WORDS)
-    if key(heading) in IDENTIFIERS or parts[0] == "id" or ends_as_one:
+    is_clock = [part for part in parts if part not in CLOCK_WORDS] == ["time"]
+    if key(heading) in IDENTIFIERS or parts[0] == "id" or ends_as_one or is_clock:
         return "is named as an identifier"
-    if key(heading) in LABEL_NAMES or "label" in parts:
+    if key(heading) in LABEL_NAMES + FLAG_NAMES or "label" in parts:
         return "is named as a label"
     return None
 
@@ -81,7 +85,9 @@ def _identifies(column: pd.Series) -> str | None:
     values, counts = np.unique(column.dropna().to_numpy(float), return_counts=True)
     if len(values) >= ENOUGH_STEPS:
         gaps = np.diff(values)
-        if np.allclose(gaps, gaps[0]) and np.ptp(counts[1:-1]) == 0:
+        # Whole numbers that were measured would meet each other long before they filled a range.
+        sampled = len(values) == rows > np.ptp(values) / 2 and not (values % 1).any()
+        if sampled or (np.allclose(gaps, gaps[0]) and np.ptp(counts[1:-1]) == 0):
             return "numbers the rows"
         seconds = values[[0, -1]] / np.array([[1], [1e3], [1e6], [1e9]])
         if ((UNIX_SECONDS[0] < seconds) & (seconds < UNIX_SECONDS[1])).all(axis=1).any():
@@ -102,12 +108,19 @@ def _are_ports(values: np.ndarray, shares: np.ndarray) -> bool:
     return bool(np.ptp(client) > 15_000 and np.ptp(client) < 4 * client.std())
 
 
-def _counts(orders: Iterable[np.ndarray]) -> bool:
+def _counts(orders: Iterable[np.ndarray], has_devices: bool) -> bool:
     """Whether the values move one way in any of these orders, apart from a few restarts."""
     for values in orders:
         known = values[np.isfinite(values)]
         steps = np.diff(known)
-        back, forward = sorted([int((steps > 0).sum()), int((steps < 0).sum())])
-        if forward >= ENOUGH_STEPS * max(back, 1.5):
+        up, down = int((steps > 0).sum()), int((steps < 0).sum())
+        back, forward = sorted([up, down])
+        drains = has_devices and 0 < up < down and not _is_steady(steps[steps < 0])
+        if not drains and forward >= ENOUGH_STEPS * max(back, 1.5):
             return True
     return False
+
+
+def _is_steady(steps: np.ndarray) -> bool:
+    """A countdown falls in like steps. Each device's battery does not."""
+    return bool(np.isclose(steps, np.median(steps)).mean() > 0.9)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import RECORDS, WSN_DS
+from wsnlab.detect.data.runs import attackers_recur
 from wsnlab.detect.splitting.dealing import identical_rows, related_runs
 
 COARSE = 5  # rows for each combination of values
@@ -82,22 +83,14 @@ def _runs(data: Dataset) -> Groups | None:
 
 def _attackers_stay(data: Dataset) -> bool:
     """Whether the same nodes attack from the same places in every run."""
-    if data.site is not None and data.site.any():
-        return True
-    if "site" in data.table or data.format == WSN_DS.name or data.labels is None:
-        return False
-    # A table that does not say, such as a testbed's: most attacks are by nodes that mostly attack.
-    attacks = pd.DataFrame({"run": data.run, "node": data.node, "label": data.labels})
-    attacks = attacks[data.labels != _normal(data)].drop_duplicates()
-    runs = attacks.groupby("label")["run"].transform("nunique")
-    times = attacks.groupby(["label", "node"])["run"].transform("size")
-    return bool(((times > 1) & (times > runs / 2)).mean() > 0.5)
+    if data.format in (RECORDS.name, WSN_DS.name):
+        return data.site is not None and bool((data.site > 0).any())
+    return attackers_recur(data, 0.5)  # such as a testbed's table
 
 
 def _attacks_span(data: Dataset, nodes: np.ndarray) -> bool:
-    """Whether every class has two nodes or more, so that one can be held out."""
-    return data.labels is None or pd.Series(nodes).groupby(data.labels).nunique().min() > 1
-
-
-def _normal(data: Dataset) -> object:
-    return pd.Series(data.labels).mode()[0] if data.normal is None else data.normal
+    """Whether two classes have two nodes or more each, so that some can be held out."""
+    if data.labels is None:
+        return True
+    spans = pd.Series(nodes).groupby(data.labels).nunique() > 1
+    return bool(spans.sum() >= min(2, len(spans)))

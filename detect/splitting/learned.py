@@ -1,7 +1,7 @@
 """What a model learned from, so that it is never scored on the same again."""
 
 from base64 import b64decode, b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import NSL_KDD, RECORDS, WSN_DS
+from wsnlab.detect.data.runs import node_column
 from wsnlab.detect.splitting.groups import copies, is_coarse, one_of_each
 
 DECIMALS = 5  # that wsn-ds.csv keeps of the records
@@ -47,6 +48,8 @@ class Learned:
     rounded: bool = False
     prints: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # of `columns`
     whole: bool = True  # if not, `prints` has only the lowest: a sample of the rows
+    devices: tuple[str, ...] = ()  # the nodes that attacked, in a table that has no site
+    narrow: "Learned | None" = None  # by the features alone, for data that lacks other columns
 
     @classmethod
     def of(cls, data: Dataset, rows: np.ndarray) -> "Learned":
@@ -56,7 +59,11 @@ class Learned:
         columns = tuple(c for c in data.measurements if not simulated or c in WSN_DS.features)
         columns = () if is_coarse(data) else columns
         nodes, attacks = site_nodes(data)[rows], data.known_labels[rows] != data.normal
+        used = tuple(name for name in columns if name in data.features)
+        narrow = replace(data, measured=used) if used and used != columns else None
         return cls(
+            devices=() if simulated else _devices(data, rows),
+            narrow=narrow and cls.of(narrow, rows),
             networks=() if data.network is None else _distinct(data.network[rows]),
             nodes=_distinct(nodes),
             attackers=_distinct(nodes[attacks]),
@@ -68,7 +75,8 @@ class Learned:
 
     def to_json(self) -> dict[str, Any]:
         """As a model's manifest holds it."""
-        return vars(self) | {"prints": b64encode(self.prints.astype("<u8").tobytes()).decode()}
+        prints = b64encode(self.prints.astype("<u8").tobytes()).decode()
+        return vars(self) | {"prints": prints, "narrow": self.narrow and self.narrow.to_json()}
 
     @classmethod
     def from_manifest(cls, manifest: dict[str, Any]) -> "Learned":
@@ -79,6 +87,8 @@ class Learned:
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()
             }
             parts["prints"] = np.frombuffer(b64decode(stored["prints"]), "<u8")
+            if stored.get("narrow"):
+                parts["narrow"] = cls.from_manifest({"learned": stored["narrow"]})
             return cls(**parts)
         sketch = manifest.get("sketch") or {"features": (), "rounded": False, "lowest": ()}
         return cls(
@@ -109,19 +119,31 @@ class Learned:
         """The rows that can be scored fairly."""
         seen = self.seen(data)
         rows = np.flatnonzero(~seen.rows)
-        if len(rows) == len(data):
-            return Unseen(rows)
         if len(set(data.known_labels[rows])) < min(2, len(set(data.known_labels))):
             what = "The rows of every class but one" if len(rows) else "All rows"
             return Unseen(rows[:0], f"{what} {seen.cause}, so none can be scored. {seen.fix}")
-        note = f"{seen.rows.sum():,} of the {len(data):,} rows {seen.cause}, and were not scored."
-        if data.run is None and data.network is None and (groups := copies(data)).are_copies:
-            rows = rows[one_of_each(groups.numbers[rows], 0)]
-            note += " Of the others, each distinct row counts once."
-        return Unseen(rows, note)
+        left_out = (
+            f"{seen.rows.sum():,} of the {len(data):,} rows {seen.cause}, and were not scored."
+        )
+        notes = [left_out] * (len(rows) < len(data))
+        # A row that is repeated thousands of times must not decide the score.
+        as_published = data.format == NSL_KDD.name and not notes
+        if data.run is None and data.network is None and not as_published:
+            once = rows[one_of_each(copies(data).numbers[rows], 0)]
+            if len(once) < len(rows):
+                notes += [f"{len(rows):,} rows hold {len(once):,} distinct rows. Each counts once."]
+                rows = once
+        if known := set(self.devices).intersection(_devices(data, rows)):
+            notes += [
+                f"{len(known):,} of the attacking nodes also attacked in training, so the score "
+                "does not show how well a new attacker is found."
+            ]
+        return Unseen(rows, " ".join(notes) or None)
 
     def _repeated(self, data: Dataset) -> np.ndarray:
         if not len(self.prints) or any(name not in data.table for name in self.columns):
+            if self.narrow:
+                return self.narrow._repeated(data)
             return np.full(len(data), bool(set(data.checksums.values()) & set(self.files)))
         prints = _prints(data.table, self.columns, self.rounded)
         met = self.prints[np.minimum(self.prints.searchsorted(prints), len(self.prints) - 1)]
@@ -142,6 +164,13 @@ def site_nodes(data: Dataset) -> np.ndarray:
     if data.site is None or data.node is None:
         return np.full(len(data), -1)
     return np.where(data.site > 0, data.site * NODES_PER_SITE + data.node.astype(int), -1)
+
+
+def _devices(data: Dataset, rows: np.ndarray) -> tuple[str, ...]:
+    if (nodes := node_column(data.table)) is None or data.normal is None:
+        return ()
+    attackers = nodes.iloc[rows][data.known_labels[rows] != data.normal].dropna().unique()
+    return tuple(sorted(str(name).removesuffix(".0") for name in attackers))
 
 
 def _distinct(numbers: np.ndarray) -> tuple[int, ...]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.formats import OWN_TABLE
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.limits import checked
 from wsnlab.detect.splitting.alignment import relabelled
 from wsnlab.detect.splitting.dealing import ATTEMPTS, deal, identical_rows
-from wsnlab.detect.splitting.groups import Groups, groupings, one_of_each, row_groups
+from wsnlab.detect.splitting.groups import Groups, copies, groupings, one_of_each, row_groups
 from wsnlab.detect.splitting.learned import Learned, site_nodes
 from wsnlab.detect.splitting.papers import Setup
 
@@ -41,6 +42,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
     if test is None:
         ways = groupings(data)
         parts, groups = _parts(data, ways, folds, TEST_SHARE, seed), ways[-1].numbers
+        data = replace(data, notes=(*data.notes, *_doubts(data, ways, parts)))
         return Plan("strict", _described(data, ways, parts), data, groups, data, groups, parts)
     if folds > 1:
         raise DataError("`folds=` and `test=` each choose the test rows. Give only one of them.")
@@ -54,6 +56,7 @@ def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int
         raise DataError(f"{test.name}: {unseen.note}")
     if unseen.note:
         test = replace(test, notes=(*test.notes, unseen.note))
+    if len(unseen.rows) < len(test):
         description += f": {len(unseen.rows):,} of its {len(test):,} rows"
     parts = ((rows, unseen.rows),)
     return Plan("strict", description, data, row_groups(data), test, row_groups(test), parts)
@@ -164,6 +167,19 @@ def _sides(
     return side[way.numbers]
 
 
+def _doubts(data: Dataset, ways: list[Groups], parts: Folds) -> list[str]:
+    """What a split of a user's table could not prevent."""
+    if data.format != OWN_TABLE.name:
+        return []
+    if ways[0].unit.endswith("rows"):
+        shared = "Too few nodes have each class to hold nodes out, so training knows those tested."
+        return [shared] * (data.node is not None and bool(np.ptp(data.node)))
+    held = np.concatenate([held for _, held in parts])
+    most = np.bincount(copies(data).numbers[held]).max()
+    repeated = f"{most:,} of the {len(held):,} test rows are copies of one row, and each counts."
+    return [repeated] * bool(most > max(len(held) / 5, 10))
+
+
 def _described(data: Dataset, ways: list[Groups], parts: Folds) -> str:
     held = np.concatenate([held for _, held in parts])
     if len(parts) > 1:
@@ -176,4 +192,6 @@ def _described(data: Dataset, ways: list[Groups], parts: Folds) -> str:
             for way in ways
         )
     text += ", each tested once" * ways[0].are_copies
+    tested, classes = (len(pd.unique(of)) for of in (data.known_labels[held], data.known_labels))
+    text += f", with {tested} of the {classes} classes" * (tested < classes)
     return f"{text} ({100 * len(held) / len(data):.3g}% of all rows)"

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from wsnlab.sim import COLUMNS, Scenario
-from wsnlab.sim.scenario.provenance import leaks
+from wsnlab.simulation.leaks import leaks
 from wsnlab.simulation.split import Part
 
 CARD, CHECKSUMS = "README.md", "SHA256SUMS"

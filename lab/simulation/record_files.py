@@ -14,7 +14,7 @@ import pyarrow.parquet
 from wsnlab.sim import COLUMNS, Scenario
 from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.records.columns import RECORDS_FORMAT
-from wsnlab.sim.scenario.provenance import leaks
+from wsnlab.simulation.leaks import leaks
 
 
 class Write(Protocol):

@@ -39,7 +39,9 @@ def _truth(name: str, meaning: str, unit: str = "") -> Column:
 
 COLUMNS = (
     _identifier("network", "int64", "", "Seed x 1,000,000 + run: fixes nodes, attackers and luck"),
-    _identifier("site", "int32", "", "Names the positions if attackers never change them, else 0"),
+    _identifier(
+        "site", "int32", "", "Names the positions if attackers keep them; -1: a region; else 0"
+    ),
     _identifier("run", "int32", "", "The run, from 0"),
     _identifier("round", "int32", "", "The round, from 1"),
     _identifier("time", "float64", "s", "When the round ended"),

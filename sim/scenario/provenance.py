@@ -11,11 +11,7 @@ if TYPE_CHECKING:
     from wsnlab.sim.scenario.scenario import Scenario
 
 RUNS_PER_SEED = 1_000_000
-BY_PLACE = (
-    *("dist_to_ch", "dist_ch_to_bs", "max_dist_to_ch", "mean_dist_to_ch", "rssi", "adv_r"),
-    *("expended_energy", "energy_left", "hops"),
-)
-BY_NUMBER = ("rank",)  # slots are given in order of node number
+ONE_REGION = -1
 
 
 def network_number(seed: int, run: int) -> int:
@@ -24,33 +20,16 @@ def network_number(seed: int, run: int) -> int:
 
 
 def site_number(scenario: Scenario) -> int:
-    """A number for its positions if the same attackers stand in them in every run, else 0."""
+    """A number for its positions if the same attackers stand in them in every run.
+
+    Otherwise 0, or `ONE_REGION` if the positions change and the attackers' region does not.
+    """
     places = _fixed_places(scenario)
-    if places is None or not any(attack.nodes or attack.region for attack in scenario.attacks):
+    if places is None:
+        return ONE_REGION * any(attack.region for attack in scenario.attacks)
+    if not any(attack.nodes or attack.region for attack in scenario.attacks):
         return 0
     return zlib.crc32(places.astype("<f8").tobytes()) % (2**31 - 1) + 1
-
-
-def leaks(scenario: Scenario) -> dict[str, str]:
-    """The features that would point to this scenario's attackers even if they did nothing.
-
-    Holding out attackers is of no use if the others are their neighbours.
-    """
-    places, nodes, found = _fixed_places(scenario), scenario.network.nodes, dict[str, str]()
-    for attack in scenario.attacks:
-        named = list(attack.nodes or ())
-        together = attack.region is not None
-        if len(named) > 1 and places is not None:
-            box = (places >= places[named].min(axis=0)) & (places <= places[named].max(axis=0))
-            together = box.all(axis=1).sum() <= nodes / 2
-        if together:
-            why = "tells where a node stands, and the attackers all stand in one part of the field"
-            found |= dict.fromkeys(BY_PLACE, why)
-        # On a grid or a surveyed site, neighbours tend to have neighbouring numbers too.
-        if (named and np.ptp(named) < nodes / 2) or (together and places is not None):
-            why = "follows a node's number, and the attackers' numbers lie close together"
-            found |= dict.fromkeys(BY_NUMBER, why)
-    return found
 
 
 def held_out_nodes(scenario: Scenario, share: float, seed: int) -> np.ndarray | None:

@@ -54,7 +54,7 @@ def test_the_defence_wins_back_delivery_on_a_new_seed(result):
     assert not figures["upper_bound"]
     blackholes = {"nodes": 4, "acted": 4, "shunned": 4, "rounds_to_detection": 1}
     assert figures["attacks"]["Blackhole"] == blackholes
-    assert f"{figures['won_back']:.2%}" in (result.folder / "report.html").read_text("utf-8")
+    assert f"{figures['harm_won_back']:.2%}" in (result.folder / "report.html").read_text("utf-8")
 
 
 def test_the_three_cases_are_the_runs_that_simulate_gives(result, tmp_path):

@@ -198,6 +198,36 @@ def test_attackers_who_do_nothing_score_at_chance(placement, who, runs, kind, se
     assert lift(strict(simulated(sim.load_scenario(keys | {"attacks": [attack]})))) < 0.2
 
 
+@pytest.mark.parametrize("nodes", [[*range(10), *range(90, 100)], [*range(10), 99]])
+def test_idle_attackers_along_the_edge_of_a_grid_score_at_chance(nodes):
+    attack = {"kind": "grayhole", "eagerness": 0, "drop": 0, "nodes": nodes}
+    keys = {"runs": 10, "rounds": 40, "network": {"placement": "grid"}, "attacks": [attack]}
+    assert lift(strict(simulated(sim.load_scenario(keys)), folds=5)) < 0.2
+
+
+def test_a_region_is_known_in_a_copy_that_pandas_saved():
+    keys = {"runs": 2, "rounds": 5, "attacks": [{"kind": "grayhole", "region": [0, 0, 100, 12]}]}
+    folder = api.simulate(keys).folder
+    pd.read_parquet(folder / FILES[0]).to_csv("copy.csv", index=False)
+    assert "dist_ch_to_bs" in api.read("copy.csv").excluded
+    assert api.read("copy.csv").features == api.read(folder).features
+
+
+def test_a_site_is_known_by_its_attackers_where_no_column_names_it():
+    for seed in 1, 2:
+        folder = api.simulate(SITE, overrides=["runs=5"], seed=seed).folder
+        shutil.copy(folder / "wsn-ds.csv", f"{seed}.csv")
+        pd.read_parquet(folder / FILES[0]).drop(columns=["site", "network"]).to_csv(
+            f"records{seed}.csv", index=False
+        )
+    for name in "", "records":
+        plan = strict(api.read(f"{name}1.csv"), api.read(f"{name}2.csv"))
+        assert not set.intersection(*sides(plan, "node"))
+        assert "dist_ch_to_bs" not in plan.data.features
+    assert "simulated with one seed" in api.read("1.csv").notes[0]
+    assert not api.read(folder / "wsn-ds.csv").notes
+
+
 def sides(plan, name):
     [(rows, held)] = plan.folds
     return set(getattr(plan.data, name)[rows]), set(getattr(plan.test, name)[held])

@@ -96,7 +96,7 @@ def test_the_schedule_counts_the_packets_of_the_trace(kind):
     packets = sim.trace(sim.play_round(scenario, 3))
     links, uplinks = (data[name].query("round == 3") for name in ("links", "uplinks"))
     fates = packets.query("kind in ['DATA', 'AGGREGATE', 'RELAY']")["outcome"].value_counts()
-    assert fates["arrived"] == links["received"].sum() + uplinks["received"].sum()
+    assert fates.get("arrived", 0) == links["received"].sum() + uplinks["received"].sum()
     assert fates.get("collided", 0) == links.query("collided == 1")["sent"].sum()
     assert fates.get("dropped", 0) == (uplinks["due"] - uplinks["sent"]).sum()
 

@@ -19,7 +19,7 @@ def wsn_ds():
     frame[" Is_CH"] = (node < 4).astype(int)
     frame["Expaned Energy"] = random.random(240).round(5)
     attacks = np.array(["Blackhole", "Grayhole", "TDMA"])
-    frame["Attack type"] = np.where(node < 3, attacks[run], "Normal")
+    frame["Attack type"] = np.where((node < 4) & (node != 3 - run), attacks[run], "Normal")
     return frame
 
 

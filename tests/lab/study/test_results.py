@@ -155,8 +155,12 @@ def test_harm_is_the_change_from_the_test_runs_without_the_attack(write, results
     path = write(ONCE + "test_runs = 1", '[sweep]\n"attacks.grayhole.share" = [0]')
     keys = design(path, {}).cells[0].test | {"seed": int(results(path)["test_seed"][0])}
     attacked, spared = (
-        simulate_runs(load_scenario(keys | change))[0].results.readings_delivered
+        pd.DataFrame(simulate_runs(load_scenario(keys | change))[0].records)
         for change in ({}, {"attacks": []})
+    )
+    honest = attacked.query("not compromised")["node"]
+    attacked, spared = (
+        run["readings_delivered"][run["node"].isin(honest)].sum() for run in (attacked, spared)
     )
     [harm] = pd.read_csv(tmp_path / "out/harm.csv").query("attack == 'blackhole'").throughput
     assert harm == pytest.approx(attacked / spared - 1, abs=1e-5)
