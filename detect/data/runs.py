@@ -54,6 +54,10 @@ def with_runs(data: Dataset, loaded: Joined) -> Dataset:
     # Records of 0.1.0, and a wsn-ds.csv that was moved, do not name their site.
     unsaid = "site" not in table and (data.site is None or not data.site.any())
     if data.format in (RECORDS.name, WSN_DS.name) and unsaid and attackers_recur(data, 0.8):
+        note(
+            "The same nodes attack in nearly every run. So nodes are held out as well as runs, "
+            "and columns that tell where a node stands are no features."
+        )
         data = replace(data, site=np.full(len(data), UNNAMED_SITE, np.int64))
     return data
 
