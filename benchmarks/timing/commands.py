@@ -21,6 +21,7 @@ QUICK = {  # and the exit status
 HUGE = {  # and the input
     "simulate huge.toml --set records=1000000 --no-split": "huge.toml",
     "simulate huge.toml --set records=10000000 --no-split": "huge.toml",
+    "simulate crowded.toml --set records=200000 --no-split": "crowded.toml",
 }
 PUBLIC = {
     "detect WSN-DS.csv": "WSN-DS.csv",

@@ -21,6 +21,7 @@ from wsnlab.detect.data.discovery import discover
 TABLE_ROWS, CICIDS_ROWS, CICIDS_FILES = 50_000, 2_830_743, 8
 CLASSES = {"ok": 0.9, "replay": 0.05, "spoof": 0.035, "drain": 0.015}
 READING = {"label": "verdict", "normal": "ok"}
+HUGE_NETWORK = {"nodes": 100_000, "density": 100, "initial_energy": 1e9}
 
 
 def scenario(runs: int = 10, nodes: int = 100, seed: int = 907, joules: float = 25.0) -> dict:
@@ -89,7 +90,8 @@ class Inputs:
         self.makers: dict[str, Callable[[Path], object]] = {
             "runs.toml": partial(write_toml, keys=scenario(runs=10 * scale)),
             "nodes.toml": partial(write_toml, keys=scenario(nodes=100 * scale)),
-            "huge.toml": partial(write_toml, keys=scenario(nodes=100_000, joules=1e9)),
+            "huge.toml": partial(write_toml, keys=scenario() | {"network": HUGE_NETWORK}),
+            "crowded.toml": partial(write_toml, keys=scenario(nodes=100_000, joules=1e9)),
             "study.toml": partial(self.study, method="tree", repeats=scale, records=12_000),
             "workers.toml": partial(self.study, method="catboost", repeats=4, records=24_000),
             "records": lambda path: api.simulate(self.need("runs.toml"), split=False, out=path),

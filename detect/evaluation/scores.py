@@ -133,6 +133,8 @@ def _areas(belief: np.ndarray, is_class: np.ndarray) -> tuple[float, float]:
     # It is slow to load, and a CatBoost model needs it for nothing else.
     from sklearn.metrics import average_precision_score, roc_auc_score
 
+    order = np.argsort(belief)  # once, and faster than each of them would
+    belief, is_class = belief[order], is_class[order]
     return float(roc_auc_score(is_class, belief)), float(average_precision_score(is_class, belief))
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -94,7 +95,10 @@ def write_simulation(
     formats = checked_formats(formats)
     if trace:
         _write_round(sim.play_round(scenario, trace[1], trace[0]), folder)
-    runs = runs or sim.stream_runs(scenario, jobs)
+    # Writing the files takes a core of its own.
+    runs = runs or sim.stream_runs(
+        scenario, max((os.cpu_count() or 1) - 1, 1) if jobs is None else jobs
+    )
     classes, results = write_tables(scenario, folder, runs, formats, report, split, _threads(jobs))
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
