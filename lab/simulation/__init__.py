@@ -1,8 +1,8 @@
 """Simulate a scenario into a folder."""
 
 import hashlib
-import shutil
 import os
+import shutil
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
