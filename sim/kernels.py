@@ -70,9 +70,10 @@ def _compiler(deferred: _Deferred) -> Any:
 def _cache_folder(parent: str) -> str:
     """Named after the source, since numba alone would miss an edit to a step in another file.
 
-    If it cannot be written to, numba takes the user's own cache folder.
+    It is outside the package, where it would outlive an uninstall and hide the next install.
     """
     from numba.core import event
+    from platformdirs import user_cache_dir
 
     class Notice(event.Listener):
         given = False
@@ -89,4 +90,4 @@ def _cache_folder(parent: str) -> str:
     here = Path(__file__).parent
     sources = sorted([here / "draws.py", *here.glob("radio/*.py")])  # what other files compile in
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
-    return str(Path(parent or here / "__pycache__", f"kernels-{digest[:12]}"))
+    return str(Path(parent or user_cache_dir("wsnlab"), f"kernels-{digest[:12]}"))
