@@ -1,6 +1,8 @@
 """The scores on real data that the README gives, over seeds that nothing was chosen on.
 
 python benchmarks/headlines.py DATA METHOD [--folds K] [--normal CLASS]...
+
+The README's methods are gswo-catboost and history-catboost.
 """
 
 import argparse

@@ -5,9 +5,9 @@ import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, GROUND_TRUTH, NORMAL, RECORDS
+from wsnlab.leaks import leaks
 from wsnlab.sim import COLUMNS, Scenario, stream_runs
 from wsnlab.sim.records.blocks import Columns, stack
-from wsnlab.simulation.leaks import leaks
 
 REASONS = {"identifier": "identifies, and does not describe", "truth": GROUND_TRUTH}
 

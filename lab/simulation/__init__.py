@@ -12,13 +12,13 @@ from typing import Any
 import tomli_w
 
 from wsnlab import sim
+from wsnlab.leaks import leaks
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import Progress
 from wsnlab.report.result import Result
 from wsnlab.sim.records.blocks import RunStream
 from wsnlab.sim.scenario.provenance import site_number
 from wsnlab.sim.scenario.section import suggest
-from wsnlab.simulation.leaks import leaks
 from wsnlab.simulation.split import SPLIT_FORMATS, Split
 
 FORMATS = ("parquet", "wsn-ds", "csv", "arff")

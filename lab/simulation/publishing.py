@@ -9,8 +9,8 @@ from typing import Any
 
 import jinja2
 
+from wsnlab.leaks import leaks
 from wsnlab.sim import COLUMNS, Scenario
-from wsnlab.simulation.leaks import leaks
 from wsnlab.simulation.split import Part
 
 CARD, CHECKSUMS = "README.md", "SHA256SUMS"

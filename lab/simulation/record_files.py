@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from wsnlab.leaks import leaks
 from wsnlab.sim import COLUMNS, Scenario
 from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.records.columns import RECORDS_FORMAT
-from wsnlab.simulation.leaks import leaks
 
 
 class Write(Protocol):

@@ -40,7 +40,10 @@ def _truth(name: str, meaning: str, unit: str = "") -> Column:
 COLUMNS = (
     _identifier("network", "int64", "", "Seed x 1,000,000 + run: fixes nodes, attackers and luck"),
     _identifier(
-        "site", "int32", "", "Names the positions if attackers keep them; -1: a region; else 0"
+        "site",
+        "int32",
+        "",
+        "Names the positions if attackers keep them; -1 if they keep only a region; else 0",
     ),
     _identifier("run", "int32", "", "The run, from 0"),
     _identifier("round", "int32", "", "The round, from 1"),
