@@ -63,7 +63,7 @@ class Learned:
         narrow = replace(data, measured=used) if used and used != columns else None
         return cls(
             devices=() if simulated else _devices(data, rows),
-            narrow=narrow and cls.of(narrow, rows),
+            narrow=None if narrow is None else cls.of(narrow, rows),
             networks=() if data.network is None else _distinct(data.network[rows]),
             nodes=_distinct(nodes),
             attackers=_distinct(nodes[attacks]),
