@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from wsnlab.sim.observer.ideal import Observer
 from wsnlab.sim.records.blocks import Columns
-from wsnlab.sim.records.columns import COLUMNS
+from wsnlab.sim.records.recorder import Recorder
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import Count, ScenarioError, Section
 
@@ -16,7 +15,6 @@ Suspects = Callable[[Columns], np.ndarray]
 """Given one round's records, without labels or ground truth, it returns the nodes to flag:
 as their numbers, or as true or false for each record."""
 
-KNOWN = tuple(column.name for column in COLUMNS if column.role in ("identifier", "feature"))
 MOST_DOUBLINGS = 20  # longer than any run
 
 
@@ -38,7 +36,7 @@ class Guard:
         self.shunned: list[np.ndarray] = []
         self._flags, self._until = np.zeros((2, nodes), int)
         self._news = 0
-        self._observer: Observer | None = None
+        self._recorder: Recorder | None = None
 
     def announce(self, round: Round) -> None:
         """Spread the last round's verdicts: every node receives each one, and repeats it once."""
@@ -63,11 +61,11 @@ class Guard:
 
     def judge(self, round: Round) -> None:
         """Ask for the suspects of a round that has ended."""
-        self._observer = self._observer or Observer(round.network, 1)
-        self._observer.watch(round)
-        records = self._observer.take().records
+        self._recorder = self._recorder or Recorder(round.network, round.engine.observation, 1)
+        self._recorder.add(round)
+        records = self._recorder.take().records
         try:
-            answer = self.suspects({name: records[name] for name in KNOWN})
+            answer = self.suspects({name: records[name] for name in round.scenario.observer.known})
         except Exception as error:
             if type(error).__module__.startswith("wsnlab."):
                 raise

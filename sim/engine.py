@@ -8,9 +8,10 @@ import simpy
 
 from wsnlab.sim.attacks.adversary import Adversary
 from wsnlab.sim.defence import Guard
-from wsnlab.sim.observer.ideal import Observer
+from wsnlab.sim.observer.observation import Observation
 from wsnlab.sim.radio.air import zeros
 from wsnlab.sim.records.blocks import Block, Columns, RunStream
+from wsnlab.sim.records.recorder import Recorder
 from wsnlab.sim.round.election import elect, take_office
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
@@ -53,6 +54,8 @@ class Engine:
         self.scenario, self.without, self.guard = scenario, without, guard
         self.network = Network(scenario, run)
         self.adversary = Adversary(self.network, without)
+        ideal = scenario.observer.kind == "ideal"
+        self.observation = None if ideal else Observation(self.network)
         self.clock = simpy.Environment()
         self._round_ticks = math.ceil(scenario.timing.round_s * TICKS_PER_SECOND)
         self._setup_ticks = int(scenario.timing.setup_s * TICKS_PER_SECOND)
@@ -81,7 +84,7 @@ class Engine:
             round.open_links(advertise(round.tables, round.replays, adverts, log))
             attack("join", round)
             round.close_links()
-            join(round.tables, retries, log)
+            join(round.tables, round.links.by_name(), retries, log)
             attack("schedule", round)
             schedule(round.tables, log)
             if scenario.protocol.multi_hop:
@@ -90,8 +93,12 @@ class Engine:
 
             attack("link", round)
             attack("forward", round)
+            if self.observation:
+                self.observation.appoint(round)
             alive = transmit(round.tables, turns_of(round.clusters, by_time), retries, log)
             self.adversary.label(round)
+            if self.observation:
+                alive = self.observation.gather(round, adverts, retries, log)
             if self.guard:
                 self.guard.judge(round)
             self._finished.append(round)
@@ -111,13 +118,13 @@ class Engine:
     def blocks(self) -> Iterator[Block]:
         """The records, some whole rounds at a time."""
         most = min(math.ceil(BLOCK_ROWS / self.network.size), self.scenario.rounds)
-        observer = Observer(self.network, most)
+        recorder = Recorder(self.network, self.observation, most)
         for round in self.rounds():
-            observer.watch(round)
-            if observer.rounds == most:
-                yield observer.take()
-        if observer.rounds:
-            yield observer.take()
+            recorder.add(round)
+            if recorder.rounds == most:
+                yield recorder.take()
+        if recorder.rounds:
+            yield recorder.take()
 
     def stream(self) -> RunStream:
         """The run, which is played as its blocks are read."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.data.formats import RECORDS
 from wsnlab.detect.errors import DataError
 
 
@@ -25,7 +26,7 @@ class Dataset:
     run: np.ndarray | None = None  # integers, distinct across files
     network: np.ndarray | None = None  # of a simulated run: its seed and number; else -1
     site: np.ndarray | None = None  # above 0 where the same attackers stand in every run
-    node: np.ndarray | None = None
+    node: np.ndarray | None = None  # the device, whatever name it uses
     time: np.ndarray | None = None
     head: np.ndarray | None = None  # whether the row is a cluster head's
     format: str = "table"
@@ -48,6 +49,16 @@ class Dataset:
         """What to call it in an error."""
         first, *others = self.checksums or ["The data"]
         return first + f" (with {len(others)} more)" * bool(others)
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether these are records of an observer that is not ideal. Their gaps mean something."""
+        return "packets_arrived" in self.table and self.format == RECORDS.name
+
+    @property
+    def names(self) -> np.ndarray | None:
+        """Each row's node as the network knows it. One node may use several names."""
+        return self.table["node"].to_numpy() if "true_node" in self.table else self.node
 
     @property
     def measurements(self) -> tuple[str, ...]:

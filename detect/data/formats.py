@@ -80,11 +80,20 @@ def leaks_of_site(site: int) -> dict[str, str]:
     return (BY_PLACE if site else {}) | (BY_NUMBER if site > 0 else {})
 
 
-RECORDS_VERSION = 1
+RECORDS_VERSION = 2
 GROUND_TRUTH = "is ground truth, which no detector could know"
 RECORDS_TRUTH = words("compromised effective victim faulty readings_sent readings_delivered")
 RECORDS_SEEN = words(
     "max_dist_to_ch mean_dist_to_ch adv_power readings_forwarded relay_s hops airtime"
+)
+RECORDS_TOLD = words("rssi energy_left relay_r noise")
+# What an observer that is not ideal adds: its own features, and the exact value of the others.
+OBSERVED_SEEN = words("""
+    packets_arrived readings_arrived reported witnesses watched forwarded disagreement answered
+    unanswered twin_db replay_db split_db noise_db""")
+OBSERVED_TOLD = words("readings_claimed noise_floor")
+OBSERVED_TRUTH = tuple(
+    f"true_{name}" for name in ("node", "head", *WSN_DS.features, *RECORDS_SEEN, *RECORDS_TOLD)
 )
 # For copies that have lost the roles that records.parquet stores.
 RECORDS = Format(
@@ -93,13 +102,15 @@ RECORDS = Format(
     source="wsnlab simulate",
     terms="Yours.",
     columns=("run", "round", "node", "label", *WSN_DS.features),
-    optional=words("network site time head x y rssi energy_left relay_r noise")
-    + RECORDS_SEEN
-    + RECORDS_TRUTH,
+    optional=(
+        *words("network site time head x y"),
+        *(RECORDS_TOLD + RECORDS_SEEN + RECORDS_TRUTH),
+        *(OBSERVED_SEEN + OBSERVED_TOLD + OBSERVED_TRUTH),
+    ),
     identifiers=words("network site run round node time head x y"),
     labels=("label",),
-    leaks=dict.fromkeys(RECORDS_TRUTH, GROUND_TRUTH),
-    observable=(WSN_DS.observable or ()) + RECORDS_SEEN,
+    leaks=dict.fromkeys(RECORDS_TRUTH + OBSERVED_TRUTH, GROUND_TRUTH),
+    observable=(WSN_DS.observable or ()) + RECORDS_SEEN + OBSERVED_SEEN,
     classes=WSN_DS.classes,
 )
 

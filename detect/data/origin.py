@@ -42,7 +42,9 @@ def _origin(path: Path, rows: int) -> Origin | None:
         return None
     try:
         summary = json.loads(rounds.with_name("summary.json").read_bytes())
-        if not in_split and summary["records"] != rows:
+        # wsn-ds.csv has no rows for false names.
+        false = summary.get("false_names", 0) * path.name.startswith("wsn-ds.")
+        if not in_split and summary["records"] - false != rows:
             return None
         return Origin(summary["seed"], summary.get("site", 0), summary.get("leaks", {}), rounds)
     except (OSError, ValueError, KeyError, TypeError):

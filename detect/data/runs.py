@@ -21,8 +21,8 @@ TOLERANCE = 0.01  # the share of rows that may be out of place
 def with_runs(data: Dataset, loaded: Joined) -> Dataset:
     """`data` with its run, node, time and head, as far as its columns give them."""
     table, file = data.table, loaded.file[data.table.index]
-    is_head = _numbers(table, "is_ch")
-    node, time = _nodes(table), _numbers(table, "round", "time")
+    is_head, node = _numbers(table, "true_is_ch", "is_ch"), _numbers(table, "true_node")
+    node, time = _nodes(table) if node is None else node, _numbers(table, "round", "time")
     run = None
     if data.format == WSN_DS.name:
         ids = _numbers(table, "id")  # stage x 100,000 + round x 1,000 + node

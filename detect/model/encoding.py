@@ -1,7 +1,7 @@
 """From a table to the finite numbers that classifiers take, learned from training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,28 +19,33 @@ class Encoding:
 
     A category becomes its rank by frequency, in any letter case. One unseen in training, or
     empty, ranks last.
-    A missing number becomes the training median.
+    A missing number becomes the training median. But where a gap is `meaningful`, because it says
+    that nobody reported, it becomes a number below all others, so that a classifier can tell.
     """
 
     name: str
     categories: list[str] | None = None
     fill: float = 0.0
     scale: Sequence[float] | None = None  # the mean and deviation of the signed logarithm
+    meaningful: bool = False
 
     @classmethod
-    def learn(cls, values: pd.Series, scaled: bool) -> "Encoding":
+    def learn(cls, values: pd.Series, scaled: bool, meaningful: bool = False) -> "Encoding":
         name = str(values.name)
         if isinstance(values.dtype, pd.CategoricalDtype):
             counts = pd.Series(in_lower_case(values)).value_counts()
             ranked = sorted(counts[counts > 0].items(), key=lambda pair: (-pair[1], pair[0]))
             column = cls(name, categories=[str(category) for category, _ in ranked])
+        elif meaningful:
+            low, high = (float(values.min()), float(values.max())) if values.count() else (0, 0)
+            column = cls(name, fill=min(low, 0) - max((high - low) / 10, 1), meaningful=True)
         else:
             column = cls(name, fill=float(values.median()) if values.notna().any() else 0.0)
         if not scaled:
             return column
         logs = _signed_log(column.encode(values))
         scale = (float(logs.mean()), float(logs.std()) if np.ptp(logs) else 1.0)
-        return cls(name, column.categories, column.fill, scale)
+        return replace(column, scale=scale)
 
     def encode(self, values: pd.Series) -> np.ndarray:
         """Finite numbers. They may be the table's own array, which must not be changed."""
@@ -52,7 +57,7 @@ class Encoding:
     def unknown(self, values: pd.Series) -> np.ndarray:
         """Whether each value is empty, or a category that training did not hold."""
         if self.categories is None:
-            return values.isna().to_numpy()
+            return values.isna().to_numpy() & (not self.meaningful)
         return self._ranks(values) == len(self.categories)
 
     @property

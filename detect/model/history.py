@@ -12,6 +12,8 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import WSN_DS, words
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.model.clusters import NEEDS as CLUSTER
+from wsnlab.detect.model.clusters import Clusters, ratio, worked_out
 from wsnlab.detect.model.encoding import LARGEST
 
 UNDEFINED = -1.0  # a mean or a ratio of nothing
@@ -21,20 +23,16 @@ MOST_STRAYS = 0.02  # the share of rows that may repeat a node's round, or follo
 WATCHED = words("""
     adv_s adv_r join_r sch_s data_r data_sent_to_bs dist_ch_to_bs expended_energy
     adv_power relay_s airtime""")
-# What a cluster did in the round, and the columns that each is worked out from.
-CLUSTER = {
-    "cluster.frames": words("is_ch data_r join_r"),
-    "cluster.forwarded": words("is_ch data_r join_r data_sent_to_bs"),
-    "cluster.schedules": words("is_ch sch_s join_r"),
-    "cluster.members": words("is_ch head"),
-    "cluster.frames_seen": words("is_ch head data_s"),
-    "cluster.forwarded_seen": words("is_ch head data_s data_sent_to_bs"),
-    "cluster.slots_used": words("is_ch head data_s"),  # a member's: low if its radio is failing
-}
+# Those of an observer that is not ideal. What is missing, and where witnesses differ, is evidence.
+OF_NODES = words(
+    "reported twin_db replay_db noise_db noise_floor close.twin close.replay close.noise"
+)
+OF_HEADS = words("unanswered answered disagreement forwarded cluster.arrived cluster.silenced")
 COUNTS = ("node.rounds", "node.terms", "node.since_term")
 # A feature's mean over the node's rounds, over its rounds as head, and over all heads of the run.
 MEANS = ("mean", "as_head", "all_heads")
-SCOPES = (*MEANS, "total")
+SCOPES = (*MEANS, "total", "all_nodes")
+OF_RUN = ("all_heads", "all_nodes")
 IF_HEAD = ".if_head"  # ends the name of a feature that is undefined for a member
 
 
@@ -58,6 +56,8 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
     means = [f"{name}.{scope}" for scope in MEANS for name in watched]
     means += [f"{name}.{scope}" for scope in MEANS[1:] for name in shares]
     means += ["cluster.slots_used.mean"] if "cluster.slots_used" in cluster else []
+    for names, scopes in (OF_NODES, ("mean", "all_nodes")), (OF_HEADS, MEANS[1:]):
+        means += [f"{n}.{scope}" for scope in scopes for n in names if n in (*numeric, *cluster)]
     # An honest head whose battery runs out in mid-round looks like a grayhole.
     spent = ["expended_energy.total"] if "expended_energy" in numeric else []
     return tuple(dict.fromkeys([*cluster, *COUNTS, "is_ch.mean", *spent, *means]))
@@ -80,7 +80,7 @@ def with_history(data: Dataset, names: Sequence[str] | None = None) -> Dataset:
     order = np.lexsort((node, step))
     columns = {name: _numbers(data.table[name])[order] for name in memory.needs}
     run, node = run[order], node[order]
-    identity = np.asarray(data.node)[order]
+    identity = np.asarray(data.names)[order]
     values = np.empty((len(data), len(names)), np.float32, order="F")
     ends = np.bincount(step).cumsum()
     for rows in map(slice, [0, *ends[:-1]], ends):
@@ -119,8 +119,10 @@ class Memory:
         self._if_head = np.array([name.endswith(IF_HEAD) for name in names])
         means = [name.rsplit(".", 1) for name in self._plain if name not in (*CLUSTER, *COUNTS)]
         self._watched = {scope: [name for name, of in means if of == scope] for scope in SCOPES}
+        used = (*self._plain, *(name for name, _ in means))
+        self._of_round = [name for name in CLUSTER if name in used]
         self._totals = {
-            scope: np.zeros((runs if scope == "all_heads" else nodes, 2, len(watched)))
+            scope: np.zeros((runs if scope in OF_RUN else nodes, 2, len(watched)))
             for scope, watched in self._watched.items()
         }
         self._rounds, self._terms, self._last_term = np.zeros((3, nodes))
@@ -136,8 +138,9 @@ class Memory:
 
         `identity` is each node as the `head` column would name it.
         """
-        head = present["is_ch"] > 0 if "is_ch" in present else np.zeros(len(node), bool)
-        of = {**present, **_cluster(present, head, run, identity)}
+        clusters = Clusters(present, run, identity)
+        head = clusters.is_head
+        of = {**present, **{name: worked_out(name, clusters) for name in self._of_round}}
         self._rounds[node] += 1
         self._terms[node] += head
         rounds, last = self._rounds[node], self._last_term[node]
@@ -151,39 +154,16 @@ class Memory:
             values = np.column_stack([of[name] for name in watched])
             counted = np.isfinite(values) & (head[:, None] | (scope not in MEANS[1:]))
             amounts = np.stack([np.where(counted, values, 0), counted], axis=1)
-            owner = run if scope == "all_heads" else node
+            owner = run if scope in OF_RUN else node
             starts = np.flatnonzero(np.diff(owner, prepend=-1))
             self._totals[scope][owner[starts]] += np.add.reduceat(amounts, starts)
             sums, counts = self._totals[scope][owner].swapaxes(0, 1)
-            means = sums if scope == "total" else _ratio(sums, counts)
+            means = sums if scope == "total" else ratio(sums, counts)
             of |= {f"{name}.{scope}": means[:, k] for k, name in enumerate(watched)}
         result = np.column_stack([of[name] for name in self._plain])
         defined = np.isfinite(result) & (head[:, None] | ~self._if_head)
         result = np.where(defined, result, UNDEFINED)
         return result.clip(-LARGEST, LARGEST).astype(np.float32)
-
-
-def _cluster(
-    of: Mapping[str, np.ndarray], head: np.ndarray, run: np.ndarray, identity: np.ndarray
-) -> dict[str, np.ndarray]:
-    """A head should send the base one packet a frame. Members' packets tell how many frames."""
-    absent = np.full(len(head), np.nan)
-    joined, sent = of.get("join_r", absent), of.get("data_sent_to_bs", absent)
-    frames, members, seen = _ratio(of.get("data_r", absent), joined), absent, absent
-    if "head" in of:
-        pairs = run + 1j * np.where(head, identity, of["head"])  # of a run and a head, sortable
-        places, chosen = np.unique(pairs, return_inverse=True)
-        members, seen = np.bincount(chosen, ~head)[chosen], np.zeros(len(places))
-        np.fmax.at(seen, chosen, of.get("data_s", absent) * ~head)
-        seen = np.where(head | (of["head"] >= 0), seen[chosen], np.nan)
-    schedules = _ratio(of.get("sch_s", absent), joined)
-    values = frames, _ratio(sent, frames), schedules, members, seen, _ratio(sent, seen)
-    used = np.where(head, np.nan, _ratio(of.get("data_s", absent), seen))
-    return dict(zip(CLUSTER, [*(np.where(head, v, np.nan) for v in values), used], strict=True))
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return part / np.where(whole > 0, whole, np.nan)
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
@@ -206,7 +186,7 @@ def _positions(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             "run if there are several. Add them, or use a method without history."
         )
     run = np.zeros(len(data), int) if data.run is None else pd.factorize(data.run, sort=True)[0]
-    node, moment = (_within(run, values) for values in (data.node, data.time))
+    node, moment = (_within(run, values) for values in (data.names, data.time))
     first = np.full(run.max() + 1, len(data))
     np.minimum.at(first, run, moment)
     step = moment - first[run]

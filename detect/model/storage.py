@@ -12,7 +12,7 @@ from typing import Any
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.model.libraries import ALWAYS, modules_in, versions_of
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CATBOOST_FILE, SKOPS_FILE = "manifest.json", "model.cbm", "model.skops"
 
 # What our own classifiers hold, beyond the types that skops itself trusts.

@@ -94,7 +94,7 @@ def train(
     y, groups = numbered(labels, classes), groups[rows]
     kind, scout = method.classifier, method.scout or method.classifier
     scaled = kind.scaled or scout.scaled
-    columns = [Encoding.learn(data.table[name].iloc[rows], scaled) for name in data.features]
+    columns = _encodings(data, rows, scaled)
     X = encode(data.table, columns, rows)
 
     selection = tuning = None
@@ -183,7 +183,7 @@ def _train_on_normal(
     if not len(rows):
         raise DataError("No training row is normal, and normal-only learns from no other.")
     settings.progress("Fitting", 0, 1)
-    columns = [Encoding.learn(data.table[name].iloc[rows], scaled=True) for name in data.features]
+    columns = _encodings(data, rows, scaled=True)
     with threadpool_limits(1):  # sums over threads differ in their last digits
         model = prepared(method.classifier.build(), settings.seed, 1)
         model.fit(encode(data.table, columns, rows), groups=groups[rows])
@@ -191,6 +191,11 @@ def _train_on_normal(
     detector = _detector(data, method, columns, [NORMAL, ATTACK], Fitted(model, np.arange(2), 2))
     seconds = time.perf_counter() - start
     return Training(detector, {}, None, None, len(rows), len(rows), seconds, seconds)
+
+
+def _encodings(data: Dataset, rows: np.ndarray, scaled: bool) -> list[Encoding]:
+    columns = (data.table[name].iloc[rows] for name in data.features)
+    return [Encoding.learn(values, scaled, data.is_observed) for values in columns]
 
 
 def _detector(

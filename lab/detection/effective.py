@@ -59,5 +59,6 @@ def _only_eager(data: Dataset, name: str) -> bool:
         return False
     victims = table[(table["victim"].to_numpy() > 0) & ~data.head]
     heads = pd.MultiIndex.from_frame(table.loc[own, [*ROUND_KEYS, "node"]])
-    harmed = heads.isin(pd.MultiIndex.from_frame(victims[[*ROUND_KEYS, "head"]]))
+    chosen = "true_head" if "true_head" in table else "head"
+    harmed = heads.isin(pd.MultiIndex.from_frame(victims[[*ROUND_KEYS, chosen]]))
     return bool(harmed[effective[own]].mean() <= 2 * harmed[~effective[own]].mean())

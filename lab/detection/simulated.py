@@ -6,8 +6,8 @@ import pandas as pd
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, GROUND_TRUTH, NORMAL, RECORDS
 from wsnlab.leaks import leaks
-from wsnlab.sim import COLUMNS, Scenario, stream_runs
-from wsnlab.sim.records.blocks import Columns, stack
+from wsnlab.sim import Scenario, stream_runs
+from wsnlab.sim.records.blocks import Columns, exact, stack
 
 REASONS = {"identifier": "identifies, and does not describe", "truth": GROUND_TRUTH}
 
@@ -22,7 +22,7 @@ def as_dataset(
     records: Columns, scenario: Scenario, binary: bool = False, observable: bool = False
 ) -> Dataset:
     """Some of a scenario's records."""
-    columns = [column for column in COLUMNS if column.role != "label"]
+    columns = [column for column in scenario.columns if column.role != "label"]
     measured = [column for column in columns if column.role == "feature"]
     excluded = {c.name: REASONS[c.role] for c in columns if c.role in REASONS} | leaks(scenario)
     if observable:
@@ -40,9 +40,9 @@ def as_dataset(
         run=records["run"],
         network=records["network"],
         site=records["site"].astype(np.int64),
-        node=records["node"],
+        node=exact(records, "node"),
         time=records["round"],
-        head=records["is_ch"] > 0,
+        head=exact(records, "is_ch") > 0,
         format=RECORDS.name,
         excluded=excluded,
         measured=tuple(column.name for column in measured),

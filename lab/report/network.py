@@ -15,17 +15,16 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.report.style import COLOURS, GREY, listing, percent, short
 from wsnlab.sim import Scenario
+from wsnlab.sim.records.blocks import as_happened
 from wsnlab.sim.records.columns import NORMAL
 
-MAP_COLUMNS = ["round", "node", "head", "x", "y", "label"]
 MOST_RUNS_DRAWN = 30
 
 
 def network_section(scenario: Scenario, summary: Mapping[str, Any], folder: Path) -> Section:
     rounds = pd.read_csv(folder / "rounds.csv")
-    records = pd.read_parquet(
-        folder / "records.parquet", columns=MAP_COLUMNS, filters=[("run", "==", 0)]
-    )
+    first = pd.read_parquet(folder / "records.parquet", filters=[("run", "==", 0)])
+    records = pd.DataFrame(as_happened({name: first[name].to_numpy() for name in first}))
     busiest = int(records.groupby("round")["label"].nunique().idxmax())
     facts = [
         *scenario_facts(scenario, summary["runs"]),
@@ -50,12 +49,20 @@ def scenario_facts(scenario: Scenario, runs: int) -> list[tuple[str, str]]:
     size = f"{scenario.network.nodes:,} nodes on {round(width, 1):g} m by {round(height, 1):g} m"
     return [
         ("Network", f"{size}, running {scenario.protocol.kind}"),
+        ("Observer", _observer(scenario)),
         ("Runs", f"{runs:,} of at most {scenario.rounds:,} rounds, from seed {scenario.seed}"),
         *(
             ("Attack", f"{one.kind}: {listing(one.model_dump(exclude_none=True))}")
             for one in scenario.attacks
         ),
     ]
+
+
+def _observer(scenario: Scenario) -> str:
+    observer = scenario.observer
+    if observer.kind == "watchdogs":
+        return f"{observer.watchdogs} watchdogs a head, listening {percent(observer.listening)} of the time"
+    return {"base": "the base station alone", "ideal": "ideal: exact and free"}[observer.kind]
 
 
 def living(rounds: pd.DataFrame) -> pd.DataFrame:

@@ -99,7 +99,8 @@ def write_simulation(
     runs = runs or sim.stream_runs(
         scenario, max((os.cpu_count() or 1) - 1, 1) if jobs is None else jobs
     )
-    classes, results = write_tables(scenario, folder, runs, formats, report, split, _threads(jobs))
+    written = write_tables(scenario, folder, runs, formats, report, split, _threads(jobs))
+    classes, results = written.classes, written.results
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "scenario": scenario.name,
@@ -111,7 +112,9 @@ def write_simulation(
         "base_station": list(scenario.network.base),
         "runs": len(results),
         "records": sum(classes.values()),
+        "false_names": written.false_names,
         "classes": classes,
+        "observer": _observer(scenario, results, written.prices),
         "results": [asdict(result) for result in results],
     }
     if trace:  # with `records`, only now is it known where they end
@@ -133,6 +136,25 @@ def write_simulation(
     }
     write_json(folder / "summary.json", summary)
     return summary
+
+
+def _observer(
+    scenario: sim.Scenario, results: list[sim.Results], prices: dict[str, float]
+) -> dict[str, Any]:
+    """A set of features costs the prices of all the measurements that any of them needs."""
+    observer, spent = scenario.observer, sum(run.energy_spent for run in results)
+    needs = {
+        column.name: list(column.needs)
+        for column in scenario.columns
+        if column.role == "feature" or column.needs
+        if column.name not in observer.uncollected and {*observer.measurements} >= {*column.needs}
+    }
+    return {
+        "kind": observer.kind,
+        "energy_share": sum(run.energy_observing for run in results) / spent if spent else 0.0,
+        "prices": {name: prices[name] for name in observer.measurements},
+        "needs": {} if observer.kind == "ideal" else needs,
+    }
 
 
 def _threads(jobs: int | None) -> int:

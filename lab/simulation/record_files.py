@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from wsnlab.leaks import leaks
 from wsnlab.sim import COLUMNS, Scenario
-from wsnlab.sim.records.blocks import Columns
+from wsnlab.sim.records.blocks import Columns, as_happened
 from wsnlab.sim.records.columns import RECORDS_FORMAT
 
 
@@ -33,17 +33,25 @@ def open_records(
 
 
 def _arrow(columns: Columns, labels: tuple[str, ...], label: str = "label") -> pa.Table:
-    return pa.table(columns | {label: pa.array(labels).take(columns[label])})
+    """A number that is missing becomes a null, which is an empty cell in CSV."""
+    arrays = {
+        name: pa.array(column, from_pandas=column.dtype == "float32")
+        for name, column in columns.items()
+    }
+    return pa.table(arrays | {label: pa.array(labels).take(columns[label])})
 
 
 def _parquet_writer(path: Path, scenario: Scenario) -> pyarrow.parquet.ParquetWriter:
     """A file of records that carries the declaration of its columns."""
     declared = {
         c.name: {"role": c.role, "observable": c.observable, "unit": c.unit, "meaning": c.meaning}
-        for c in COLUMNS
+        for c in scenario.columns
     }
     schema = pa.schema(
-        [pa.field(c.name, pa.type_for_alias(c.dtype), nullable=False) for c in COLUMNS],
+        [
+            pa.field(c.name, pa.type_for_alias(c.dtype), c.dtype == "float32")
+            for c in scenario.columns
+        ],
         metadata={
             "wsnlab": json.dumps(
                 {"format": RECORDS_FORMAT, "columns": declared, "leaks": leaks(scenario)}
@@ -91,12 +99,12 @@ def _csv(path: Path, scenario: Scenario) -> AbstractContextManager[Write]:
 def _arff(path: Path, scenario: Scenario) -> Iterator[Write]:
     """Features and label only, since WEKA would learn from identifiers and ground truth."""
     labels, barred = scenario.labels, leaks(scenario)
-    features = [c.name for c in COLUMNS if c.role == "feature" and c.name not in barred]
+    features = [c.name for c in scenario.columns if c.role == "feature" and c.name not in barred]
     escaped = [name.replace("\\", "\\\\").replace('"', '\\"') for name in labels]
     classes = ",".join(f'"{name}"' for name in escaped)
     header = ["@relation wsnlab", *(f"@attribute {name} numeric" for name in features)]
     header += [f"@attribute label {{{classes}}}", "@data", ""]
-    options = pyarrow.csv.WriteOptions(include_header=False)
+    options = pyarrow.csv.WriteOptions(include_header=False, null_string="?")
     with path.open("wb") as file:
 
         def write(records: Columns) -> None:
@@ -133,4 +141,4 @@ def _wsn_ds(folder: Path, scenario: Scenario) -> Iterator[Write]:
         return first | {" Is_CH": original[" Is_CH"], " who CH": prefix + head} | original
 
     with csv_file(folder / "wsn-ds.csv", scenario.labels, "Attack type") as write:
-        yield lambda records: write(as_wsn_ds(records))
+        yield lambda records: write(as_wsn_ds(as_happened(records)))

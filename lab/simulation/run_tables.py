@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 from wsnlab import sim
 from wsnlab.output import OutputError
 from wsnlab.output.progress import Progress
-from wsnlab.sim.records.blocks import Columns, RunStream, stack
+from wsnlab.sim.observer.columns import MEASUREMENTS
+from wsnlab.sim.records.blocks import Columns, RunStream, exact, stack
 from wsnlab.sim.records.results import summarise
 from wsnlab.simulation.record_files import Write, csv_file, open_records
 from wsnlab.simulation.split import SIDES, SPLIT_FORMATS, Split
@@ -20,6 +22,14 @@ from wsnlab.simulation.split import SIDES, SPLIT_FORMATS, Split
 BATCH_ROWS = 100_000
 MOST_PENDING = 2  # batches that may wait for the writer
 LEAST_BYTES = 30  # of a record in one file; about half of what is usual
+
+
+@dataclass(frozen=True)
+class Written:
+    classes: dict[str, int]  # the records of each
+    results: list[sim.Results]  # of each run
+    false_names: int  # records in names that no node has
+    prices: dict[str, float]  # joules for each record, by the observer's measurement
 
 
 class _Batches:
@@ -65,7 +75,7 @@ def _sides(
         ]
 
         def write(records: Columns) -> None:
-            masks = split.sides(records["run"], records["node"], records["label"])
+            masks = split.sides(records["run"], exact(records, "node"), records["label"])
             for own, mask in zip(writers, masks, strict=True):
                 if mask.any():
                     rows = {name: column[mask] for name, column in records.items()}
@@ -85,9 +95,9 @@ def write_tables(
     report: Progress,
     split: Split | None = None,
     threads: int = 1,
-) -> tuple[dict[str, int], list[sim.Results]]:
-    """Returns the records of each class, and the results of each run."""
-    labels, results = scenario.labels, []
+) -> Written:
+    """Write the records in each format, rounds.csv and nodes.csv."""
+    labels, results, false_names, spent = scenario.labels, [], 0, np.zeros(len(MEASUREMENTS))
     counts = np.zeros(len(labels), int)
     total = scenario.records or scenario.runs * scenario.rounds
     _check_room(folder, formats, scenario.records or scenario.runs * scenario.network.nodes)
@@ -107,6 +117,8 @@ def write_tables(
                 records.add(block.records)
                 parts.append(block.rounds)
                 counts += np.bincount(block.records["label"], minlength=len(labels))
+                spent += block.spent * len(block.records["node"])
+                false_names += int((block.records["node"] >= scenario.network.nodes).sum())
                 played = number * scenario.rounds + block.rounds["round"][-1]
                 report("Simulating", int(counts.sum() if scenario.records else played), total)
             if number == 0 and not scenario.records:  # only now is it known how long a run lives
@@ -118,7 +130,9 @@ def write_tables(
         for batches in (records, rounds, nodes):
             batches.flush()
     report("Simulating", total, total)
-    return dict(zip(labels, counts.tolist(), strict=True)), results
+    classes = dict(zip(labels, counts.tolist(), strict=True))
+    prices = dict(zip(MEASUREMENTS, (spent / counts.sum()).tolist(), strict=True))
+    return Written(classes, results, false_names, prices)
 
 
 def _check_room(folder: Path, formats: list[str], records: int) -> None:

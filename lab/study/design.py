@@ -11,7 +11,7 @@ from typing import Any
 
 from wsnlab.detect.notes import note, taking_notes
 from wsnlab.output import versions
-from wsnlab.sim import COLUMNS
+from wsnlab.sim.observer.settings import Observer
 from wsnlab.sim.scenario.section import suggest
 from wsnlab.study import splits
 from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, seeds, shown
@@ -207,9 +207,10 @@ def _shared_features(
     study: StudyFile, cells: list[Cell], datasets: dict[str, Loaded]
 ) -> tuple[str, ...]:
     offers = [data.features for data, _ in datasets.values()]
-    if len(cells) > len(datasets):
-        usable = (c for c in COLUMNS if c.observable or not study.observable)
-        offers.append(tuple(c.name for c in usable if c.role == "feature"))
+    for observer in (Observer(**cell.train["observer"]) for cell in cells if cell.train):
+        usable = (c for c in observer.columns if c.observable or not study.observable)
+        names = (c.name for c in usable if c.role == "feature")
+        offers.append(tuple(name for name in names if name not in observer.uncollected))
     shared = tuple(name for name in offers[0] if all(name in offer for offer in offers))
     if not shared:
         raise StudyError("its cases have no feature in common. Remove a case, or the transfer.")

@@ -30,6 +30,14 @@ class Campaign:
     shipped: bool  # what a user's plug-in assigns is checked
     active: bool = False
 
+    def switch(self, on: bool, rows: np.ndarray) -> None:
+        """Its lies begin and end with it. `rows` is the table of nodes."""
+        attack, nodes, self.active = self.attack, self.attackers.nodes, on
+        liars = nodes[: int(attack.liars * len(nodes) + 0.5)]
+        rows["disguised"][nodes] = on and attack.disguise
+        rows["covers"][liars] = on and attack.lie != "frame"
+        rows["frames"][liars] = on and attack.lie != "cover"
+
 
 class Adversary:
     """Places the attackers. Those of the kinds in `without` keep their batteries, but behave."""
@@ -38,6 +46,7 @@ class Adversary:
         scenario, rows = network.scenario, network.rows
         attacks = scenario.attacks_in(network.run)
         self.campaigns: list[Campaign] = []
+        self._rows = rows
         self.code = np.zeros(network.size, int)  # each node's attack, or 0
         # Those with the least choice choose first.
         for index in sorted(
@@ -66,7 +75,7 @@ class Adversary:
     def start(self, clock: simpy.Environment, round_ticks: int) -> None:
         """Put each attack's windows on the clock."""
         for campaign in self.campaigns:
-            clock.process(_keep_windows(clock, campaign, round_ticks))
+            clock.process(_keep_windows(clock, campaign, round_ticks, self._rows))
 
     def act(self, hook: str, round: Round) -> None:
         """Call this hook of every attack that has a node in a position to act."""
@@ -148,7 +157,7 @@ def _recruit(
 
 
 def _keep_windows(
-    clock: simpy.Environment, campaign: Campaign, round_ticks: int
+    clock: simpy.Environment, campaign: Campaign, round_ticks: int, rows: np.ndarray
 ) -> Generator[simpy.Event, None, None]:
     """Switch an attack on and off, just before the rounds in which that takes effect."""
     attack = campaign.attack
@@ -157,9 +166,9 @@ def _keep_windows(
     if attack.start > 1:
         yield clock.timeout((attack.start - 1) * round_ticks)
     while clock.now < end:
-        campaign.active = True
+        campaign.switch(True, rows)
         yield clock.timeout(min(on * round_ticks, end - clock.now))
         if off or clock.now >= end:
-            campaign.active = False
+            campaign.switch(False, rows)
         if off:
             yield clock.timeout(off * round_ticks)

@@ -1,6 +1,6 @@
 """What an attack is: who, when and how eagerly, and the hooks through which it acts."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -61,6 +61,15 @@ class Attack(Plugin):
     )
     energy: Positive | None = Field(
         default=None, description="Joules in an attacker's battery. Unset: as any node's"
+    )
+    disguise: bool = Field(
+        default=True, description="Of itself, it reports what an honest node in its place would"
+    )
+    liars: Share = Field(
+        default=0.0, description="Share of the attackers that lie about others too"
+    )
+    lie: Literal["cover", "frame", "both"] = Field(
+        default="both", description="They `cover` for attackers, `frame` honest nodes, or do `both`"
     )
 
     @model_validator(mode="after")

@@ -85,7 +85,7 @@ class Jamming(Attack):
         by_rssi = round.scenario.channel.kind == "rssi"
         heard = self.strength > 0 and (by_rssi or self.radius > 0)
         seconds = on * round.scenario.timing.round_s * heard
-        afforded = make_noise(round, jammers, seconds, self.watts * self.strength)
+        afforded = make_noise(round, jammers, seconds, self.watts, self.strength)
         share = (meets * afforded * (seconds > 0))[source] * (source >= 0)  # the nearest's counts
         if by_rssi:
             round.plan["noise"] += self.strength * power * (share > 0)

@@ -8,12 +8,8 @@ import numpy as np
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio.air import BASE, table
 from wsnlab.sim.radio.signals import delivery, rssi
-from wsnlab.sim.records.blocks import Block, Columns
 from wsnlab.sim.records.columns import COLUMNS
-from wsnlab.sim.round.network import Network
-from wsnlab.sim.round.state import Round
 from wsnlab.sim.round.tables import Tables
-from wsnlab.sim.scenario.provenance import network_number, site_number
 
 CODES = 15  # spreading codes, which clusters take in the order of their ADVs
 GOOD_LINK_DB = 18.0  # above the sensitivity: `noise` is what such a link would lose
@@ -23,44 +19,15 @@ RECORD = table(**{c.name: "int16" if c.role == "label" else c.dtype for c in _WI
 ROUND = table(
     **dict.fromkeys(("run", "round", "alive", "deaths", "heads", "attacking"), int),
     **dict.fromkeys(("readings_sent", "readings_delivered"), int),
-    **dict.fromkeys(("total_delay", "energy_spent", "energy_left"), float),
+    **dict.fromkeys(("total_delay", "energy_spent", "energy_observing", "energy_left"), float),
     **dict.fromkeys(("honest_alive", "honest_deaths", "honest_sent", "honest_delivered"), int),
     **dict.fromkeys(("honest_served", "honest_energy"), float),
 )
 SPREAD = table(to_head=float, farthest=float, total=float, members=int)  # in metres
 
 
-class Observer:
-    """Gathers the records of up to `rounds` rounds into a block."""
-
-    def __init__(self, network: Network, rounds: int) -> None:
-        scenario, self._network, self._rounds = network.scenario, network, rounds
-        self._origin = (
-            network_number(scenario.seed, network.run),
-            site_number(scenario),
-            network.run,
-        )
-        self._spreads, self.rounds = np.empty(network.size, SPREAD), 0
-
-    def watch(self, round: Round) -> None:
-        """Add a round that has ended."""
-        network = self._network
-        if not self.rounds:
-            self._records, self._rows = np.empty(self._rounds * network.size, RECORD), 0
-            self._totals = np.zeros(self._rounds, ROUND)
-        records, totals = self._records[self._rows :], self._totals[self.rounds :]
-        self._rows += _record(round.tables, self._spreads, records, totals, *self._origin)
-        self.rounds += 1
-
-    def take(self) -> Block:
-        """The rounds so far. The next one starts a new block."""
-        records, totals, self.rounds = self._records[: self._rows], self._totals[: self.rounds], 0
-        rounds: Columns = {name: totals[name] for name in ROUND.names or ()}
-        return Block({column.name: records[column.name] for column in COLUMNS}, rounds)
-
-
 @kernel
-def _record(
+def record_exactly(
     t: Tables,
     spreads: np.ndarray,
     records: np.ndarray,
@@ -99,7 +66,7 @@ def _record(
         row.airtime = min(did.airtime + did.noise_s, world.round_s)  # it has one transmitter
         row.noise = 1 - delivery(world, world.sensitivity + GOOD_LINK_DB, 1.0, own)
         row.expended_energy = did.energy_before - did.energy_left
-        row.energy_left = _battery(node, did.energy_left)
+        row.energy_left = battery(node, did.energy_left, 0.0)
         row.label, row.compromised, row.faulty = did.label, node.compromised, did.faulty
         row.effective, row.victim = did.effective and did.label > 0, did.victim
         row.readings_sent, row.readings_delivered = did.readings_due, did.readings_delivered
@@ -107,6 +74,7 @@ def _record(
         # A member's reading waits for the head's first spare slot, and every hop takes one slot.
         waits = cluster.size - did.rank + 1 if did.member else 0
         total.total_delay += did.readings_delivered * (waits + tally[leader].hops) * world.slot_s
+        total.energy_observing += did.observing
         total.energy_left += did.energy_left
         _add(total, row, node.honest)
     return rows
@@ -126,11 +94,14 @@ def _measure_clusters(t: Tables, spreads: np.ndarray) -> None:
 
 
 @step
-def _battery(node: Any, left: float) -> float:
-    """An attacker's own store would give it away. It reports as if it changed usual batteries."""
-    if node.initial_energy == node.rated_energy or not left:
+def battery(node: Any, left: float, hidden: float) -> float:
+    """What a node says it has left, if it hides so many joules that it spent.
+
+    An attacker's own store would give it away. It reports as if it changed usual batteries.
+    """
+    if (node.initial_energy == node.rated_energy and not hidden) or not left:
         return left
-    spent = node.initial_energy - left
+    spent = max(node.initial_energy - left - hidden, 0.0)
     return node.rated_energy * (math.floor(spent / node.rated_energy) + 1) - spent
 
 

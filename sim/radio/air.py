@@ -39,6 +39,7 @@ WORLD = table(
     key=int,
     round=int,
     logged=int,  # packets in its trace so far
+    adverts=int,  # senders of ADVs, once for each name that they use
     uplinks=int,  # packets sent towards the base so far
     # Joules
     control_out=float,
@@ -52,6 +53,8 @@ WORLD = table(
     setup_listening=float,
     slot_listening=float,
     standby=float,
+    watch_frame=float,  # for a watchdog to listen in one frame
+    watch_in=float,  # and for each packet that it hears
     levels=int,
     level_db=(float, len(LEVELS)),
     level_joules=(float, len(LEVELS)),
@@ -71,6 +74,7 @@ WORLD = table(
     spare_slots=int,
     direct_slots=int,
     frames=int,  # 0: as many as fit
+    watching=float,  # the share of them in which a watchdog listens
     most_adverts=int,
     # The channel
     by_rssi=bool,
@@ -176,6 +180,7 @@ def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
         ),
         "steady_slots": timing.steady_slots,
         "frames": timing.frames or 0,
+        "watching": scenario.observer.listening * ("forwarding" in scenario.observer.measurements),
         "most_adverts": timing.most_adverts or 2**31 - 1,
     }
 
@@ -184,8 +189,10 @@ def _channel(scenario: Scenario, nodes: np.ndarray) -> dict[str, Any]:
     channel, rssi_1m = scenario.channel, scenario.channel.rssi_1m + scenario.radio.gain_db
     by_rssi = channel.kind == "rssi"
     reach = channel.stretch(channel.sensitivity_dbm - rssi_1m) if by_rssi else channel.range**2
-    link = channel.stretch(_quantiles() * channel.shadowing_db * (1 - channel.node_share) ** 0.5)
-    direction = channel.stretch(_quantiles() * channel.asymmetry_db / 2)
+    link = channel.stretch(
+        normal_quantiles() * channel.shadowing_db * (1 - channel.node_share) ** 0.5
+    )
+    direction = channel.stretch(normal_quantiles() * channel.asymmetry_db / 2)
     return {
         "by_rssi": by_rssi,
         "rssi_1m": rssi_1m,
@@ -206,5 +213,5 @@ def _channel(scenario: Scenario, nodes: np.ndarray) -> dict[str, Any]:
 
 
 @cache
-def _quantiles() -> np.ndarray:
+def normal_quantiles() -> np.ndarray:
     return np.array([NormalDist().inv_cdf((k + 0.5) / QUANTILES) for k in range(QUANTILES)])

@@ -10,8 +10,8 @@ from wsnlab.sim.kernels import step
 from wsnlab.sim.radio.air import BASE, table
 from wsnlab.sim.radio.signals import delivery, on_curve, rssi, signal
 
-KINDS = ("ADV", "JOIN", "SCH", "DATA", "AGGREGATE", "RELAY")
-ADV, JOIN, SCH, DATA, AGGREGATE, RELAY = np.arange(len(KINDS))
+KINDS = ("ADV", "JOIN", "SCH", "DATA", "AGGREGATE", "RELAY", "WATCH", "REPORT")
+ADV, JOIN, SCH, DATA, AGGREGATE, RELAY, WATCH, REPORT = np.arange(len(KINDS))
 OUTCOMES = ("broadcast", "arrived", "lost", "collided", "dropped", "unsent")
 BROADCAST, ARRIVED, LOST, COLLIDED, DROPPED, UNSENT = np.arange(len(OUTCOMES))
 EVERYONE = np.int64(-2)  # the receiver of a broadcast
@@ -19,7 +19,7 @@ MOST_TRIES = 8
 
 PACKET = table(
     time=float, kind=int, sender=int, identity=int, receiver=int, frame=int, slot=int, outcome=int,
-    tries=int,
+    tries=int, bytes=int,
 )  # fmt: skip
 
 
@@ -61,9 +61,8 @@ def aim(
         spare_db = back_dbm + plan[via].gain_db - world.target_dbm
         while data and level + 1 < world.levels and spare_db + world.level_db[level + 1] >= 0:
             level += 1
-    link.delivery = link.chance * delivery(
-        world, out_dbm + world.level_db[level], quality, plan[link.head]
-    )
+    link.level_db = world.level_db[level]
+    link.delivery = link.chance * delivery(world, out_dbm + link.level_db, quality, plan[link.head])
     if not world.by_rssi:
         link.delivery *= link.clear  # a loud ADV may come from further than an answer can go
     link.reply = delivery(world, back_dbm, back_quality, plan[sender])
@@ -155,6 +154,6 @@ def log_packet(
     """Add a broadcast to the trace, and return its row. Past its end, packets are only counted."""
     row = log[min(world.logged, len(log) - 1)]
     row.time, row.kind, row.sender, row.identity, row.outcome = time, kind, sender, name, fate
-    row.receiver, row.frame, row.slot, row.tries = EVERYONE, 0, 0, 1
+    row.receiver, row.frame, row.slot, row.tries, row.bytes = EVERYONE, 0, 0, 1, 0
     world.logged += 1
     return row

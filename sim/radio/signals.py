@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wsnlab.sim.draws import mix
+from wsnlab.sim import draws
+from wsnlab.sim.draws import mix, uniform
 from wsnlab.sim.kernels import step
 from wsnlab.sim.radio.air import BASE, QUANTILES
 from wsnlab.sim.radio.channel import CURVE_DB, CURVE_DELIVERY
@@ -70,6 +71,43 @@ def signal(
         if measured[row].receiver == receiver:
             return measured[row].apparent, measured[row].quality
     return (0.0, 1.0) if sender == receiver else (math.inf, 0.0)
+
+
+@step
+def overhear(
+    world: Any,
+    nodes: np.ndarray,
+    measured: np.ndarray,
+    plan: np.ndarray,
+    sender: int,
+    listener: int,
+    gain_db: float,
+) -> tuple[float, float]:
+    """The chance that a node hears a packet that is meant for another, and the packet's dBm."""
+    apparent, quality = signal(world, nodes, measured, sender, listener)
+    dbm = rssi(world, apparent) + gain_db
+    if sender == listener or not (world.by_rssi or apparent <= world.range):
+        return 0.0, dbm
+    return delivery(world, dbm, quality, plan[listener]), dbm
+
+
+@step
+def advert_key(world: Any, advert: Any) -> int:
+    """The luck of one sender's ADVs in one name."""
+    return mix(mix(mix(world.key, draws.ADVERT), advert.sender), advert.head)
+
+
+@step
+def copies_heard(world: Any, plan: np.ndarray, ear: Any, found: Any, key: int, copies: int) -> int:
+    """How many copies of a broadcast reach a listener, at the strength that `broadcast` found."""
+    chance, heard = ear.reception, copies
+    if world.by_rssi:
+        chance = delivery(world, rssi(world, found.apparent), found.quality, plan[ear.node])
+    if chance < 1:
+        heard = 0
+        for copy in range(copies):
+            heard += uniform(mix(key, (copy << 32) + ear.node)) < chance
+    return heard
 
 
 @step

@@ -1,9 +1,9 @@
-"""The columns of the records. Files and docs derive from this declaration."""
+"""The columns of the ideal observer's records. Files and docs derive from this declaration."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-RECORDS_FORMAT = 1
+RECORDS_FORMAT = 2
 NORMAL = "Normal"
 
 
@@ -18,6 +18,7 @@ class Column:
     observable: bool
     meaning: str
     wsn_ds: str | None = None  # the header in WSN-DS, with its stray spaces
+    needs: tuple[str, ...] = ()  # the measurements that nodes must report for it
 
 
 def _identifier(name: str, dtype: str, unit: str, meaning: str) -> Column:

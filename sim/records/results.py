@@ -22,6 +22,7 @@ class Results:
     throughput: float  # readings delivered per second
     delay: float | None  # mean seconds from a reading's slot to the base
     energy_spent: float  # joules
+    energy_observing: float  # the part of that which went on watching and reporting
     energy_per_reading: float | None  # joules for each delivered
     # The same sums over honest nodes alone
     honest_sent: int
@@ -105,6 +106,7 @@ def summarise(rounds: Columns, round_s: float) -> Results:
         throughput=delivered / (len(dead) * round_s),
         delay=_ratio(float(rounds["total_delay"].sum()), delivered),
         energy_spent=energy,
+        energy_observing=float(rounds["energy_observing"].sum()),
         energy_per_reading=_ratio(energy, delivered),
         honest_sent=int(rounds["honest_sent"].sum()),
         honest_delivered=int(rounds["honest_delivered"].sum()),

@@ -69,6 +69,7 @@ def stream_runs(scenario: Scenario, jobs: int | None = 1) -> Iterator[RunStream]
                 block = Block(
                     {name: column[:rows] for name, column in block.records.items()},
                     {name: column[:rounds] for name, column in block.rounds.items()},
+                    block.spent,
                 )
             wanted -= len(block.records["run"])
             yield block

@@ -8,13 +8,14 @@ import numpy as np
 
 from wsnlab.sim.draws import ELECTION, Draws
 from wsnlab.sim.radio.air import BASE, Air
+from wsnlab.sim.round.names import Names
 from wsnlab.sim.round.tables import NODE
 
 if TYPE_CHECKING:
     from wsnlab.sim.scenario.scenario import Scenario
 
 # Their numbers never change, so that a seed places the same nodes and attackers in every release.
-_STREAMS = {"placement": 0, "packets": 2, "faults": 4, "attack": 6}
+_STREAMS = {"placement": 0, "packets": 2, "faults": 4, "names": 5, "attack": 6}
 
 
 class Network:
@@ -57,6 +58,7 @@ class Network:
         self.world = self.air.world
         self.world["run_key"] = self.rng("packets").integers(2**63)
         self.election_dice = Draws(self.world, ELECTION)
+        self.names = Names(self.size, self.rng("names"))
         self.memory: dict[str, Any] = {}
 
     @property

@@ -71,11 +71,15 @@ def _over_floor(world: Any, apparent: float) -> float:
     return 10.0 ** ((rssi(world, apparent) - world.sensitivity - NOISE_FLOOR_DB) / 10)
 
 
-def make_noise(round: Round, nodes: np.ndarray, seconds: np.ndarray, watts: float) -> np.ndarray:
-    """Charge these nodes for noise, and return the share of it that each could afford."""
-    energy, wanted = round.network.energy, seconds * watts
+def make_noise(
+    round: Round, nodes: np.ndarray, seconds: np.ndarray, watts: float, power: float
+) -> np.ndarray:
+    """Charge these nodes for noise at a share `power` of `watts`. Returns the share afforded."""
+    energy, wanted = round.network.energy, seconds * watts * power
     paid = np.minimum(wanted, energy[nodes])
     energy[nodes] -= paid
     share = np.divide(paid, wanted, out=(wanted == 0) * 1.0, where=wanted > 0)
     round.tally["noise_s"][nodes] += seconds * share
+    round.tally["noise_joules"][nodes] += paid
+    round.tally["noise_power"][nodes] = power
     return share

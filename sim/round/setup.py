@@ -10,7 +10,7 @@ from wsnlab.sim.draws import happens, mix, uniform
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.packets import ADV, JOIN, SCH, aim, log_packet, pay, pay_for, send, start
-from wsnlab.sim.radio.signals import broadcast, delivery, rssi, stretch
+from wsnlab.sim.radio.signals import advert_key, broadcast, copies_heard, stretch
 from wsnlab.sim.round.tables import Log, Tables
 
 FIRST = np.int64(0)  # typed, so that numba compiles a step only once
@@ -34,6 +34,7 @@ def advertise(
     for ear in t.listeners:
         ear.strongest, ear.apparent, ear.signals, ear.copies = -1, math.inf, 0, 0
         ear.reception = t.plan[ear.node].reception
+    t.world[0].adverts = count
     for row in range(count):
         _hear_advert(t, adverts[row], row)
 
@@ -70,20 +71,14 @@ def _send_advert(
 
 @step
 def _hear_advert(t: Tables, advert: Any, row: int) -> None:
-    world, sender, copies, by_rssi = t.world[0], advert.sender, advert.copies, t.world[0].by_rssi
-    key = mix(mix(mix(world.key, draws.ADVERT), sender), advert.head)
+    world, sender, copies = t.world[0], advert.sender, advert.copies
+    key = advert_key(world, advert)
     loud, trusted = stretch(world, t.plan[sender].gain_db), not t.plan[advert.head].shunned
     count = broadcast(world, t.nodes, t.measured, t.listeners, t.signals, sender, loud, world.range)
     for place in range(np.uint64(count)):
         signal = t.signals[place]
         ear, apparent = t.listeners[np.uint64(signal.listener)], signal.apparent
-        chance, heard = ear.reception, copies
-        if by_rssi:
-            chance = delivery(world, rssi(world, apparent), signal.quality, t.plan[ear.node])
-        if chance < 1:
-            heard = 0
-            for copy in range(copies):
-                heard += uniform(mix(key, (copy << 32) + ear.node)) < chance
+        heard = copies_heard(world, t.plan, ear, signal, key, copies)
         ear.copies += heard
         ear.signals += heard > 0
         # A shunned head's ADVs are received, and paid for, but never answered.
@@ -108,10 +103,11 @@ def _choose_head(t: Tables, adverts: np.ndarray, number: int, link: Any) -> bool
 
 
 @kernel
-def join(t: Tables, retries: int | None, log: Log) -> None:
+def join(t: Tables, order: np.ndarray, retries: int | None, log: Log) -> None:
     """Members send their JOINs, and each head plans a slot for every one that it hears."""
     world = t.world[0]
-    for link in t.links:
+    for row in order:
+        link = t.links[row]
         member, head, cluster = t.nodes[link.sender], t.nodes[link.head], t.clusters[link.head]
         aim(world, t.nodes, t.measured, t.plan, link, False)
         start(world, link, draws.JOIN)
@@ -122,11 +118,12 @@ def join(t: Tables, retries: int | None, log: Log) -> None:
         t.tally[link.head].join_r += link.received
         if link.received:
             cluster.size += 1
-            link.joined, link.slot, t.plan[link.head].schedules = True, cluster.size, 1
+            link.joined, t.plan[link.head].schedules = True, 1
+            link.slot = link.place = cluster.size
         if log is not None and link.sent:
             time = _time(world, JOIN, link.identity)
-            row = log_packet(world, log, time, JOIN, link.sender, link.identity, outcome)
-            row.receiver, row.tries = link.head, 1 + link.resent
+            logged = log_packet(world, log, time, JOIN, link.sender, link.identity, outcome)
+            logged.receiver, logged.tries = link.head, 1 + link.resent
 
 
 @kernel

@@ -10,6 +10,7 @@ from wsnlab.sim.draws import mix
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE, zeros
 from wsnlab.sim.round.columns import HOOKS, Editable, Edits
+from wsnlab.sim.round.names import Names
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import CLUSTER, LINK, PLACE, PLAN, TALLY, Tables
 
@@ -25,10 +26,10 @@ def _fixed(name: str, meaning: str) -> Any:
 class Links:
     """A row for each identity that asks to join a head. The members' own rows come first."""
 
-    __slots__ = ("_nodes", "_open", "_read_only", "_rows", "edits")
+    __slots__ = ("_members", "_names", "_open", "_read_only", "_rows", "edits")
 
-    def __init__(self, rows: np.ndarray, nodes: int, edits: Edits) -> None:
-        self._nodes, self.edits, self._open = nodes, edits, True
+    def __init__(self, rows: np.ndarray, names: Names, edits: Edits) -> None:
+        self._names, self._members, self.edits, self._open = names, len(rows), edits, True
         self._hold(rows)
 
     def _hold(self, rows: np.ndarray) -> None:
@@ -54,15 +55,21 @@ class Links:
         return self._rows["sent"] + self._rows["unsent"]
 
     def forge(self, rows: np.ndarray, nodes: int | None = None) -> None:
-        """Repeat these rows under identities that no node has, from `nodes` up."""
+        """Repeat these rows under false names. `nodes`, the network's size, may be left out."""
         if not self._open:
             raise ValueError("identities can be forged only in the join hook")
         for rule, column in self.edits.columns:  # the links' are about to be replaced
             column.setflags(write=rule.name not in vars(Links))
         known = np.arange(len(self._rows))
         self._hold(self._rows.take(np.concatenate([known, known[rows]])))
-        first = max(nodes or 0, self._nodes)
-        self._rows["identity"][len(known) :] = first + np.arange(len(known), len(self._rows))
+        forged = self._rows[self._members :]
+        forged["identity"] = self._names.false(forged["sender"])
+
+    def by_name(self) -> np.ndarray:
+        """The rows in the order in which heads give out slots."""
+        if len(self._rows) == self._members:
+            return np.arange(self._members)
+        return self._names.place[self._rows["identity"]].argsort()
 
     def close(self) -> np.ndarray:
         """The rows, for the kernels. No more can be added."""
@@ -106,7 +113,7 @@ class Round:
 
     def open_links(self, members: int) -> None:
         """So many nodes have chosen a head. Attacks may now add false identities."""
-        self.links = Links(self.tables.links[:members], self.network.size, self.edits)
+        self.links = Links(self.tables.links[:members], self.network.names, self.edits)
 
     def close_links(self) -> None:
         """Hand the links over to the kernels."""

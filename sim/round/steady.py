@@ -10,6 +10,7 @@ from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.radio.packets import ARRIVED, DROPPED, LOST, UNSENT, aim, pay, pay_for, send, start
+from wsnlab.sim.radio.signals import overhear
 from wsnlab.sim.round.tables import Log, Tables
 
 NEVER = 2**31 - 1
@@ -39,10 +40,12 @@ def transmit(t: Tables, turns: np.ndarray, retries: int | None, log: Log) -> int
         if world.overhearing and up:
             _overhear(t, head, (cluster.frame + 1.0) * cluster.slots, readings)
 
-        outcome, culprit = LOST, head
+        outcome, culprit, sent = LOST, head, did.sent_up
         if up and pay(node, world.fusing if cluster.size else 0.0):
             outcome, culprit = _send_aggregate(t, head, readings + 1, retries, log)
+        _watch(t, head, head, did.sent_up > sent, log)
         did.readings_delivered += outcome == ARRIVED
+        did.readings_arrived += (outcome == ARRIVED) * (readings + 1)
         if outcome != ARRIVED and readings:
             _lose_readings(t, cluster, outcome == DROPPED)
         if outcome == DROPPED:
@@ -63,6 +66,13 @@ def _prepare(t: Tables) -> None:
             link.sender, link.identity, link.via, link.chance = node, node, link.head, 1.0
             _open(t, link, draws.UPLINK)
             cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
+            row = cluster.watchdog
+            while row:
+                watchdog = t.links[row - 1]
+                watchdog.overhears = overhear(
+                    t.world[0], t.nodes, t.measured, t.plan, node, watchdog.sender, link.level_db
+                )[0]
+                row = watchdog.watchdog
 
 
 @step
@@ -143,6 +153,9 @@ def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, lo
             did.readings_forwarded += sent * readings
         else:
             did.relay_s += sent
+            did.relay_arrived += outcome == ARRIVED and relay == BASE
+            if sent:
+                _watch(t, holder, head, sent, log)
         if log is not None and due:
             _log_uplink(
                 t, log, head, link, outcome if sent else DROPPED, sent + link.resent - resent
@@ -153,6 +166,30 @@ def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, lo
         t.tally[relay].relay_r += 1
         t.clusters[relay].uplinks_seen += 1
         holder, willing = relay, 0.0 if t.plan[holder].refused else t.plan[relay].relay
+
+
+@step
+def _watch(t: Tables, head: int, source: int, sent: bool, log: Log) -> None:
+    """A head's watchdogs may listen as it sends on a packet from `source`, or fails to."""
+    world, cluster = t.world[0], t.clusters[head]
+    row = cluster.watchdog if world.watching else 0
+    while row:
+        link = t.links[row - 1]
+        node, row = t.nodes[link.sender], link.watchdog
+        if not link.scheduled or not happens(world.watching, link.key + 2, cluster.frame):
+            continue
+        packet, before = (source << 24) + t.clusters[source].frame, node.energy
+        if pay(node, world.watch_frame * (source == head)):
+            heard = sent and happens(link.overhears, link.key + 3, packet)
+            heard = heard and pay(node, world.watch_in)
+            link.listened += source == head
+            link.forwarded += heard and source == head
+            link.relayed += heard and source != head
+            if log is not None:
+                fate, slot = ARRIVED if heard else LOST if sent else DROPPED, cluster.size + 1
+                logged = _log(world, log, cluster, packets.WATCH, t.uplinks[head], slot, fate)
+                logged.receiver = link.sender
+        t.tally[link.sender].observing += before - node.energy
 
 
 @step

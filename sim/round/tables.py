@@ -24,6 +24,10 @@ NODE = table(
     honest=bool,  # not an attacker, even of an attack that is left out
     compromised=bool,
     failing=bool,
+    # While its attack is on
+    disguised=bool,
+    covers=bool,
+    frames=bool,
 )
 
 # What protocols, faults and attacks decide. `Round` says what each means.
@@ -54,6 +58,9 @@ TALLY = table(
     advert_apparent=float,  # of the ADV that it answered
     airtime=float,
     noise_s=float,
+    noise_power=float,  # as a share of its full power
+    noise_joules=float,
+    observing=float,  # joules spent on watching and reporting
     advert=COUNT,  # that ADV's place in the order of arrival
     head=COUNT,
     rank=COUNT,
@@ -74,6 +81,8 @@ TALLY = table(
     readings_forwarded=COUNT,
     readings_due=COUNT,
     readings_delivered=COUNT,
+    readings_arrived=COUNT,  # in its own packets, at the base
+    relay_arrived=COUNT,  # others' packets that it handed to the base
     label=COUNT,
     member=bool,
     effective=bool,
@@ -92,6 +101,7 @@ CLUSTER = table(
     frame=COUNT,  # played so far
     uplinks_seen=int,  # of the packets sent towards the base so far
     slots_used=int,
+    watchdog=int,  # the row of its first watchdog's link, plus 1
 )
 
 # This one has a row for each identity that joins a head, or for each node's hop towards the base.
@@ -115,12 +125,20 @@ LINK = table(
     collided=bool,
     kept=bool,
     slot=int,
+    place=int,  # the slot that an honest head gives it
     identity=int,
     head=int,
     via=int,
     chance=float,
     reply=float,  # the chance of a packet the other way
     clear=float,  # the chance in the worse direction, without noise
+    level_db=float,  # against full power
+    # Of a watchdog
+    overhears=float,  # the chance that it hears what its head sends on
+    watchdog=COUNT,  # the next one's row, plus 1
+    listened=COUNT,  # frames
+    forwarded=COUNT,  # its head's own packets that it heard
+    relayed=COUNT,
 )
 
 ADVERT = table(sender=int, head=int, copies=int)  # `head` is the name that it carries

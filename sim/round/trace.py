@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wsnlab.sim.radio.air import BASE
-from wsnlab.sim.radio.packets import KINDS, OUTCOMES, PACKET
+from wsnlab.sim.radio.packets import DATA, KINDS, OUTCOMES, PACKET
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.scenario.section import ScenarioError
 
@@ -66,6 +66,9 @@ def trace(round: Round) -> pd.DataFrame:
         )
     table = pd.DataFrame(log[:packets])
     table["time"] += (round.number - 1) * round.scenario.timing.round_s
+    radio, sizes = round.scenario.radio, table["bytes"]  # only a report has a size of its own
+    usual = np.where(table["kind"] < DATA, radio.control_bytes, radio.data_bytes)
+    table["bytes"] = sizes.where(sizes > 0, usual)
     for name, words in (("kind", KINDS), ("outcome", OUTCOMES)):
         table[name] = pd.array(words, "str")[table[name].to_numpy()]
     return table.sort_values("time", kind="stable", ignore_index=True)

@@ -44,12 +44,14 @@ def read(name: str, folder: Path, children: tuple[Path, ...]) -> Keys:
 def inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
     """These keys, laid over those of their `base`."""
     base = read(str(keys.pop("base")), folder, children) if "base" in keys else {}
+    if keys.get("format") == 1:  # it knew no other observer
+        keys = {"observer": "ideal"} | keys
     return _merge(base, _normalise(keys, folder))
 
 
 def _normalise(keys: Keys, folder: Path) -> Keys:
     """Spell out `protocol = "sep"`, and find files from the folder of the one that names them."""
-    for table in ("protocol", "radio", "channel"):
+    for table in ("protocol", "radio", "channel", "observer"):
         if isinstance(keys.get(table), str):
             keys[table] = {"kind": keys[table]}
     if isinstance(keys.get("plugins"), str):
@@ -74,6 +76,8 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
         displaced = old.keys() - Protocol.model_fields.keys()
     elif table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order"):
         displaced = set(old)
+    elif table == "observer" and new.get("kind", "watchdogs") != "watchdogs":
+        displaced = {"features"}
     else:
         displaced = {key for rivals in _RIVALS if rivals & new.keys() for key in rivals}
     merged = {key: value for key, value in old.items() if key not in displaced}

@@ -7,11 +7,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, InstanceOf, model_validator
 
 from wsnlab.sim.attacks import Attack
+from wsnlab.sim.observer.settings import Observer
 from wsnlab.sim.protocols import Protocol
 from wsnlab.sim.protocols.leach import Leach
 from wsnlab.sim.radio.channel import Channel
 from wsnlab.sim.radio.radios import ACK_BYTES, FirstOrder, Radio
-from wsnlab.sim.records.columns import NORMAL
+from wsnlab.sim.records.columns import NORMAL, Column
 from wsnlab.sim.round.columns import HOOKS
 from wsnlab.sim.round.plugins import stray_hook
 from wsnlab.sim.scenario.faults import Faults
@@ -60,12 +61,18 @@ class Scenario(Section):
     channel: Channel = Field(default_factory=Channel)
     timing: Timing = Field(default_factory=Timing)
     faults: Faults = Field(default_factory=Faults)
+    observer: Observer = Field(default_factory=Observer)
     attacks: tuple[InstanceOf[Attack], ...] = ()
 
     @property
     def labels(self) -> tuple[str, ...]:
         """Normal, then the labels of the attacks."""
         return tuple(dict.fromkeys([NORMAL, *(attack.label for attack in self.attacks)]))
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns of its records."""
+        return self.observer.columns
 
     @property
     def min_alive(self) -> int:
