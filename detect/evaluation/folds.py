@@ -10,6 +10,7 @@ from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.evaluation.nodes import NodeScores, node_scores
 from wsnlab.detect.evaluation.scores import Scores
 from wsnlab.detect.evaluation.verdicts import Verdicts, class_order, mismatch, numbered, widened
 from wsnlab.detect.model.history import made, offered, sources, with_history
@@ -30,6 +31,7 @@ class Evaluation:
     verdicts: Verdicts
     scores: Scores
     head_scores: Scores | None  # among cluster heads
+    node_scores: NodeScores | None
     predict_seconds: float
     notes: tuple[str, ...]
 
@@ -140,6 +142,7 @@ def evaluate(
         verdicts,
         scores,
         head_scores=verdicts.scores_among(heads, groups),
+        node_scores=node_scores(test.take(held), verdicts),
         predict_seconds=seconds,
         notes=tuple(notes),
     )

@@ -59,7 +59,7 @@ def _setup(results: StudyResults, failures: Sequence[Failure]) -> Section:
             "A scenario's two sides are simulated from seeds of their own. A dataset's are strict",
         ),
         ("Effort and seed", f"{study.effort}, {study.seed}"),
-        ("Intervals", "95%, by Student's t over repeats, cut at 0 and 1"),
+        ("Intervals", "95%, by Student's t over repeats, cut at 0, and a share at 1"),
     ]
     for error in dict.fromkeys(failure.error for failure in failures):
         first, *others = (failure.job for failure in failures if failure.error == error)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Plot, Section, Table
-from wsnlab.study.file import LOWER_IS_BETTER, SCORES
+from wsnlab.study.file import IN_ROUNDS, LOWER_IS_BETTER, SCORES
 from wsnlab.study.outcomes import HARMS
 from wsnlab.study.results import ROW_KEYS, StudyResults
 from wsnlab.study.statistics import intervals
@@ -18,7 +18,8 @@ MOST_FEATURES_DRAWN = 40
 
 def figure(value: float, score: str = "") -> str:
     """Scores that are near 0 when they are good get a decimal more."""
-    return "n/a" if pd.isna(value) else f"{value:.{4 if score in LOWER_IS_BETTER else 3}f}"
+    decimals = 2 if score in IN_ROUNDS else 4 if score in LOWER_IS_BETTER else 3
+    return "n/a" if pd.isna(value) else f"{value:.{decimals}f}"
 
 
 def with_interval(row: pd.Series, score: str) -> str:
@@ -49,7 +50,8 @@ def transfer(results: StudyResults) -> Section | None:
     for k, (method, part) in enumerate(by_method, 1):
         square = part.pivot_table("mean", "trained_on", "cell").reindex(sources, columns=targets)
         square = square.rename(index=_without_tables, columns=_without_tables)
-        draw = partial(plots.heat_map, square, min(means["mean"].min(), 0.9))
+        low, high = min(means["mean"].min(), 0.9), max(means["mean"].max(), 1)
+        draw = partial(plots.heat_map, square, low, high)
         figures.append(Plot(f"transfer-{k}", f"{SCORES[score]} of {method}.", draw, size))
     text = [
         f"{SCORES[score]}, with a column for each cell tested in. A class that the training cell "
@@ -127,7 +129,7 @@ def features(results: StudyResults) -> Section | None:
     plot = Plot(
         "features",
         "The share of selections, over all cells and repeats, that chose each feature.",
-        partial(plots.heat_map, shares.rename_axis(index=None, columns=None), 0),
+        partial(plots.heat_map, shares.rename_axis(index=None, columns=None), 0, 1),
         (2.8 + 0.5 * shares.shape[1], 1.2 + 0.19 * len(shares)),
     )
     text = [

@@ -74,15 +74,15 @@ def _panel(panel: Panel, means: pd.DataFrame, methods: Sequence[str], axes: Axes
     return lines
 
 
-def heat_map(table: pd.DataFrame, low: float, axes: Axes) -> None:
-    """Shaded from `low` to 1. A square with no value is grey."""
+def heat_map(table: pd.DataFrame, low: float, high: float, axes: Axes) -> None:
+    """Shaded from `low` to `high`. A square with no value is grey."""
     values = table.to_numpy(float)
     colours = mpl.colormaps["Blues"].with_extremes(bad="#EEEEEE")
-    image = axes.imshow(values, cmap=colours, vmin=low, vmax=1, aspect="auto")
+    image = axes.imshow(values, cmap=colours, vmin=low, vmax=high, aspect="auto")
     if values.size <= MOST_NUMBERED:
         for (row, column), value in np.ndenumerate(values):
             text = "n/a" if np.isnan(value) else f"{value:.2f}"
-            colour = "white" if value - low > 0.6 * (1 - low) else "black"
+            colour = "white" if value - low > 0.6 * (high - low) else "black"
             axes.text(column, row, text, ha="center", va="center", c=colour, size=8)
     else:
         axes.figure.colorbar(image, ax=axes)

@@ -25,9 +25,13 @@ SCORES = {
     "macro_auc": "Macro AUC",
     "detection_rate": "Detection rate",
     "false_alarm_rate": "False alarm rate",
+    "attackers_found": "Attackers found",
+    "honest_accused": "Honest nodes accused",
+    "rounds_until_found": "Rounds until found",
     "selection_fitness": "Best fitness in selection",
 }
-LOWER_IS_BETTER = ("false_alarm_rate", "selection_fitness")
+LOWER_IS_BETTER = ("false_alarm_rate", "honest_accused", "rounds_until_found", "selection_fitness")
+IN_ROUNDS = ("rounds_until_found",)  # the others are from 0 to 1
 
 
 class StudyError(ValueError):

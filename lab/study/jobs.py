@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.data.labels import Label
 from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.evaluation.nodes import node_scores
 from wsnlab.detect.evaluation.scores import Scores
 from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.detect.model.methods import Method
@@ -166,6 +167,7 @@ def _tested(
         heads=heads,
         effective=None if effective is None else verdicts.scores(effective[test.rows]),
         notes=unknown,
+        by_node=node_scores(test.data.take(test.rows), verdicts),
     )
 
 

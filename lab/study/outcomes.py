@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from wsnlab.detect.evaluation.nodes import NodeScores
 from wsnlab.detect.evaluation.scores import Scores
 
+NODE_SCORES = ("attackers_found", "honest_accused", "rounds_until_found")
 HARMS = ("harm", "throughput", "delivery_ratio", "energy_per_reading")
 
 
@@ -19,6 +21,7 @@ class Tested:
     heads: Scores | None
     effective: Scores | None
     notes: list[str] = field(default_factory=list)  # why a score is not known, or is in doubt
+    by_node: NodeScores | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from wsnlab.sim.scenario.layout import HECTARE, Layout
 from wsnlab.study.cells import Cell, axis_value
 from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
-from wsnlab.study.outcomes import HARMS, Harmed, Outcome, Tested, Trained
+from wsnlab.study.outcomes import HARMS, NODE_SCORES, Harmed, Outcome, Tested, Trained
 from wsnlab.study.statistics import Ranking, intervals, rank, stability
 
 ROW_KEYS = ["cell", "trained_on", "method"]
@@ -157,6 +157,7 @@ def _scores(outcome: Trained, test: Tested, names: list[str]) -> dict[str, Any]:
         **{name: macro(scores, name) for name in ("macro_precision", "macro_recall", "macro_auc")},
         "detection_rate": scores.detection_rate,
         "false_alarm_rate": scores.false_alarm_rate,
+        **{name: test.by_node and getattr(test.by_node, name) for name in NODE_SCORES},
         "selection_fitness": outcome.selection_fitness,
         "macro_f1_low": low,
         "macro_f1_high": high,

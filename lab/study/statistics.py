@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from wsnlab.study.file import IN_ROUNDS
+
 ALPHA = 0.05
 
 
@@ -37,8 +39,9 @@ def intervals(table: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFram
     """For each group, `mean`, `repeats`, and Student's 95% interval as `low` and `high`."""
     found = table.groupby(list(by), sort=False)[score].agg(mean="mean", repeats="count", sem="sem")
     half = found.pop("sem") * stats.t.ppf(1 - ALPHA / 2, found["repeats"] - 1)
-    bounds = {"low": (found["mean"] - half).clip(0, 1), "high": (found["mean"] + half).clip(0, 1)}
-    return found.assign(**bounds).reset_index()
+    low, high = found["mean"] - half, found["mean"] + half
+    most = None if score in IN_ROUNDS else 1
+    return found.assign(low=low.clip(0, most), high=high.clip(0, most)).reset_index()
 
 
 def fewest_cells(methods: int, baseline: bool) -> int:
