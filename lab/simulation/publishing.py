@@ -10,10 +10,11 @@ from typing import Any
 import jinja2
 
 from wsnlab.leaks import leaks
-from wsnlab.sim import COLUMNS, Scenario
+from wsnlab.sim import Scenario
 from wsnlab.simulation.split import Part
 
 CARD, CHECKSUMS = "README.md", "SHA256SUMS"
+FITTED_ROWS = 12_000  # normal rows that the baselines learn from
 
 
 def publish(
@@ -25,7 +26,7 @@ def publish(
     card = engine.from_string(template).render(
         scenario=scenario,
         summary=summary,
-        columns=COLUMNS,
+        baselines=_baselines(scenario, summary, folder),
         parts=parts,
         leaks=leaks(scenario),
         files=[path.relative_to(folder).as_posix() for path in _files(folder)],
@@ -36,6 +37,21 @@ def publish(
         sums = zip(pool.map(_checksum, paths), paths, strict=True)
     lines = [f"{digest}  {path.relative_to(folder).as_posix()}\n" for digest, path in sums]
     (folder / CHECKSUMS).write_text("".join(lines), encoding="utf-8", newline="\n")
+
+
+def _baselines(scenario: Scenario, summary: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """How well the simplest rules do. Without attacks, their libraries are not even loaded."""
+    if sum(count > 0 for count in summary["classes"].values()) < 2:
+        return {}
+    from wsnlab.detect.evaluation.triviality import triviality
+    from wsnlab.simulation.sample import sample
+
+    data = sample(scenario, summary["records"], folder)
+    return {
+        "records": len(data),
+        "by": "runs" if data.table["run"].nunique() > 1 else "nodes",
+        "attacks": triviality(data, rows=FITTED_ROWS),
+    }
 
 
 def _checksum(path: Path) -> str:

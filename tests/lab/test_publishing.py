@@ -58,6 +58,33 @@ def test_the_card_states_the_counts_and_columns_and_keeps_text_as_text(deposit):
     assert r"\<b\>a\|b\</b\>" in card
 
 
+def baselines(folder):
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    return card.partition("## Simple baselines")[2].partition("##")[0]
+
+
+def test_the_card_says_who_observed_and_what_it_cost(deposit):
+    card = (deposit.folder / "README.md").read_text(encoding="utf-8")
+    assert "The `watchdogs` observer." in card
+    assert "kind = watchdogs, watchdogs = " in card
+    assert f"took {deposit.summary['observer']['energy_share']:.1%} of all energy" in card
+
+
+def test_the_card_shows_that_one_column_gives_a_flooder_away_in_any_format(tmp_path):
+    # Only a flooder sends more than one ADV, and the ideal observer counts them exactly.
+    changes = [*SMALL, "runs=4", "observer=ideal", 'attacks=[{kind="flooding", share=0.2}]']
+    changes.remove("attacks.*.share=0.2")
+    for name in ("parquet", "csv"):
+        simulate("default", out=tmp_path / name, overrides=changes, formats=name)
+    assert "| Flooding | 1.000 | adv_s | 1.000 |" in baselines(tmp_path / "parquet")
+    assert baselines(tmp_path / "csv") == baselines(tmp_path / "parquet")
+
+
+def test_a_card_without_attacks_has_no_baselines(tmp_path):
+    simulate("default", out=tmp_path, overrides=["runs=2", "rounds=2", "attacks=[]"])
+    assert baselines(tmp_path) == ""
+
+
 def test_another_reader_finds_the_features_and_labels_in_the_arff(deposit):
     rows, _ = arff.loadarff(deposit.folder / "split/test.arff")
     found, data = pd.DataFrame(rows), read(deposit.folder / "split/test.parquet")
