@@ -6,6 +6,7 @@ Records have this in their own columns. wsn-ds.csv, ARFF and the records of 0.1.
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,21 @@ RUNS_PER_SEED = 1_000_000  # a network's number is its seed times this, plus its
 
 
 @dataclass(frozen=True)
+class Prices:
+    """What it cost the network to tell the base station each feature."""
+
+    measurements: dict[str, float]  # joules for each record
+    needs: dict[str, list[str]]  # column -> the measurements that it is worked out from
+
+
+@dataclass(frozen=True)
 class Origin:
     seed: int
     site: int
     leaks: dict[str, str]  # feature -> how it gives this scenario's attackers away
     rounds: Path
+    prices: Prices | None  # None if knowing cost nothing
+    defended: bool
 
     def run_of_rows(self) -> np.ndarray:
         """The run of each record, in the order of writing."""
@@ -31,10 +42,13 @@ class Origin:
 def origins(loaded: Joined) -> list[Origin | None]:
     """The origin of each file that still lies, unchanged in length, where it was written."""
     sizes = np.bincount(loaded.file).tolist()
-    return [_origin(source.path, rows) for source, rows in zip(loaded.sources, sizes, strict=True)]
+    return [
+        origin_of(source.path, rows) for source, rows in zip(loaded.sources, sizes, strict=True)
+    ]
 
 
-def _origin(path: Path, rows: int) -> Origin | None:
+def origin_of(path: Path, rows: int) -> Origin | None:
+    """The origin of one file of so many rows."""
     path = path.resolve()
     in_split = path.parent.name == "split" and path.name in ("train.parquet", "test.parquet")
     rounds = path.parents[in_split] / "rounds.csv"
@@ -44,6 +58,16 @@ def _origin(path: Path, rows: int) -> Origin | None:
         summary = json.loads(rounds.with_name("summary.json").read_bytes())
         if not in_split and summary["records"] != rows:
             return None
-        return Origin(summary["seed"], summary.get("site", 0), summary.get("leaks", {}), rounds)
+        site, leaks = summary.get("site", 0), summary.get("leaks", {})
+        return Origin(summary["seed"], site, leaks, rounds, _prices(summary), "defence" in summary)
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _prices(summary: dict[str, Any]) -> Prices | None:
+    try:
+        prices, needs = (summary["observer"][key] for key in ("prices", "needs"))
+        paid = {name: float(prices[name]) for names in needs.values() for name in names}
+    except (AttributeError, ValueError, KeyError, TypeError):
+        return None
+    return Prices(paid, needs) if any(paid.values()) else None

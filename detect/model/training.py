@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.classifiers import Classifier
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.errors import DataError, choose
@@ -89,13 +88,9 @@ def train(
         raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
     if needs_sorted(method.classifier.build(), classes):
         classes = class_order(labels, None)
-    absent = set(class_order(data.known_labels, None)) - set(classes)
-    method = replace(method, classifier=_for_numbers(method.classifier, classes, absent))
-    y, groups = numbered(labels, classes), groups[rows]
-    kind, scout = method.classifier, method.scout or method.classifier
-    scaled = kind.scaled or scout.scaled
-    columns = [Encoding.learn(data.table[name].iloc[rows], scaled) for name in data.features]
-    X = encode(data.table, columns, rows)
+    method = for_class_numbers(method, classes, data)
+    kind, y, groups = method.classifier, numbered(labels, classes), groups[rows]
+    columns, X = encoded(data, rows, method)
 
     selection = tuning = None
     params: dict[str, Any] = {}
@@ -127,6 +122,13 @@ def train(
         fit_seconds=end - searched,
         seconds=end - start,
     )
+
+
+def encoded(data: Dataset, rows: np.ndarray, method: Method) -> tuple[list[Encoding], np.ndarray]:
+    """The encoding of each feature, learned from the positions `rows`, and their matrix."""
+    scaled = method.classifier.scaled or (method.scout or method.classifier).scaled
+    columns = [Encoding.learn(data.table[name].iloc[rows], scaled) for name in data.features]
+    return columns, encode(data.table, columns, rows)
 
 
 def selector_of(method: Method, settings: Settings) -> Selector:
@@ -166,14 +168,16 @@ def two_classes(data: Dataset) -> Dataset:
     return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
 
 
-def _for_numbers(kind: Classifier, classes: list[Any], absent: set[Any]) -> Classifier:
-    """`kind`, with each label in its parameters replaced by the number that `fit` gets for it."""
+def for_class_numbers(method: Method, classes: list[Any], data: Dataset) -> Method:
+    """`method`, with each label in its classifier's parameters replaced by the class's number."""
+    kind, absent = method.classifier, set(class_order(data.known_labels, None)) - set(classes)
 
     def changed(params: Mapping[str, Any]) -> dict[str, Any]:
         return {**params, **renumbered(params, classes, absent, numbers_too=True)}
 
     own = renumbered(outer_params(kind.build()), classes, absent, numbers_too=True)
-    return replace(kind.having(own), draft=changed(kind.draft), trial=changed(kind.trial))
+    kind = replace(kind.having(own), draft=changed(kind.draft), trial=changed(kind.trial))
+    return replace(method, classifier=kind)
 
 
 def _train_on_normal(

@@ -87,11 +87,12 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
 
     def _search(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Candidate:
         """Find the best candidate, and leave the record in `trace_`."""
+        scored = self._finals(X, y, groups)
+        return min(scored, key=scored.__getitem__)
+
+    def _finals(self, X: np.ndarray, y: np.ndarray, groups: Any) -> dict[Candidate, float]:
+        """The cost of each candidate in the last round."""
         start, seed = time.process_time(), self._seed
-        dimensions, binary = self._cube()
-        optimiser = self._optimiser_class()(
-            dimensions, self.budget, population=self.population, binary=binary, seed=seed
-        )
         check_consistent_length(y, groups)
         side = sides(X, y, groups, seed)
         hard, plain = by_hardness(X, y, seed, self._threads), uniform(y, seed)
@@ -110,21 +111,26 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:
             draft = self.estimator if self.draft is None else self.draft
             cheap = cost_on(self.rows[0], draft, self._exploring_folds)
-            scored, costs = self._explore(optimiser, cheap, pool)
+            scored, costs = self._explore(cheap, pool, seed)
             distinct = len(scored)
             for stage, rows in enumerate(self.rows[1:]):
-                best = sorted(scored, key=scored.__getitem__)[: max(1, self.finalists >> stage)]
-                field = list(dict.fromkeys([*self._incumbents(), *best]))
+                field = list(dict.fromkeys([*self._incumbents(), *self._finalists(scored, stage)]))
                 again = pool.map(cost_on(rows, self.estimator), field)
                 scored = dict(zip(field, again, strict=True))
                 self._report(self.budget + stage + 1)
-        winner = min(scored, key=scored.__getitem__)
-        self.trace_ = Trace(costs, distinct, scored[winner], time.process_time() - start)
-        return winner
+        self.trace_ = Trace(costs, distinct, min(scored.values()), time.process_time() - start)
+        return scored
+
+    def _finalists(self, scored: dict[Candidate, float], stage: int) -> list[Candidate]:
+        return sorted(scored, key=scored.__getitem__)[: max(1, self.finalists >> stage)]
 
     def _explore(
-        self, optimiser: Optimiser, cost: Callable[[Candidate], float], pool: ThreadPoolExecutor
+        self, cost: Callable[[Candidate], float], pool: ThreadPoolExecutor, seed: int
     ) -> tuple[dict[Candidate, float], list[float]]:
+        dimensions, binary = self._cube()
+        optimiser = self._optimiser_class()(
+            dimensions, self.budget, population=self.population, binary=binary, seed=seed
+        )
         scored: dict[Candidate, float] = {}
         costs: list[float] = []
         while not optimiser.done:

@@ -46,6 +46,9 @@ def detect(
     learning_curve: Annotated[
         bool, Option("--learning-curve", help="Also fit on growing shares of the rows.")
     ] = False,
+    front: Annotated[
+        bool, Option("--front", help="Also find the best features at each price, or count.")
+    ] = False,
     effort: Effort = "normal",
     as_json: AsJson = False,
     **options: Any,
@@ -74,6 +77,7 @@ def detect(
         binary=binary,
         effort=effort,
         learning_curve=learning_curve,
+        front=front,
         progress=True,
         **options,
     )
@@ -86,8 +90,45 @@ def detection_text(summary: Mapping[str, Any]) -> str:
     for scored in filter(None, (summary, summary["strict"])):
         lines.append(f"Protocol: {scored['protocol']}. {scored['split']['description']}.")
         lines.append(f"  {scores_text(scored)}")
+        if scored["by_node"]:
+            lines.append(f"  {_nodes_text(scored['by_node'])}")
     lines.append(f"Features: {', '.join(summary['features'])}")
+    if summary["front"]:
+        lines += _front_lines(summary["front"])
     return "\n".join(lines)
+
+
+def _nodes_text(scores: Mapping[str, Any]) -> str:
+    found, accused = (scores[key] or 0 for key in ("attackers_found", "honest_accused"))
+    rounds = scores["rounds_until_found"]
+    delay = "" if rounds is None else f", after {rounds:.1f} rounds on average"
+    return (
+        f"Found {found:.1%} of {scores['attackers']:,} attackers{delay}, "
+        f"and accused {accused:.1%} of {scores['honest']:,} honest nodes"
+    )
+
+
+def _front_lines(front: Mapping[str, Any]) -> list[str]:
+    chosen, full, again = front["chosen"], front["points"][-1], front["simulated_again"]
+    price = "" if chosen["price"] is None else f", at {chosen['share']:.0%} of the price,"
+    lines = [
+        f"Front: {len(chosen['features'])} of {len(full['features'])} features{price} give "
+        f"macro-F1 {chosen['test_macro_f1']:.4f}, against {full['test_macro_f1']:.4f} with all"
+    ]
+    if again:
+        before, after = again["full"], again["chosen"]
+        parts = [] if again["macro_f1"] is None else [f"macro-F1 {again['macro_f1']:.4f}"]
+        parts.append(
+            f"watching takes {after['energy_share']:.1%} of the energy, "
+            f"not {before['energy_share']:.1%}"
+        )
+        if before["half_death"] and after["half_death"]:
+            parts.append(
+                f"half of the honest nodes last {after['half_death']:.0f} rounds, "
+                f"not {before['half_death']:.0f}"
+            )
+        lines.append(f"  Collecting only those: {'; '.join(parts)}")
+    return lines
 
 
 def scores_text(scores: Mapping[str, Any]) -> str:

@@ -19,6 +19,7 @@ from wsnlab.detect.evaluation.folds import evaluate, fitted_to, train_on
 from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.model.training import Settings
+from wsnlab.detect.notes import taking_notes
 from wsnlab.detect.splitting import plans
 from wsnlab.detect.splitting.papers import setup_for
 from wsnlab.detect.splitting.plans import Plan
@@ -40,6 +41,7 @@ def detect(
     folds: int = 1,
     effort: str = "normal",
     learning_curve: bool = False,
+    front: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     out: str | Path | None = None,
@@ -49,9 +51,12 @@ def detect(
     """Score a method on `data`, and write metrics.json, predictions.csv, model/ and report.html.
 
     `method` is a name, a `recipe(...)` or a scikit-learn estimator. Other keywords go to `read`:
-    label, normal, binary, observable, drop, keep and merge.
+    label, normal, binary, observable, drop, keep and merge. `front` also finds the best features
+    at each price, or at each count of features, and writes front.csv.
     """
     method = recipe(method)
+    if front:
+        _check_front(method, protocol, folds)
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, cores(jobs), progress=report)
         report("Reading", 0, 1)
@@ -63,9 +68,31 @@ def detect(
             findings = replace(findings, strict=beside)
         if learning_curve:
             findings = replace(findings, curve=diagnostics.learning_curve(findings.evaluation))
+        if front:
+            findings = _with_front(findings, output.draft)
         summary = write_findings(findings, output.draft)
         write_report(detection_page(findings), output.draft, report)
     return Result(output.folder, summary)
+
+
+def _check_front(method: Method, scheme: str, folds: int) -> None:
+    if method.normal_only:
+        raise DataError("`front=True` searches with attack rows, which normal-only never sees.")
+    if folds > 1:
+        raise DataError(
+            "`front=True` chooses one set of features, and each fold would choose its own. "
+            "Leave out `folds=`, and repeat with another `seed=` to see the spread."
+        )
+    if scheme.lower() == "paper":
+        raise DataError("`front=True` needs the strict split. Leave out `protocol=`.")
+
+
+def _with_front(findings: Findings, folder: Path) -> Findings:
+    from wsnlab.detection.saving import front_and_saving  # it loads the simulator
+
+    with taking_notes() as notes:
+        front, saving = front_and_saving(findings.evaluation, folder)
+    return replace(findings, front=front, saving=saving, front_notes=tuple(notes))
 
 
 def read_plans(
@@ -142,6 +169,8 @@ def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
     """Write the model, the predictions and metrics.json, and return what that file holds."""
     findings.final.detector.save(folder / "model")
     write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
+    if findings.front:
+        write_csv(findings.front.table(), folder / "front.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)
     return summary

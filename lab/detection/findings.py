@@ -1,15 +1,19 @@
 """All that `detect` found, and its form in metrics.json."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.data.leaks import Strong
 from wsnlab.detect.evaluation.diagnostics import CurvePoint, Estimate
 from wsnlab.detect.evaluation.folds import Evaluation
+from wsnlab.detect.evaluation.front import Front
 from wsnlab.detect.evaluation.scores import Scores
 from wsnlab.detect.model.training import Training
 from wsnlab.output import versions
+
+if TYPE_CHECKING:  # it loads the simulator
+    from wsnlab.detection.saving import Saving
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,15 @@ class Findings:
     without_strong: Scores | None  # None if there are none, or no others
     strict: Evaluation | None = None  # beside an evaluation under the paper scheme
     curve: list[CurvePoint] | None = None
+    front: Front | None = None
+    saving: "Saving | None" = None
+    front_notes: tuple[str, ...] = ()
 
     @property
     def notes(self) -> list[str]:
         plan = self.evaluation.plan
         notes = dict.fromkeys([*plan.data.notes, *plan.test.notes, *self.evaluation.notes])
+        notes |= dict.fromkeys(self.front_notes)
         beside = [*self.strict.plan.test.notes, *self.strict.notes] if self.strict else []
         if self.strong:
             found, without = " ".join(map(str, self.strong)), self.without_strong
@@ -57,6 +65,7 @@ class Findings:
             "importance": self.importance,
             "excluded": self.final.excluded,
             "learning_curve": self.curve and [asdict(point) for point in self.curve],
+            "front": self.front and self._front(self.front),
             "folds": [_fold(training) for training in result.trainings],
             "timings": {
                 "search_seconds": sum(t.seconds - t.fit_seconds for t in result.trainings),
@@ -69,6 +78,10 @@ class Findings:
             "inputs": self.inputs,
             "versions": versions([*result.method.modules, *self.final.detector.modules]),
         }
+
+    def _front(self, front: Front) -> dict[str, Any]:
+        again = self.saving and asdict(self.saving)
+        return asdict(front) | {"chosen": asdict(front.chosen), "simulated_again": again}
 
 
 def _scored(result: Evaluation) -> dict[str, Any]:
@@ -83,6 +96,7 @@ def _scored(result: Evaluation) -> dict[str, Any]:
         },
         **asdict(result.scores),
         "among_heads": result.head_scores and asdict(result.head_scores),
+        "by_node": result.node_scores and asdict(result.node_scores),
     }
 
 

@@ -9,9 +9,11 @@ from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from wsnlab.detect.data.files import without_folders
+from wsnlab.detect.evaluation.nodes import NodeScores
 from wsnlab.detect.evaluation.scores import FEWEST_GROUPS, Scores
 from wsnlab.detect.evaluation.verdicts import Verdicts
 from wsnlab.report import detection_plots as plots
+from wsnlab.report.front import front_section
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.style import duration, fraction, input_facts, listing, percent
 
@@ -37,7 +39,9 @@ def detection_page(findings: Findings) -> Page:
         [
             _setup(findings),
             _scores(findings),
+            *([_by_node(result.node_scores)] if result.node_scores else []),
             _features(findings),
+            *([front_section(findings.front, findings.saving)] if findings.front else []),
             _search(findings),
             _time(findings),
         ],
@@ -156,6 +160,29 @@ def scores_section(
         Table(by_class, ("Class", "Rows", "Precision", "Recall", "Specificity", "F1", "AUC")),
     ]
     return Section("Scores", tables=tables, plots=[*figures, *more_figures])
+
+
+def _by_node(scores: NodeScores) -> Section:
+    rows = [
+        (
+            name,
+            f"{each.attackers:,}",
+            percent(each.attackers_found),
+            *(
+                "n/a" if rounds is None else f"{rounds:.1f}"
+                for rounds in (each.rounds_until_found, each.median_rounds_until_found)
+            ),
+            percent(each.honest_accused),
+        )
+        for name, each in (("All attacks", scores), *scores.attacks.items())
+    ]
+    text = (
+        "An attacker is found when one of its attack rows is called any attack. Rounds count from "
+        f"its first attack row. Each of the {scores.honest:,} honest nodes is accused if one of "
+        "its rows is called an attack."
+    )
+    header = ("", "Attackers", "Found", "Mean rounds until found", "Median", "Honest accused")
+    return Section("Scores by node", [text], [Table(rows, header)])
 
 
 def _features(findings: Findings) -> Section:

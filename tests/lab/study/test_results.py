@@ -260,3 +260,16 @@ def test_transfer_is_drawn_for_each_method(write, ran, tmp_path):
     assert (done.folder / "figures/transfer-1.pdf").exists()
     assert len(pd.read_csv(done.folder / "tables/transfer.csv")) == 4
     assert done.summary["rankings"] == {"macro_f1": None}
+
+
+def test_scores_by_node_rank_a_detector_that_accuses_everyone_last(write, results, tmp_path):
+    (tmp_path / "always.py").write_text(
+        "from sklearn.dummy import DummyClassifier\n"
+        "detector = DummyClassifier(strategy='constant', constant='Blackhole')"
+    )
+    keys = 'methods = [{ file = "always.py" }, "tree"]\nrepeats = 1\nharm = false\n'
+    table = results(write(keys + 'scores = ["honest_accused", "rounds_until_found"]'))
+    names = ["attackers_found", "honest_accused", "rounds_until_found"]
+    assert table.set_index("method").loc["always", names].tolist() == [1, 1, 0]
+    summary = json.loads((tmp_path / "out/summary.json").read_bytes())
+    assert summary["leaderboard"]["honest_accused"][0]["method"] == "tree"

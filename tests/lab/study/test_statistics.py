@@ -75,3 +75,9 @@ def test_stability_is_1_for_one_subset_and_near_0_for_chance():
     assert stability(np.array([[1, 1, 0, 0], [1, 0, 1, 0]], bool)) == 0  # one shared, as by chance
     assert abs(stability(np.random.default_rng(0).random((200, 20)) < 0.3)) < 0.01
     assert stability(np.ones((3, 4), bool)) is None
+
+
+def test_an_interval_of_rounds_is_not_cut_at_one():
+    table = pd.DataFrame({"cell": "a", "rounds_until_found": [2.0, 4.0]})
+    [found] = intervals(table, ["cell"], "rounds_until_found").to_dict("records")
+    assert (found["low"], found["high"]) == (0, pytest.approx(3 + 12.706, abs=0.001))
