@@ -15,7 +15,8 @@ from wsnlab.detect.model.history import Memory, sources
 from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
-from wsnlab.sim.defence import KNOWN, Guard, Shunning
+from wsnlab.sim.defence import Guard, Shunning
+from wsnlab.sim.observer.settings import Observer
 from wsnlab.sim.records.blocks import Columns, stack
 from wsnlab.sim.records.results import harm_of, summarise
 
@@ -29,7 +30,7 @@ class Watch:
     def __init__(self, detector: Detector, nodes: int) -> None:
         if detector.normal is None:
             raise DataError("The model knows no normal class. Train it again with --normal.")
-        if missing := [name for name in inputs(detector) if name not in KNOWN]:
+        if missing := [name for name in inputs(detector) if name not in Observer().known + Observer(kind="ideal").known]:
             raise DataError(
                 "The model needs columns that a base station does not get: "
                 f"{', '.join(missing[:8])}{', and more' * (len(missing) > 8)}. "
