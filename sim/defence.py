@@ -34,7 +34,8 @@ class Guard:
         self.suspects, self.shunning = suspects, shunning
         self.flagged: list[np.ndarray] = []
         self.shunned: list[np.ndarray] = []
-        self._flags, self._until = np.zeros((2, nodes), int)
+        self._nodes = nodes
+        self._flags, self._until = np.zeros((2, nodes), int)  # by name
         self._news = 0
         self._recorder: Recorder | None = None
 
@@ -46,13 +47,15 @@ class Guard:
             network.pay(
                 self._news, radio.receiving(radio.control_bytes) + network.world["control_out"]
             )
-        round.plan["shunned"][:-1] = shunned = (self._until >= round.number) & round.alive
+        round.plan["shunned"][:-1] = shunned = (
+            self._until[: self._nodes] >= round.number
+        ) & round.alive
         round.shunned = np.flatnonzero(shunned)
         self.shunned.append(round.shunned)
 
     def again(self) -> "Guard":
         """A guard that gives this one's verdicts once more, without asking for them."""
-        return Guard.repeating(self.flagged, self.shunning, len(self._flags))
+        return Guard.repeating(self.flagged, self.shunning, self._nodes)
 
     @classmethod
     def repeating(cls, flagged: list[np.ndarray], shunning: Shunning, nodes: int) -> "Guard":
@@ -70,7 +73,10 @@ class Guard:
             if type(error).__module__.startswith("wsnlab."):
                 raise
             raise ScenarioError(f"The guard's function failed with {error!r}. Mend it.") from error
-        flagged = _as_nodes(answer, records["node"], round.network.size)
+        names = len(round.network.names.owner)
+        if more := names - len(self._flags):
+            self._flags, self._until = np.pad([self._flags, self._until], ((0, 0), (0, more)))
+        flagged = _as_nodes(answer, records["node"], names)
         self.flagged.append(flagged)
         self._flags[flagged] += 1
         guilty = flagged[self._flags[flagged] >= self.shunning.flags]

@@ -84,9 +84,10 @@ class Engine:
             round.open_links(advertise(round.tables, round.replays, adverts, log))
             attack("join", round)
             round.close_links()
-            join(round.tables, round.links.by_name(), retries, log)
+            order = round.links.by_name()
+            join(round.tables, order, retries, log)
             attack("schedule", round)
-            schedule(round.tables, log)
+            schedule(round.tables, order, log)
             if scenario.protocol.multi_hop:
                 route(round)
             yield self.clock.timeout(self._setup_ticks)

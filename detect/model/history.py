@@ -138,6 +138,8 @@ class Memory:
 
         `identity` is each node as the `head` column would name it.
         """
+        if (more := node.max(initial=-1) + 1 - len(self._rounds)) > 0:  # new names
+            self._make_room(more)
         clusters = Clusters(present, run, identity)
         head = clusters.is_head
         of = {**present, **{name: worked_out(name, clusters) for name in self._of_round}}
@@ -164,6 +166,12 @@ class Memory:
         defined = np.isfinite(result) & (head[:, None] | ~self._if_head)
         result = np.where(defined, result, UNDEFINED)
         return result.clip(-LARGEST, LARGEST).astype(np.float32)
+
+    def _make_room(self, nodes: int) -> None:
+        counts = (self._rounds, self._terms, self._last_term)
+        self._rounds, self._terms, self._last_term = np.pad(counts, ((0, 0), (0, nodes)))
+        for scope in set(SCOPES) - set(OF_RUN):
+            self._totals[scope] = np.pad(self._totals[scope], ((0, nodes), (0, 0), (0, 0)))
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -87,6 +87,15 @@ def _slime_mould(name: str, title: str, classifier: str) -> Method:
     )
 
 
+# History gives over a hundred features here, so each split looks at a few of them.
+WITNESS_PARAMS = {
+    "learning_rate": 0.12,
+    "iterations": 400,
+    "depth": 4,
+    "rsm": 0.15,
+    "border_count": 32,
+    "auto_class_weights": "SqrtBalanced",
+}
 METHODS = {
     method.name: method
     for method in (
@@ -130,6 +139,12 @@ METHODS = {
                 CLASSIFIERS["catboost"].having({"learning_rate": 0.12, "border_count": 128}),
                 rows=25_000,
             ),
+            history=True,
+        ),
+        Method(
+            "witness-catboost",
+            "The same for the observer's records, with small trees and more weight on rare classes",
+            replace(CLASSIFIERS["catboost"].having(WITNESS_PARAMS), rows=25_000),
             history=True,
         ),
         Method("normal-only", NORMAL_ONLY.summary, NORMAL_ONLY),

@@ -16,8 +16,7 @@ from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.progress import Progress
 from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
 from wsnlab.sim.defence import Guard, Shunning
-from wsnlab.sim.observer.settings import Observer
-from wsnlab.sim.records.blocks import Columns, stack
+from wsnlab.sim.records.blocks import Columns, exact, stack
 from wsnlab.sim.records.results import harm_of, summarise
 
 CASES = ("no attack", "attack", "defended")
@@ -27,14 +26,15 @@ WORTH_WORKERS = 3000  # rounds in all; with fewer, starting workers takes longer
 class Watch:
     """A detector as the simulator sees it: from each round's records of one run to suspects."""
 
-    def __init__(self, detector: Detector, nodes: int) -> None:
+    def __init__(self, detector: Detector, scenario: Scenario) -> None:
+        observer, nodes = scenario.observer, scenario.network.nodes
         if detector.normal is None:
             raise DataError("The model knows no normal class. Train it again with --normal.")
-        if missing := [name for name in inputs(detector) if name not in Observer().known + Observer(kind="ideal").known]:
+        if missing := [name for name in inputs(detector) if name not in observer.known]:
             raise DataError(
-                "The model needs columns that a base station does not get: "
+                f"The model needs columns that the {observer.kind} observer does not give: "
                 f"{', '.join(missing[:8])}{', and more' * (len(missing) > 8)}. "
-                "Train one on the output of simulate, or on WSN-DS under the strict protocol."
+                "Train one on the records of the same observer, or on WSN-DS."
             )
         self._detector, self._memory = detector, Memory(detector.history, nodes)
 
@@ -54,15 +54,15 @@ def inputs(detector: Detector) -> list[str]:
     return list(dict.fromkeys([*own, *sources(detector.history)]))
 
 
-def own_word(detector: Detector) -> list[str]:
-    """Its inputs that a node could lie about. With any, a result is an upper bound."""
-    return [c.name for c in COLUMNS if not c.observable and c.name in inputs(detector)]
+def own_word(detector: Detector, scenario: Scenario) -> list[str]:
+    """Its inputs that a node could lie about, and does not. With any, a result is an upper bound."""
+    ideal = scenario.observer.kind == "ideal"
+    return [c.name for c in COLUMNS if ideal and not c.observable and c.name in inputs(detector)]
 
 
 def guard_of(detector: Detector, scenario: Scenario, shunning: Shunning | None = None) -> Guard:
     """The defence of one run, with `detector` at the base."""
-    nodes = scenario.network.nodes
-    return Guard(Watch(detector, nodes), shunning or Shunning(), nodes)
+    return Guard(Watch(detector, scenario), shunning or Shunning(), scenario.network.nodes)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def compare(
     if scenario.records:
         raise ScenarioError("records: a defence is compared on whole runs. Give runs instead.")
     shunning, done = shunning or Shunning(), []
-    Watch(detector, 0)  # a model that cannot serve is refused before any work
+    Watch(detector, scenario)  # a model that cannot serve is refused before any work
     seen = _seen_runs(scenario, detector)
     workers = min(cores(jobs), scenario.runs)
     worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
@@ -137,7 +137,7 @@ def compare(
         for parts in tables
     )
     return Comparison(
-        scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector), seen
+        scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector, scenario), seen
     )
 
 
@@ -163,8 +163,8 @@ def _play(engine: Engine) -> _Played:
     size = engine.network.size
     lived, began, parts = np.zeros(size, int), np.full(size, np.nan), []
     for block in engine.blocks():
-        node, acting = block.records["node"], block.records["label"] > 0
-        lived += np.bincount(node, minlength=size)
+        node, acting = exact(block.records, "node"), block.records["label"] > 0
+        lived += np.bincount(block.records["node"], minlength=size)[:size]
         np.fmin.at(began, node[acting], block.records["round"][acting])
         parts.append(block.rounds)
     return _Played(stack(parts), lived, began)
@@ -200,7 +200,7 @@ def _fates(guard: Guard, played: _Played) -> Columns:
     np.fmin.at(caught, shunned[since], when[since])
     return {
         "rounds_lived": played.lived,
-        "flags": np.bincount(np.concatenate(guard.flagged), minlength=size),
+        "flags": np.bincount(np.concatenate(guard.flagged), minlength=size)[:size],
         "rounds_shunned": np.bincount(shunned, minlength=size),
         "first_attack": played.began,
         "rounds_to_detection": caught - played.began,

@@ -61,7 +61,8 @@ def scenario_facts(scenario: Scenario, runs: int) -> list[tuple[str, str]]:
 def _observer(scenario: Scenario) -> str:
     observer = scenario.observer
     if observer.kind == "watchdogs":
-        return f"{observer.watchdogs} watchdogs a head, listening {percent(observer.listening)} of the time"
+        share = percent(observer.listening)
+        return f"{observer.watchdogs} watchdogs a head, listening {share} of the time"
     return {"base": "the base station alone", "ideal": "ideal: exact and free"}[observer.kind]
 
 

@@ -34,7 +34,7 @@ def study_page(
         if results.scores[score].notna().any():
             sections.append(_by_cell(results, score))
     if len(results.scores):
-        parts = (details.transfer, details.classes, details.harm, details.features)
+        parts = (details.transfer, details.price, details.classes, details.harm, details.features)
         sections += filter(None, (part(results) for part in parts))
     return Page(f"Study: {design.name}", study.description, headlines, sections)
 

@@ -1,4 +1,4 @@
-"""A study's report on transfer, classes, harm and features."""
+"""A study's report on transfer, the observer's cost, classes, harm and features."""
 
 import re
 from functools import partial
@@ -7,6 +7,7 @@ import pandas as pd
 
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Plot, Section, Table
+from wsnlab.study.cells import shown
 from wsnlab.study.file import IN_ROUNDS, LOWER_IS_BETTER, SCORES
 from wsnlab.study.outcomes import HARMS
 from wsnlab.study.results import ROW_KEYS, StudyResults
@@ -58,6 +59,36 @@ def transfer(results: StudyResults) -> Section | None:
         "lacks cannot be found, and counts as missed."
     ]
     return Section("Transfer", text, [table], figures)
+
+
+def price(results: StudyResults) -> Section | None:
+    """Only for a study that varies the observer."""
+    cells, score = results.design.cells, results.design.study.scores[0]
+    rows = results.compared(results.scores).dropna(subset=[score, "observing_share"])
+    if rows.empty or not any(key.startswith("observer") for cell in cells for key in cell.values):
+        return None
+    means = intervals(rows, ROW_KEYS, score)
+    means = means.join(rows.groupby(ROW_KEYS)["observing_share"].mean(), ROW_KEYS)
+    lines = [
+        (row["cell"], row["method"], f"{row['observing_share']:.2%}", with_interval(row, score))
+        for _, row in means.iterrows()
+    ]
+    table = Table(lines, ("Cell", "Method", "Energy share", SCORES[score]), 2, ("price", means))
+    means = means.assign(
+        case=means["cell"].map({cell.name: cell.case for cell in cells}),
+        value=means["cell"].map({c.name: ", ".join(map(shown, c.values.values())) for c in cells}),
+    )
+    figures = [
+        Plot(
+            f"price-{k}",
+            f"{SCORES[score]} of {method}, with its 95% interval. Each point has its swept value.",
+            partial(plots.score_against_energy, part, SCORES[score]),
+            (7.6, 4.2),
+        )
+        for k, (method, part) in enumerate(means.groupby("method", sort=False), 1)
+    ]
+    text = ["The share of all the nodes' energy that watching and reporting took in the test runs."]
+    return Section("What it costs to know", text, [table], figures)
 
 
 def _without_tables(cell: str) -> str:

@@ -102,6 +102,22 @@ def harm_against_recall(points: pd.DataFrame, harm: str, axes: Axes) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
+def score_against_energy(points: pd.DataFrame, score: str, axes: Axes) -> None:
+    """`points` has `case`, `value`, `observing_share`, `mean`, `low` and `high`."""
+    for k, (case, part) in enumerate(points.groupby("case", sort=False)):
+        colour, percent = COLOURS[k % len(COLOURS)], 100 * part["observing_share"]
+        marker = MARKERS[k % len(MARKERS)]
+        axes.plot(percent, part["mean"], c=colour, ls="-", marker=marker, ms=4, label=short(case))
+        axes.vlines(percent, part["low"], part["high"], color=colour, lw=0.6)
+        for x, y, value in zip(percent, part["mean"], part["value"], strict=True):
+            axes.annotate(short(value), (x, y), (3, 3), textcoords="offset points", size=7)
+    axes.set_xscale("symlog", linthresh=0.1)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel="Energy spent on watching and reporting (%)", ylabel=score, xlim=(-0.02, None))
+    if points["case"].any():
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
 def critical_difference(ranking: Ranking, axes: Axes) -> None:
     """Demšar's diagram (2006), with bars from the corrected Wilcoxon tests."""
     count, top = len(ranking.ranks), 0.6 + 0.35 * len(ranking.groups)

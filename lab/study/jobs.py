@@ -168,6 +168,7 @@ def _tested(
         effective=None if effective is None else verdicts.scores(effective[test.rows]),
         notes=unknown,
         by_node=node_scores(test.data.take(test.rows), verdicts),
+        observing=test.observing,
     )
 
 

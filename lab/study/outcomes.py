@@ -22,6 +22,7 @@ class Tested:
     effective: Scores | None
     notes: list[str] = field(default_factory=list)  # why a score is not known, or is in doubt
     by_node: NodeScores | None = None
+    observing: float | None = None  # the share of all energy that watching and reporting took
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,10 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
                 for name in outcome.offered
             ]
     timings = [(str(job), outcome.seconds) for job, outcome in done]
+    numbers = [*SCORES, "observing_share", *(f"f1_{name}" for name in names)]
     return StudyResults(
         design,
-        _table(scores, [*ROW_KEYS, "repeat"], [*SCORES, *(f"f1_{name}" for name in names)]),
+        _table(scores, [*ROW_KEYS, "repeat"], numbers),
         _table(classes, [*ROW_KEYS, "repeat", "class"], [*CLASS_COLUMNS]),
         _table(harm, ["cell", "repeat", "attack", "label"], [*HARMS]),
         _table(chosen, ["cell", "repeat", "method", "feature", "chosen"], []),
@@ -158,6 +159,7 @@ def _scores(outcome: Trained, test: Tested, names: list[str]) -> dict[str, Any]:
         "detection_rate": scores.detection_rate,
         "false_alarm_rate": scores.false_alarm_rate,
         **{name: test.by_node and getattr(test.by_node, name) for name in NODE_SCORES},
+        "observing_share": test.observing,
         "selection_fitness": outcome.selection_fitness,
         "macro_f1_low": low,
         "macro_f1_high": high,

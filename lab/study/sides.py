@@ -13,8 +13,9 @@ from wsnlab.detect.data.formats import NORMAL
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
 from wsnlab.detect.splitting.plans import TEST_SHARE, strict
-from wsnlab.detection.simulated import simulated
-from wsnlab.sim import Scenario, load_scenario
+from wsnlab.detection.simulated import as_dataset
+from wsnlab.sim import Scenario, load_scenario, stream_runs
+from wsnlab.sim.records.blocks import stack
 from wsnlab.sim.scenario.provenance import held_out_nodes
 from wsnlab.study.cells import Cell, Loaded, digest, seeds
 from wsnlab.study.file import StudyError
@@ -29,6 +30,7 @@ class Side:
     groups: np.ndarray  # for each row of `data`
     rows: np.ndarray  # the positions that are on this side
     seed: int  # of the simulation, or of a dataset's split
+    observing: float | None = None  # the share of a simulation's energy that the observer took
 
 
 def side(
@@ -47,7 +49,10 @@ def side(
         data, groups = ((plan.data, plan.groups), (plan.test, plan.test_groups))[which]
         return Side(data, groups, plan.folds[0][which], seed)
     with scenario_of(cell, which, study_seed, repeat) as scenario:
-        data = simulated(scenario, **cell.reading)
+        blocks = [block for run in stream_runs(scenario) for block in run.blocks]
+    data = as_dataset(stack([block.records for block in blocks]), scenario, **cell.reading)
+    rounds = stack([block.rounds for block in blocks])
+    observing = float(rounds["energy_observing"].sum() / (rounds["energy_spent"].sum() or 1))
     if features:
         data = replace(data, features=tuple(name for name in features if name in data.features))
     if features and any("head" not in other.excluded for other, _ in datasets.values()):
@@ -61,7 +66,7 @@ def side(
         rows = np.flatnonzero(held[data.node] == (which == TEST))
         if len(set(data.known_labels[rows])) < min(2, classes):
             raise StudyError("Its attackers are too few to hold one out. Name more of them.")
-    return Side(data, row_groups(data), rows, scenario.seed)
+    return Side(data, row_groups(data), rows, scenario.seed, observing)
 
 
 def stored_side(cell: Cell, which: int, folder: Path, split: Split) -> Side:

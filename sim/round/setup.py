@@ -127,7 +127,7 @@ def join(t: Tables, order: np.ndarray, retries: int | None, log: Log) -> None:
 
 
 @kernel
-def schedule(t: Tables, log: Log) -> None:
+def schedule(t: Tables, order: np.ndarray, log: Log) -> None:
     """Heads send their schedules. Whoever misses its own stays silent for the round."""
     world, places = t.world[0], 0
     for node in range(len(t.tally)):
@@ -141,7 +141,8 @@ def schedule(t: Tables, log: Log) -> None:
             cluster.slots, did.hops = (cluster.size or world.direct_slots) + world.spare_slots, 1
             cluster.frames = world.frames or int((world.steady_slots + 1e-9) / cluster.slots)
 
-    for row, link in enumerate(t.links):
+    for row in order:
+        link = t.links[row]
         did, cluster = t.tally[link.sender], t.clusters[link.head]
         sent = link.joined and t.tally[link.head].sch_s and t.nodes[link.head].energy > 0
         if sent and happens(link.reply, mix(world.key, draws.SCHEDULE), link.sender):

@@ -102,7 +102,7 @@ def test_a_model_that_takes_a_nodes_word_is_named_an_upper_bound(command, folder
     assert (status, "upper bound" in out) == (0, True)
     assert json.loads((tmp_path / "out/summary.json").read_text())["defence"]["upper_bound"]
     seen = api.Detector.load(model)
-    assert own_word(replace(seen, history=(*seen.history, "data_r.mean"))) == ["data_r"]
+    assert own_word(replace(seen, history=(*seen.history, "data_r.mean")), IDEAL) == ["data_r"]
 
 
 def test_what_cannot_defend_is_refused(command, folder, model):

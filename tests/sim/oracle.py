@@ -44,6 +44,7 @@ class World:
 
     place: dict
     attack: dict  # an attacker's table from the scenario, with every key that matters spelt out
+    names: dict  # where each of a node's names, its own first, stands in a sorted list
     range: float = 141.5
     base_range: float = math.inf
     loss: float = 0.0
@@ -174,7 +175,7 @@ class Round:
 
     def join(self, heard, ties):
         """A head's own ADV is as strong as one that it replays. Luck, in `ties`, settles that."""
-        self.joined = defaultdict(list)
+        self.joined, asking = defaultdict(list), []
         for node in self.nodes:
             if node in self.heads or node not in heard or node in self.dead:
                 continue
@@ -188,16 +189,18 @@ class Round:
             audible = self.apart(node, self.mouth[node]) <= self.world.range
             audible &= self.apart(node, head) <= self.key(head, "hello-flood", "hearing", math.inf)
             for identity in range(1 + self.key(node, "sybil", "identities", 0)):
-                sent = self.broadcast(node, "join_s")
-                if sent and audible and self.arrives(head, CONTROL, "join_r"):
-                    self.joined[head].append((node, identity))
+                asking.append((self.world.names[node][identity], node, identity, head, audible))
+        # JOINs and slots go in order of name. A false name can stand anywhere among the others.
+        for _, node, identity, head, audible in sorted(asking):
+            sent = self.broadcast(node, "join_s")
+            if sent and audible and self.arrives(head, CONTROL, "join_r"):
+                self.joined[head].append((node, identity))
 
     def schedule(self):
         for head in self.nodes:
             if head in self.chose:
                 continue
-            # Slots go in order of number, and a false name has a higher one than any node.
-            members = sorted(self.joined[head], key=lambda member: (member[1] > 0, member))
+            members = self.joined[head]
             cluster = self.clusters[head] = Cluster(len(members))
             clash = self.kind(head) == "scheduling" and bool(members)
             if clash:

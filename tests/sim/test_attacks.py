@@ -213,7 +213,7 @@ def test_the_plugin_in_the_docs_runs_on_any_number_of_cores(tmp_path, monkeypatc
     assert len(code.splitlines()) <= 22
     (tmp_path / "starvation.py").write_text(code, encoding="utf-8")
     (tmp_path / "mine.toml").write_text(keys, encoding="utf-8")
-    scenario = load_scenario(tmp_path / "mine.toml", ["runs=2", "rounds=10"])
+    scenario = load_scenario(tmp_path / "mine.toml", ["runs=2", "rounds=10", "observer=ideal"])
     here = simulate_runs(scenario)
     table = here[0].records
     assert set(table["label"]) == {"Normal", "Starvation"}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wsnlab.sim import COLUMNS, Engine, load_scenario
+from wsnlab.sim import Engine, load_scenario
 from wsnlab.sim.defence import Guard, Shunning
 from wsnlab.sim.records.blocks import stack
 
@@ -23,8 +23,9 @@ def test_a_defence_that_suspects_nobody_changes_nothing_and_is_told_no_truth():
     attacked, told = scenario({"kind": "grayhole", "share": 0.2}, channel={"loss": 0.1}), set()
     with_guard = records(guarded(attacked, lambda seen: told.update(seen) or []))
     for name, column in records(Engine(attacked)).items():
-        assert np.array_equal(with_guard[name], column), name
-    assert told == {c.name for c in COLUMNS if c.role not in ("label", "truth")}
+        assert np.array_equal(with_guard[name], column, equal_nan=True), name
+    assert told == {c.name for c in attacked.columns if c.role not in ("label", "truth")}
+    assert not {"x", "y", "true_node", "true_data_s", "compromised"} & told
 
 
 def test_shunning_waits_for_its_flags_and_doubles_with_each_one_more():
@@ -37,7 +38,7 @@ def test_shunning_waits_for_its_flags_and_doubles_with_each_one_more():
 
 
 def test_every_node_pays_to_receive_and_repeat_each_verdict():
-    direct = scenario(protocol={"kind": "direct"}, rounds=3)
+    direct = scenario(protocol={"kind": "direct"}, rounds=3, observer="ideal")
     engine = guarded(direct, lambda seen: [1, 2] if seen["round"][0] == 1 else [])
     extra = records(engine)["expended_energy"] - records(Engine(direct))["expended_energy"]
     radio = direct.radio

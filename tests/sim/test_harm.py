@@ -43,7 +43,7 @@ def test_rounds_after_the_last_death_change_no_harm():
 
 def test_lifetimes_are_those_of_honest_nodes():
     attack = {"kind": "blackhole", "share": 0.6, "energy": 1000}
-    run = simulate_runs(load_scenario({"rounds": 150, "attacks": [attack]}))[0]
+    run = simulate_runs(load_scenario({"rounds": 150, "attacks": [attack]}, ["observer=ideal"]))[0]
     died = run.records.query("energy_left == 0 and not compromised")["round"].tolist()
     assert (run.results.half_death, run.results.last_death) == (died[19], died[39])
 

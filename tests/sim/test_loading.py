@@ -19,6 +19,7 @@ from wsnlab.sim import (
     stream_runs,
 )
 from wsnlab.sim.radio.radios import RADIOS
+from wsnlab.sim.observer.settings import Observer
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -173,6 +174,12 @@ def reference_rows():
     return {
         "scenarios.md": [row for model in (Scenario, Protocol, *tables) for row in rows_of(model)]
         + list(rows_of(PROTOCOLS["leach"], Protocol)),
+        "observer.md": list(rows_of(Observer))
+        + [
+            f"| `{c.name}` | {c.unit} | {'yes' * c.observable} | {c.meaning} |"
+            for c in Observer().columns
+            if c.role == "feature"
+        ],
         "attacks.md": list(rows_of(Attack))
         + [row for model in ATTACKS.values() for row in rows_of(model, Attack)],
         "records.md": [
@@ -184,7 +191,7 @@ def reference_rows():
     }
 
 
-@pytest.mark.parametrize("page", ["scenarios.md", "attacks.md", "records.md"])
+@pytest.mark.parametrize("page", ["scenarios.md", "observer.md", "attacks.md", "records.md"])
 def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]

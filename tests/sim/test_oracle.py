@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from wsnlab.sim import ATTACKS, load_scenario, simulate_runs
+from wsnlab.sim import ATTACKS, Engine, load_scenario, simulate_runs
 
 # Under pytest's importlib mode, a test cannot import the file beside it.
 oracle = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("oracle.py"))))
@@ -59,7 +59,8 @@ class Both:
     """A scenario played by the engine, and each of its rounds played again by the oracle.
 
     The oracle is told only what was random: where nodes stand, their first batteries, who attacks,
-    who is head, how many ADVs a flooder sent, and which of two equally strong ADVs came first.
+    who is head, how many ADVs a flooder sent, which of two equally strong ADVs came first, and how
+    false names sort.
     """
 
     def __init__(self, attacks=(), multi_hop=False, channel=None, network=None, **keys):
@@ -67,6 +68,7 @@ class Both:
         field = {"nodes": NODES, "field": [SIDE, SIDE], "base_station": BASE, "min_alive": 1}
         scenario = {
             "rounds": 4,
+            "observer": "ideal",
             "network": field | {"initial_energy": 500} | (network or {}),
             "protocol": {"head_share": 0.14, "multi_hop": multi_hop},
             "channel": channel,
@@ -74,11 +76,13 @@ class Both:
         }
         by_label = {oracle.LABELS[attack["kind"]]: attack for attack in attacks}
         self.pairs, self.seen, rng = [], Counter(), random.Random(1)
-        for run in simulate_runs(load_scenario(scenario | keys)):
+        scenario = load_scenario(scenario | keys)
+        for number, run in enumerate(simulate_runs(scenario)):
             nodes = list(run.nodes.itertuples())
             world = oracle.World(
                 place={n.node: (n.x, n.y) for n in nodes} | {oracle.BASE: BASE},
                 attack={n.node: by_label[n.attack] for n in nodes if n.attack != "Normal"},
+                names=names_in(scenario, number),
                 multi_hop=multi_hop,
                 fixed_frames=keys.get("timing", {}).get("frames"),
                 **channel,
@@ -113,6 +117,14 @@ class Both:
                 if name not in skipped and not agree(getattr(row, name), value)
             ]
         return found[:8]
+
+
+def names_in(scenario, run):
+    engine = Engine(scenario, run)
+    if any(attack.kind == "sybil" for attack in scenario.attacks):
+        list(engine.rounds())
+    names = engine.network.names
+    return {node: names.place[names.owner == node] for node in range(NODES)}
 
 
 def adverts_meant(row):

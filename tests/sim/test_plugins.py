@@ -35,7 +35,7 @@ class Mine(PROTOCOLS["leach"]):
 {body}
 """
 NODES, ATTACKERS = 30, [3, 4, 5]
-SMALL = {"rounds": 3, "network": {"nodes": NODES, "initial_energy": 100}}
+SMALL = {"rounds": 3, "observer": "ideal", "network": {"nodes": NODES, "initial_energy": 100}}
 RELAYED = {
     "network": SMALL["network"] | {"field": [250, 250]},
     "protocol": {"head_share": 0.2, "multi_hop": True},

@@ -26,7 +26,7 @@ chance = one_of([0, 0, 0.3, 1])
 
 
 @st.composite
-def scenarios(draw):
+def scenarios(draw, observers=("ideal",)):
     kinds = draw(st.lists(one_of(list(ATTACKS)), max_size=4))
     share = draw(one_of([0.3, 1])) / max(len(kinds), 1)
     attacks = [{"kind": kind, "share": share, "eagerness": draw(chance)} for kind in kinds]
@@ -38,6 +38,7 @@ def scenarios(draw):
     keys = {
         "seed": st.integers(0, 1000),
         "rounds": st.just(5),
+        "observer": one_of(observers),
         "network": table_of(
             {
                 "nodes": one_of([30, 12, 45, 1, 2, 3]),
@@ -118,6 +119,30 @@ def test_the_books_balance(case):
     assert (table["label"] != "Normal")[table["effective"]].all()
     assert (table["airtime"] <= 50).all()
     assert table.loc[(table["label"] != "Normal") | table["effective"], "compromised"].all()
+
+
+WATCHED = [
+    {"watchdogs": 15, "listening": 1},
+    {},
+    {"watchdogs": 0},
+    {"features": ["twin_db"]},
+    "base",
+]
+
+
+@settings(max_examples=60)
+@given(scenarios(WATCHED))
+def test_the_books_balance_with_watching_and_reporting(case):
+    scenario, run = case
+    real = run.records.query("node == true_node")
+    nodes = real.groupby("node")
+    total = nodes["true_expended_energy"].sum() + nodes["true_energy_left"].last()
+    np.testing.assert_allclose(total, run.nodes["initial_energy"], rtol=1e-12)
+    assert 0 <= run.results.energy_observing <= run.results.energy_spent * (1 + 1e-12)
+    assert (run.records.query("node != true_node")["label"] == "Sybil").all()
+    known = run.records[[c.name for c in scenario.columns if c.role == "feature"]]
+    assert not np.isinf(known).any(axis=None)
+    assert (real["readings_arrived"].dropna() <= real["readings_delivered"]).all()
 
 
 @settings(max_examples=50)

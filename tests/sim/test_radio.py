@@ -17,6 +17,7 @@ def motes(positions, frames=10, channel=(), radio=(), **keys):
     return load_scenario(
         {
             "rounds": 1,
+            "observer": "ideal",
             "network": {"positions": positions, "base_station": [0, 0], "initial_energy": 100.0},
             "radio": {"kind": "cc2420", "target_dbm": 0.0, **dict(radio)},
             "channel": {"kind": "rssi", **dict(channel)},
