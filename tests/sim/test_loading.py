@@ -18,8 +18,8 @@ from wsnlab.sim import (
     simulate_runs,
     stream_runs,
 )
-from wsnlab.sim.radio.radios import RADIOS
 from wsnlab.sim.observer.settings import Observer
+from wsnlab.sim.radio.radios import RADIOS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
