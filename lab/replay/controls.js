@@ -18,6 +18,8 @@ function show(changes = {}) {
   drawSchedule(round);
   markSlots(round);
   drawNode(round);
+  drawWitnesses(round);
+  drawRecord(round);
   markCurves(round);
 }
 
@@ -48,7 +50,7 @@ const KEYS = {
   arrowleft: () => show({ index: state.index - 1 }),
   arrowright: () => show({ index: state.index + 1 }),
   h: () => nextOf(round.heads),
-  n: () => nextOf(nodes.node),
+  n: () => nextOf(NAMES),
   s: suspect,
   a: () => show({ revealed: !!data.labels && !state.revealed }),
   escape: () => show({ node: null }),
@@ -70,12 +72,12 @@ $("guess").onclick = suspect;
 $("speed").onchange = () => play(playing !== null);
 $("scrub").max = LAST;
 $("scrub").oninput = () => show({ index: +$("scrub").value });
-$("choose").oninput = ({ target }) => show({ node: placeOf.has(target.valueAsNumber) ? target.valueAsNumber : null });
+$("choose").oninput = ({ target }) => show({ node: NAMES.includes(target.valueAsNumber) ? target.valueAsNumber : null });
 if (data.labels) $("reveal").onchange = KEYS.a;
 canvas.onclick = (event) => show({ node: nodeNear(event.offsetX, event.offsetY) });
-$("clusters").onclick = ({ target }) => {
+$("side").onclick = ({ target }) => {
   const node = Number(target.closest("[data-node]")?.dataset.node);
-  if (placeOf.has(node)) show({ node });
+  if (NAMES.includes(node)) show({ node });
 };
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();

@@ -1,6 +1,6 @@
 // The field. Every state has a shape of its own, so that colour is never the only sign.
 
-const INK = "#16202b", GREY = "#8a929b", BLUE = "#0072b2", RED = "#c24e00", PURPLE = "#882255";
+const INK = "#16202b", GREY = "#8a929b", BLUE = "#0072b2", RED = "#c24e00", PURPLE = "#882255", GREEN = "#00694c";
 const CLUSTER_COLOURS = ["#0072b2", "#009e73", "#56b4e9", "#999933", "#332288", "#44aa99", "#cc79a7"];
 const canvas = $("field");
 const view = { x: [], y: [], base: [0, 0], radius: 5 };
@@ -16,8 +16,14 @@ const MARKS = {
   dead: (pen, x, y, r) => cross(pen, x, y, 0.7 * r, GREY, 1.5),
   attacking: (pen, x, y, r) => triangle(pen, x, y, 3.3 * r, 2.6, "#ffd9bd"),
   dormant: (pen, x, y, r) => triangle(pen, x, y, 2.5 * r, 1, null),
-  flagged(pen, x, y, r) {
-    stroke(pen, PURPLE, 2.6, [], () => pen.arc(x, y, 3.5 * r, 0, 7));
+  flagged: (pen, x, y, r) => stroke(pen, PURPLE, 2.6, [], () => pen.arc(x, y, 3.5 * r, 0, 7)),
+  falseFlagged: (pen, x, y, r) => stroke(pen, PURPLE, 2, [3, 3], () => pen.arc(x, y, 4.2 * r, 0, 7)),
+  witness(pen, x, y, r) {
+    r = Math.max(2.7 * r, 9);
+    stroke(pen, GREEN, 2.4, [], () => {
+      for (const [across, down] of [[0, -r], [r, 0], [0, r], [-r, 0]]) pen.lineTo(x + across, y + down);
+      pen.closePath();
+    });
   },
   shunned(pen, x, y, r) {
     stroke(pen, INK, 1.4, [], () => {
@@ -82,7 +88,7 @@ function write(pen, text, x, y, colour, size) {
 function fitField() {
   const { clientWidth: width, clientHeight: height } = canvas;
   const rem = parseFloat(getComputedStyle(canvas).fontSize);
-  const span = (values, side) => (data.cropped ? [Math.min(...values), Math.max(...values)] : [0, side]);
+  const span = (values, side) => (nodes.node.length < data.size ? [Math.min(...values), Math.max(...values)] : [0, side]);
   const [[left, right], [bottom, top]] = [span(nodes.x, data.field[0]), span(nodes.y, data.field[1])];
   // A base outside the field is drawn in the margin on its side.
   const [baseX, baseY] = data.base;
@@ -107,10 +113,10 @@ function fitField() {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
 }
 
-// Undefined for a node outside the part shown.
+// Undefined for a node outside the part shown, and for a false name while attackers are hidden.
 function pointOf(node) {
   if (node === BASE) return view.base;
-  const place = placeOf.get(node);
+  const place = placeOf.get(nodeOf(node));
   return place === undefined ? undefined : [view.x[place], view.y[place]];
 }
 
@@ -141,9 +147,9 @@ function drawField(round) {
 }
 
 function drawAdverts(pen, round) {
-  for (const row of round.rows.filter((row) => records.adv_s[row])) {
-    const [x, y] = pointOf(records.node[row]), sent = records.adv_s[row];
-    const width = records.adv_power[row] > 0 ? 3 : 1.2;
+  for (const row of round.rows.filter((row) => happened.adv_s[row])) {
+    const [x, y] = pointOf(records.node[row]), sent = happened.adv_s[row];
+    const width = happened.adv_power[row] > 0 ? 3 : 1.2;
     for (let ring = 0; ring < Math.min(sent, 12); ring++) {
       stroke(pen, "#009e7399", width, [], () => pen.arc(x, y, view.radius * (5 + 1.1 * ring), 0, 7));
     }
@@ -154,8 +160,8 @@ function drawAdverts(pen, round) {
 function drawLinks(pen, round) {
   const colours = new Map(round.heads.map((head, k) => [head, CLUSTER_COLOURS[k % CLUSTER_COLOURS.length]]));
   for (const row of round.links) {
-    const [from, via, to] = [links.sender, links.via, links.head].map((column) => pointOf(column[row]));
-    if (!from || !via) continue;
+    const [from, via, to] = [links.identity, links.via, links.head].map((column) => pointOf(column[row]));
+    if (!from || !via || !to) continue;
     const silent = !(state.phase === JOIN ? links.joined : links.scheduled)[row];
     const collides = state.phase >= SEND && links.collided[row];
     const colour = collides ? RED : silent ? GREY : colours.get(links.head[row]);
@@ -200,20 +206,29 @@ function drawNodes(pen, round) {
     }
     if (row === undefined) return MARKS.dead(pen, x, y, r);
     if (state.revealed && ended && isFlagged(row)) MARKS.flagged(pen, x, y, r);
-    const joules = records.energy_left[row] + (ended ? 0 : records.expended_energy[row]);
-    MARKS[records.is_ch[row] ? "head" : "node"](pen, x, y, r, Math.min(joules / nodes.battery[place], 1));
+    const charge = charges[ended ? "after" : "before"][row];
+    MARKS[happened.is_ch[row] ? "head" : "node"](pen, x, y, r, charge);
     if (state.revealed && round.shunned.has(node)) MARKS.shunned(pen, x, y, r);
-    if (!joules) MARKS.dead(pen, x, y, 2 * r);
+    if (!charge) MARKS.dead(pen, x, y, 2 * r);
 
     const attack = state.revealed && records.label[row] ? data.labels[records.label[row]] : "";
-    if (node === state.node || (roomy && (attack || records.is_ch[row]))) {
+    if (node === nodeOf(state.node) || (roomy && (attack || happened.is_ch[row]))) {
       const below = y + 3.5 * r + 0.45 * view.rem;
       labels.push(() => write(pen, `${node} ${attack}`.trim(), x, below, attack ? RED : INK, 0.9 * view.rem));
-    } else if (r > 5.5 && state.phase === SCHEDULE && records.rank[row]) {
-      labels.unshift(() => write(pen, records.rank[row], x + 2 * r, y - 1.2 * r, INK, 0.72 * view.rem));
+    } else if (r > 5.5 && state.phase === SCHEDULE && happened.rank[row]) {
+      labels.unshift(() => write(pen, happened.rank[row], x + 2 * r, y - 1.2 * r, INK, 0.72 * view.rem));
     }
   });
-  if (state.node !== null) {
+  if (state.revealed && state.phase === FORWARD) {
+    const flagged = new Set(round.falseRows.filter(isFlagged).map((row) => nodeOf(records.node[row])));
+    for (const node of flagged) MARKS.falseFlagged(pen, ...pointOf(node), r);
+  }
+  for (const name of witnessesOf(round, state.node).map((row) => witnesses.name[row]).filter(pointOf)) {
+    const [x, y] = pointOf(name);
+    MARKS.witness(pen, x, y, r);
+    if (roomy && !round.heads.includes(name)) write(pen, name, x, y - 2.7 * r - 0.6 * view.rem, GREEN, 0.85 * view.rem);
+  }
+  if (pointOf(state.node)) {
     const [x, y] = pointOf(state.node), half = Math.max(4.2 * r, 12);
     stroke(pen, INK, 2, [half / 2, half, half / 2, 0], () => pen.rect(x - half, y - half, 2 * half, 2 * half));
   }
@@ -224,8 +239,10 @@ function drawLegend() {
   const entries = [
     ["node", "Node, filled to its battery", 12], ["head", "Head", 11], ["dead", "Dead", 14],
     ["failed", "Packets missing at the next hop", 10],
+    ...(data.observer === "watchdogs" ? [["witness", "Witness of the chosen node", 7]] : []),
     ...(data.labels ? [["attacking", "Attacking", 6.5, true], ["dormant", "Attacker lying low", 8, true]] : []),
     ...(verdicts ? [["flagged", "Flagged by the detector", 6, true]] : []),
+    ...(verdicts && records.node.some(isFalse) ? [["falseFlagged", "Flagged under a false name", 5, true]] : []),
     ...(shunned ? [["shunned", "Shunned", 7, true]] : []),
   ];
   for (const [mark, name, r, answer] of entries) {

@@ -14,15 +14,14 @@ from wsnlab.detect.model.history import IF_HEAD
 from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.flags import with_flags
 from wsnlab.replay.footage import Footage
-from wsnlab.sim import COLUMNS
-from wsnlab.sim.records.blocks import Columns
+from wsnlab.sim.records.blocks import Columns, exact
 
 REASONS = 3
 LEAST_PUSH = 0.1  # of the whole change in probability; less is noise
 PREDICTIONS = 400_000  # for each group of rows
 FEWEST_WALKS, MOST_WALKS = 2, 32
 
-WORDS = {column.name: re.split(";|, else", column.meaning)[0] for column in COLUMNS} | {
+WORDS = {
     "cluster.frames": "Readings received for each member",
     "cluster.forwarded": "Share of its frames that it forwarded, by its own count",
     "cluster.schedules": "Schedules sent for each member",
@@ -30,6 +29,16 @@ WORDS = {column.name: re.split(";|, else", column.meaning)[0] for column in COLU
     "cluster.frames_seen": "Frames in which its members sent",
     "cluster.forwarded_seen": "Share of its members' frames that it forwarded",
     "cluster.slots_used": "Share of its slots that it used",
+    "cluster.arrived": "Share of its members' frames that reached the base",
+    "cluster.silenced": "Members that it heard, but whose readings never reached the base",
+    "cluster.first_slot": "Members that it put in the first slot",
+    "cluster.noise": "Mean rise of its members' noise floor",
+    "cluster.rssi": "Mean strength of its ADV at its members",
+    "cluster.twins": "Names in its cluster that share a fingerprint with another",
+    "cluster.replayers": "Names in its cluster with the fingerprint of an ADV in another name",
+    "close.twin": "1 if another name has its fingerprint",
+    "close.replay": "1 if an ADV in another name has its fingerprint",
+    "close.noise": "1 if the noise has its fingerprint",
     "node.rounds": "Rounds that it has lived",
     "node.terms": "Times that it has been head",
     "node.since_term": "Rounds since it was last head",
@@ -39,6 +48,7 @@ SCOPES = {
     "total": "in all so far",
     "as_head": "on average over its terms as head",
     "all_heads": "on average over all heads so far",
+    "all_nodes": "on average over all nodes so far",
 }
 
 
@@ -49,6 +59,7 @@ class Judgement:
     `verdict` is a place in `classes`, and `belief` its probability. `reason_0` and on are places
     in `features`, or -1, each with the record's `value_0`. `typical` has each feature's median
     for the group of rows that `against` names; that is -1 if the row was compared with none.
+    A value that nobody reported is NaN, and a median of only such values is None.
     """
 
     method: str
@@ -56,7 +67,7 @@ class Judgement:
     normal: int  # a place in `classes`
     features: list[tuple[str, str]]  # name, meaning
     table: Columns
-    typical: list[list[float]]
+    typical: list[list[float | None]]
 
 
 def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) -> Judgement:
@@ -68,14 +79,15 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
     values = table[detector.features].to_numpy(float)
     probabilities = detector.fitted.probabilities(X)
     verdict = probabilities.argmax(axis=1)
-    group = 2 * footage.records["is_ch"] + (verdict != normal)  # odd groups are flagged
+    group = 2 * exact(footage.records, "is_ch") + (verdict != normal)  # odd groups are flagged
 
     rng = np.random.default_rng(0)
     reasons, against = np.full((len(X), REASONS), -1), np.full(len(X), -1)
     typical = []
     for number in range(4):
         rows, others = np.flatnonzero(group == number), np.flatnonzero(group == number ^ 1)
-        typical.append(np.median(values[rows], axis=0).tolist() if len(rows) else [])
+        medians = pd.DataFrame(values[rows]).median()
+        typical.append([None if np.isnan(median) else median for median in medians])
         if not len(rows) or not len(others):
             continue
         against[rows] = number ^ 1
@@ -92,7 +104,8 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
         value = np.where(reason < 0, 0, values[np.arange(len(X)), reason])
         columns |= {f"reason_{k}": reason, f"value_{k}": value}
     classes = [str(name) for name in detector.classes]
-    features = [(name, _words(name)) for name in detector.features]
+    words = WORDS | {c.name: re.split(";|, else", c.meaning)[0] for c in footage.scenario.columns}
+    features = [(name, _words(name, words)) for name in detector.features]
     return Judgement(detector.method, classes, normal, features, columns, typical)
 
 
@@ -114,13 +127,13 @@ def _table(detector: Detector, footage: Footage) -> pd.DataFrame:
     return shown[["round", "node"]].merge(detector.table(data), how="left")
 
 
-def _words(name: str) -> str:
+def _words(name: str, words: dict[str, str]) -> str:
     """What a feature means, in few words."""
     name = name.removesuffix(IF_HEAD)
     source, _, scope = name.rpartition(".")
-    if name not in WORDS and source in WORDS and scope in SCOPES:
-        return f"{WORDS[source]}, {SCOPES[scope]}"
-    return WORDS.get(name, name)
+    if name not in words and source in words and scope in SCOPES:
+        return f"{words[source]}, {SCOPES[scope]}"
+    return words.get(name, name)
 
 
 def shapley(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import base64
 import html
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
 from wsnlab.output import OutputError
 from wsnlab.replay.footage import MOST_ROUNDS, Footage, film
-from wsnlab.sim import COLUMNS, Scenario, load_scenario
+from wsnlab.replay.tables import listed, packed, tables_of, totals
+from wsnlab.sim import Scenario, load_scenario
 from wsnlab.sim.defence import Guard
 from wsnlab.sim.records.blocks import Columns
 
@@ -27,7 +25,16 @@ if TYPE_CHECKING:
     from wsnlab.replay.judging import Judgement
 
 TEACHERS_FILE, STUDENTS_FILE = "replay.html", "replay-students.html"
-SCRIPTS = ("data.js", "field.js", "schedule.js", "record.js", "curves.js", "controls.js")
+SCRIPTS = (
+    "data.js",
+    "field.js",
+    "schedule.js",
+    "witnesses.js",
+    "record.js",
+    "verdict.js",
+    "curves.js",
+    "controls.js",
+)
 
 
 @dataclass(frozen=True)
@@ -37,32 +44,19 @@ class Replay:
     footage: Footage
     judgement: Judgement | None = None
     training: str = ""  # what the detector had seen of this run
-    beside: Mapping[str, Columns] = field(
-        default_factory=dict
-    )  # other runs' rounds, for the curves
+    beside: Mapping[str, Columns] = field(default_factory=dict)  # other runs, for the curves
 
     def html(self, answers: bool = True) -> str:
         """The page. Without `answers` it holds no label, ground truth, verdict, name or seed."""
         footage, scenario = self.footage, self.footage.scenario
-        roles = {"identifier", "feature"} | ({"label", "truth"} if answers else set())
-        columns = [c for c in COLUMNS if c.role in roles and c.name not in ("run", "x", "y")]
-        # From the field's corner, since 32 bits would hold map coordinates only to half a metre.
-        left, bottom, *sides = scenario.network.bounds
-        (x, y), nodes = scenario.network.base, footage.nodes
-        places = {"x": nodes["x"] - left, "y": nodes["y"] - bottom}
-        told = ("node", "battery", "attack") if answers else ("node", "battery")
-        tables = {
-            "nodes": places | {name: nodes[name] for name in told},
-            "records": {c.name: footage.records[c.name] for c in columns},
-            "links": footage.links,
-            "uplinks": footage.uplinks,
-            "rounds": _totals(footage.rounds, footage.step),
-        }
+        tables, columns = tables_of(footage, answers), listed(footage, answers)
+        (left, bottom, *sides), (x, y) = scenario.network.bounds, scenario.network.base
         data: dict[str, Any] = {
-            "columns": [(c.name, c.role, c.unit, c.meaning) for c in columns],
+            "columns": [(c.name, c.role, c.unit, c.observable, c.meaning) for c in columns],
+            "observer": scenario.observer.kind,
             "field": sides,
             "base": (x - left, y - bottom),
-            "cropped": len(nodes["node"]) < scenario.network.nodes,
+            "size": scenario.network.nodes,
             "slot_s": scenario.timing.slot_s,
             "spare_slots": scenario.timing.spare_slots,
         }
@@ -71,10 +65,10 @@ class Replay:
             about += f". Run {footage.run} of seed {scenario.seed}"
             data |= {"labels": scenario.labels, "beside": list(self.beside)}
             if footage.shunned is not None:
-                about, tables["shunned"] = f"{about}, defended", footage.shunned
+                about += ", defended"
             for k, rounds in enumerate(self.beside.values()):
                 step = max(footage.step, -(-len(rounds["round"]) // MOST_ROUNDS))
-                tables[f"beside_{k}"] = _totals(rounds, step)
+                tables[f"beside_{k}"] = totals(rounds, step)
         if answers and (judged := self.judgement):
             tables["verdicts"] = judged.table
             names = ("method", "classes", "normal", "features", "typical")
@@ -86,7 +80,7 @@ class Replay:
             part=footage.part,
             answers=answers,
             training=self.training if "detector" in data else "",
-            data=data | _packed(tables),
+            data=data | packed(tables),
         )
 
     def save(self, folder: str | Path) -> Path:
@@ -138,21 +132,6 @@ def framed(page: str) -> str:
     """A whole page as an element of a notebook, walled off from the notebook's own scripts."""
     style = "width:100%;height:820px;border:0"
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
-
-
-def _totals(rounds: Columns, step: int) -> Columns:
-    names = ("round", "alive", "deaths", "heads", "readings_sent", "readings_delivered")
-    return {name: rounds[name][::step] for name in (*names, "energy_left")}
-
-
-def _packed(tables: Mapping[str, Columns]) -> dict[str, Any]:
-    """Every column as 32-bit floats, end to end and deflated, with a list of contents."""
-    columns = [(table, name, column) for table in tables for name, column in tables[table].items()]
-    numbers = np.concatenate([column for *_, column in columns], dtype="<f4")
-    return {
-        "contents": [(table, name, len(column)) for table, name, column in columns],
-        "numbers": base64.b64encode(zlib.compress(numbers.tobytes(), 3)).decode(),
-    }
 
 
 @cache

@@ -39,12 +39,12 @@ function clusterRow(round, head, rows, slots) {
 
   const bySlot = Map.groupBy(rows.filter((row) => links.scheduled[row]), (row) => links.slot[row]);
   for (const [number, sharing] of bySlot) {
-    const senders = sharing.map((row) => links.sender[row]);
+    const senders = sharing.map((row) => links.identity[row]);
     const who = `Slot ${number}, node ${senders.join(", ")}`;
     const style = `left:${at(number - 1)};width:${at(1)}`;
     const slot = slotOf(senders[0], who, sharing.map(fatesOfLink), state.phase >= SEND, style);
     Object.assign(slot.dataset, { head, slot: number });
-    slot.classList.toggle("chosen", senders.includes(state.node));
+    slot.classList.toggle("chosen", senders.some((name) => name === state.node || nodeOf(name) === state.node));
     if (sharing.length === 1 && view.trackWidth / slots > 0.42 * view.rem * `${senders[0]}`.length + 2) {
       slot.append(make("b", {}, senders[0]));
     }
@@ -86,7 +86,7 @@ function drawSchedule(round) {
     $("clusters").replaceChildren(make("p", { className: "waiting note" }, text));
     return note("");
   }
-  const chosen = records.head[round.rowOf.get(state.node)];
+  const chosen = headOf(round, state.node);
   let heads = round.heads.slice(0, MOST_CLUSTERS);
   if (round.heads.includes(chosen) && !heads.includes(chosen)) heads = [...heads.slice(0, -1), chosen];
   const longest = Math.max(...heads.map((head) => uplinks.members[round.uplinkOf.get(head)] ?? 0));

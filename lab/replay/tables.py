@@ -1,0 +1,86 @@
+"""The numbers in a replay's page: which of them a reader may have, and how they are packed."""
+
+import base64
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wsnlab.replay.footage import SET_UP, Footage
+from wsnlab.sim.records.blocks import TRUE, Columns, exact
+from wsnlab.sim.records.columns import Column
+
+# What anyone who watches the field sees. No other exact value goes to students beside a reported
+# one, since the difference would show who lies.
+ON_THE_FIELD = ("head", "is_ch", "join_r", "rank", "adv_s", "adv_power")
+CHARGES = 20  # a battery is drawn in so many steps
+TOTALS = ("round", "alive", "deaths", "heads", "readings_sent", "readings_delivered", "energy_left")
+
+
+def listed(footage: Footage, answers: bool) -> list[Column]:
+    """The columns that the page lists in a node's record."""
+    roles = ("feature", "label", "truth") if answers else ("feature",)
+    return [
+        column
+        for column in footage.scenario.columns
+        if (column.role in roles or column.name == "head")
+        and not (column.name in ("x", "y") or column.name.startswith(TRUE))
+    ]
+
+
+def tables_of(footage: Footage, answers: bool) -> dict[str, Columns]:
+    """Without `answers`, they do not say who attacks, or who owns a false name."""
+    nodes, records = footage.nodes, footage.records
+    names = [column.name for column in listed(footage, answers)]
+    true = [TRUE + name for name in (names if answers else ON_THE_FIELD) if TRUE + name in records]
+    # From the field's corner, since 32 bits would hold map coordinates only to half a metre.
+    left, bottom, *_ = footage.scenario.network.bounds
+    places = {"node": nodes["node"], "x": nodes["x"] - left, "y": nodes["y"] - bottom}
+    tables = {
+        "nodes": places,
+        "records": {name: records[name] for name in ("round", "node", *names, *true)},
+        "charges": _charges(footage),
+        "rounds": totals(footage.rounds, footage.step, (*TOTALS, *SET_UP)),
+        "links": footage.links,
+        "uplinks": footage.uplinks,
+        **footage.reports,
+    }
+    if answers:
+        tables |= {"nodes": places | {"attack": nodes["attack"]}, "owners": footage.owners}
+        if footage.shunned is not None:
+            tables["shunned"] = footage.shunned
+    return tables
+
+
+def totals(rounds: Columns, step: int, names: tuple[str, ...] = TOTALS) -> Columns:
+    return {name: rounds[name][::step] for name in names}
+
+
+def _charges(footage: Footage) -> Columns:
+    """For each record, how full the battery is before its round and after. Only empty is 0."""
+    nodes, records = footage.nodes, footage.records
+    battery = nodes["battery"][nodes["node"].searchsorted(exact(records, "node"))]
+    after = exact(records, "energy_left")
+    joules = {"before": after + exact(records, "expended_energy"), "after": after}
+    return {
+        when: np.minimum(np.ceil(CHARGES * each / battery) / CHARGES, 1)
+        for when, each in joules.items()
+    }
+
+
+def packed(tables: Mapping[str, Columns]) -> dict[str, Any]:
+    """Every column as 32-bit floats, end to end and deflated, with a list of contents.
+
+    The first bytes of all numbers come first, then the second, and so on, which deflates better.
+    """
+    columns = [(table, name, column) for table in tables for name, column in tables[table].items()]
+    numbers = np.concatenate([column for *_, column in columns], dtype="<f4")
+    # A fraction keeps 16 significant bits, for the four digits that the page shows.
+    short = ((numbers.view("<u4") + 0x80) & 0xFFFFFF00).view("<f4")
+    np.copyto(numbers, short, where=(numbers != np.rint(numbers)) & np.isfinite(numbers))
+    planes = numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
+    return {
+        "contents": [(table, name, len(column)) for table, name, column in columns],
+        "numbers": base64.b64encode(zlib.compress(planes, 3)).decode(),
+    }
