@@ -11,6 +11,7 @@ import tomli_w
 from wsnlab.classroom.kit import quick_detector
 from wsnlab.classroom.limits import checked
 from wsnlab.defence import guard_of
+from wsnlab.detect.model.detector import Detector
 from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
@@ -21,6 +22,7 @@ from wsnlab.sim.records.results import summarise
 from wsnlab.simulation.record_files import open_records
 
 MOST_SEED = 999
+OBSERVERS = ("watchdogs", "base", "ideal")
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts
 TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
 UNATTACKED, ATTACKED, DEFENDED = "No attack", "Attacked", "Defended"
@@ -37,6 +39,7 @@ class Controls:
     seed: int
     attackers: Mapping[str, float] = field(default_factory=dict)  # by kind of attack
     defence: bool = False
+    observer: str = "watchdogs"
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,25 @@ class Playground:
             shares[campaign.attack.kind] += 100 * len(campaign.attackers.nodes) / nodes
         shares = {kind: round(share, 1) for kind, share in shares.items()}
         protocol, loss = scenario.protocol, round(100 * scenario.channel.loss, 6)
-        self.start = Controls(nodes, protocol.kind, protocol.multi_hop, loss, scenario.seed, shares)
-        self.detector = quick_detector(self._training(scenario))
+        self.start = Controls(
+            nodes,
+            protocol.kind,
+            protocol.multi_hop,
+            loss,
+            scenario.seed,
+            shares,
+            observer=scenario.observer.kind,
+        )
+        self._trained_on, self._detectors = self._training(scenario), dict[str, Detector]()
+        self.detector(self.start.observer)  # now, so that the first page does not wait
+
+    def detector(self, observer: str) -> Detector:
+        """Each observer gives other records, so each has a detector of its own."""
+        if observer not in self._detectors:
+            self._detectors[observer] = quick_detector(
+                self._trained_on, f"observer.kind={observer}"
+            )
+        return self._detectors[observer]
 
     def scenario(self, controls: Controls) -> Scenario:
         """The scenario that these controls describe."""
@@ -88,6 +108,7 @@ class Playground:
             "protocol.multi_hop": (str(controls.multi_hop).lower(), str(start.multi_hop).lower()),
             "channel.loss": (round(controls.loss / 100, 8), round(start.loss / 100, 8)),
             "seed": (controls.seed, start.seed),
+            "observer.kind": (controls.observer, start.observer),
         }
         moved = [f"{key}={now}" for key, (now, before) in overrides.items() if now != before]
         keys = self.keys | {"attacks": attacks}
@@ -97,12 +118,12 @@ class Playground:
 
     def play(self, controls: Controls) -> Played:
         """Simulate the network with its attackers and without, on the same seed."""
-        scenario = self.scenario(controls)
+        scenario, detector = self.scenario(controls), self.detector(controls.observer)
         beside, guard = {UNATTACKED: _rounds(scenario, [a.kind for a in scenario.attacks])}, None
         if controls.defence:
-            beside[ATTACKED], guard = _rounds(scenario), guard_of(self.detector, scenario)
+            beside[ATTACKED], guard = _rounds(scenario), guard_of(detector, scenario)
         footage = film(scenario, whole=True, guard=guard)
-        replay = Replay(footage, judge(self.detector, footage, PREDICTIONS), TRAINING, beside)
+        replay = Replay(footage, judge(detector, footage, PREDICTIONS), TRAINING, beside)
         runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}
         figures = {name: _figures(rounds, scenario) for name, rounds in runs.items()}
         return Played(scenario, replay, figures)

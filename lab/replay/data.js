@@ -23,11 +23,7 @@ async function unpack({ contents, numbers }) {
   const letters = atob(numbers), bytes = new Uint8Array(letters.length);
   for (let k = 0; k < bytes.length; k++) bytes[k] = letters.charCodeAt(k);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const planes = new Uint8Array(await new Response(stream).arrayBuffer());
-  const all = new Float32Array(planes.length / 4), joined = new Uint8Array(all.buffer);
-  for (let plane = 0, from = 0; plane < 4; plane++) {
-    for (let to = plane; to < joined.length; to += 4) joined[to] = planes[from++];
-  }
+  const all = new Float32Array(await new Response(stream).arrayBuffer());
   const found = {};
   let start = 0;
   for (const [table, name, length] of contents) {

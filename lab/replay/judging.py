@@ -22,6 +22,10 @@ PREDICTIONS = 400_000  # for each group of rows
 FEWEST_WALKS, MOST_WALKS = 2, 32
 
 WORDS = {
+    # The declared meanings of these three lean on the column before.
+    "forwarded": "Share of the watched frames in which it was heard to forward",
+    "disagreement": "How far its watchdogs differ on the share that it forwarded",
+    "unanswered": "Share of those who answered its ADV that got no schedule",
     "cluster.frames": "Readings received for each member",
     "cluster.forwarded": "Share of its frames that it forwarded, by its own count",
     "cluster.schedules": "Schedules sent for each member",
@@ -104,7 +108,10 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
         value = np.where(reason < 0, 0, values[np.arange(len(X)), reason])
         columns |= {f"reason_{k}": reason, f"value_{k}": value}
     classes = [str(name) for name in detector.classes]
-    words = WORDS | {c.name: re.split(";|, else", c.meaning)[0] for c in footage.scenario.columns}
+    words = {
+        c.name: re.split(";|, else", c.meaning)[0].replace("`", "")
+        for c in footage.scenario.columns
+    } | WORDS
     features = [(name, _words(name, words)) for name in detector.features]
     return Judgement(detector.method, classes, normal, features, columns, typical)
 

@@ -52,7 +52,9 @@ class Replay:
         tables, columns = tables_of(footage, answers), listed(footage, answers)
         (left, bottom, *sides), (x, y) = scenario.network.bounds, scenario.network.base
         data: dict[str, Any] = {
-            "columns": [(c.name, c.role, c.unit, c.observable, c.meaning) for c in columns],
+            "columns": [
+                (c.name, c.role, c.unit, c.observable, c.meaning.replace("`", "")) for c in columns
+            ],
             "observer": scenario.observer.kind,
             "field": sides,
             "base": (x - left, y - bottom),

@@ -8,8 +8,7 @@ function valueText(name, value) {
   if (value === null || isNaN(value)) return NOT_REPORTED;
   if (role === "label") return data.labels[value];
   if (role === "truth" && !unit) return value ? "yes" : "no";
-  // A node without a head, or a history feature that is a mean or a ratio of nothing.
-  if (value === -1 && (!role || role === "identifier")) return "none";
+  if (!role && value === -1) return "none"; // a history feature that is a mean or a ratio of nothing
   if (role === "identifier") return `${value}`;
   return SHOWN_UNITS.includes(unit) ? `${figure(value + 0)} ${unit}` : figure(value + 0); // -0 + 0 is 0
 }

@@ -70,17 +70,10 @@ def _charges(footage: Footage) -> Columns:
 
 
 def packed(tables: Mapping[str, Columns]) -> dict[str, Any]:
-    """Every column as 32-bit floats, end to end and deflated, with a list of contents.
-
-    The first bytes of all numbers come first, then the second, and so on, which deflates better.
-    """
+    """Every column as 32-bit floats, end to end and deflated, with a list of contents."""
     columns = [(table, name, column) for table in tables for name, column in tables[table].items()]
     numbers = np.concatenate([column for *_, column in columns], dtype="<f4")
-    # A fraction keeps 16 significant bits, for the four digits that the page shows.
-    short = ((numbers.view("<u4") + 0x80) & 0xFFFFFF00).view("<f4")
-    np.copyto(numbers, short, where=(numbers != np.rint(numbers)) & np.isfinite(numbers))
-    planes = numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
     return {
         "contents": [(table, name, len(column)) for table, name, column in columns],
-        "numbers": base64.b64encode(zlib.compress(planes, 3)).decode(),
+        "numbers": base64.b64encode(zlib.compress(numbers.tobytes(), 3)).decode(),
     }

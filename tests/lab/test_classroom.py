@@ -182,7 +182,7 @@ def test_the_playground_follows_its_controls_and_its_downloads_repeat_the_run(
     replay.get_by_text("<script>alert(1)</script>").wait_for()
     page.get_by_role("slider", name="Nodes").press("ArrowLeft")
     replay.get_by_text("90 nodes running LEACH").wait_for()
-    page.get_by_role("combobox").select_option("sep")
+    page.get_by_role("combobox").first.select_option("sep")
     replay.get_by_text("90 nodes running SEP").wait_for()
 
     for name in ("Scenario", "Records"):
@@ -196,6 +196,8 @@ def test_the_playground_follows_its_controls_and_its_downloads_repeat_the_run(
         delivered = page.locator(f"#figures tr:has(th:text-is('{name}')) td").first.inner_text()
         assert delivered == f"{result.summary['results'][0]['delivery_ratio']:.2%}"
 
+    page.get_by_role("combobox").last.select_option("base")
+    replay.get_by_text("Witness of the chosen node").wait_for(state="detached")
     page.get_by_role("switch").click()
     replay.get_by_text("seed 1, defended").wait_for()
     assert "Defended" in page.inner_text("#figures")

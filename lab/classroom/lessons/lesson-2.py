@@ -22,12 +22,14 @@ from wsnlab.replay.page import replay
 # %% [markdown]
 # ## Experiment
 #
-# We compare heads with heads: beside a member, even an honest head looks odd.
+# We compare heads with heads: beside a member, even an honest head looks odd. We start with the
+# *ideal* observer, whose records are exact. A real base station knows only what it is told.
 
 # %%
 DROP = 0.5  # the share that a grayhole drops
+OBSERVER = "ideal"
 
-settings = ["runs=4", f"attacks.grayhole.drop={DROP}"]
+settings = ["runs=4", f"observer={OBSERVER}", f"attacks.grayhole.drop={DROP}"]
 heads = experiment("default", *settings).records.query("is_ch == 1 and join_r > 0")
 clues = ["adv_s", "join_r", "sch_s", "data_r", "data_sent_to_bs", "expended_energy"]
 medians = heads.groupby("label")[clues].median()
@@ -72,4 +74,6 @@ show(replay("default", overrides=settings))
 # 2. Add a rule for grayholes. A head should send one packet a frame, and `data_r / join_r` is
 #    about the number of frames. How many honest heads does your rule accuse?
 # 3. Set `DROP` to 0.05. What happens to your rule, and to the harm that the attack does?
-# 4. A head reports `data_r` itself. Could it lie its way past your rule? Who else knows the truth?
+# 4. Set `DROP` back, and `OBSERVER` to `"watchdogs"`. Now a head reports `data_r` itself, and a few
+#    members report what they heard it send. Which attacker lies about `data_r`? Does your rule
+#    still work? In the replay, compare a grayhole's witnesses with what happened.

@@ -21,13 +21,14 @@ from wsnlab.detect.selector import Selector
 #
 # Two whole runs are set aside for the test, and the search never sees them. It lowers a *fitness*:
 # a tree's error, plus a price for the share of features kept. Every optimiser gets the same budget.
+# The records come from the ideal observer, so they are exact and no value is missing.
 
 # %%
 PRICE = 0.1  # the weight of size in the fitness
 BUDGET = 80  # subsets that each optimiser may score
 SEED = 0
 
-heads = experiment("default", "runs=6").records.query("is_ch == 1")
+heads = experiment("default", "runs=6", "observer=ideal").records.query("is_ch == 1")
 train, test = heads.query("run < 4"), heads.query("run >= 4")
 tree = DecisionTreeClassifier(max_depth=6, random_state=0)
 

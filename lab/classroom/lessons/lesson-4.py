@@ -71,7 +71,7 @@ results["Place, new networks"] = score(place, new_networks)
 show(pd.DataFrame(results).T.tail(2))
 
 # %% [markdown]
-# Last, a fair detector: it sees what nodes did, and is tested on new networks.
+# Last, a fair detector: it sees what was reported of each node, and is tested on new networks.
 
 # %%
 results["Behaviour, new networks"] = score(FEATURES, new_networks)

@@ -19,8 +19,9 @@ from wsnlab.sim.defence import Shunning
 # %% [markdown]
 # ## Experiment
 #
-# The field stays one hectare, and a tenth of the nodes attack. The detector sees only what a node's
-# neighbours could see. It is tested on another seed, so on networks that are new to it.
+# The field stays one hectare, and a tenth of the nodes attack. The detector sees what witnesses
+# report of a node and what reaches the base, but not what the node says of itself. It is tested on
+# another seed, so on networks that are new to it.
 
 # %%
 TRAINED_AT = 100  # nodes
@@ -74,7 +75,7 @@ show(replay(scenario, detector=detector, guard=guard))
 # %% [markdown]
 # ## Exercises
 #
-# 1. Set `TRAINED_AT` to 25. What happens to macro-F1? Why does delivery move so much less?
+# 1. Set `TRAINED_AT` to 25. Delivery hardly moves. What does, and who pays for it?
 # 2. Even a perfect detector could not win back all the lost delivery. Why not?
 # 3. Set `FLAGS` to 3. Who gains, and who loses?
 # 4. Set `ATTACKS` to `["jamming"]`. Is it detected? Is it stopped? Explain.
