@@ -11,14 +11,23 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab import api, sim
+from wsnlab.classroom.kit import quick_detector
 from wsnlab.detect.model.detector import Detector
+from wsnlab.detect.model.encoding import Encoding
 from wsnlab.detect.model.fitting import Fitted
 from wsnlab.detect.model.history import with_history
 from wsnlab.detect.model.training import Settings, train
 from wsnlab.replay import footage
 from wsnlab.replay.judging import shapley
+from wsnlab.sim.defence import Guard, Shunning
 
 HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(2)>"
+EVERY_ATTACK = {
+    "base": "default",
+    "runs": 1,
+    "rounds": 4,
+    "attacks": [{"kind": kind, "count": 2, "liars": 0.5} for kind in sim.ATTACKS],
+}
 
 
 def unpack(html):
@@ -36,7 +45,20 @@ def open_replay(page, path):
 
 
 def number(text):
-    return float(text.split()[0].replace(",", ""))
+    return np.nan if text == "not reported" else float(text.split()[0].replace(",", ""))
+
+
+def cells(page, rows):
+    """The text of each cell of these rows."""
+    return page.locator(rows).evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+
+
+def small(attack, *settings):
+    """One round in which no packet is lost, with node 0 as the only attacker."""
+    keys = {"runs": 1, "rounds": 1, "network": {"nodes": 30}, "attacks": [attack | {"nodes": [0]}]}
+    return sim.load_scenario(keys, settings)
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +98,17 @@ def test_a_replay_of_a_training_run_says_so(tmp_path, monkeypatch):
 def test_the_students_copy_holds_no_answer(folder):
     html = (folder / "replay-students.html").read_text("utf-8")
     data = unpack(html)
-    answers = {c.name for c in sim.COLUMNS if c.role in ("label", "truth")}
-    assert not answers & set(data["records"])
-    assert not {"verdicts", "detector", "labels", "shunned", "beside"} & set(data)
+    answers = {c.name for c in sim.load_scenario("default").columns if c.role in ("label", "truth")}
+    on_the_field = {f"true_{n}" for n in ("head", "is_ch", "join_r", "rank", "adv_s", "adv_power")}
+    assert (answers | {"network"}) & set(data["records"]) == on_the_field  # network has the seed
+    assert not {"verdicts", "detector", "labels", "shunned", "beside", "owners"} & set(data)
+    assert "sender" not in data["links"]
     assert "attack" not in data["nodes"]
     assert not re.search("Blackhole|Grayhole|Flooding|WSN-DS|of seed", html)
 
 
-def test_the_default_scenario_fits_in_two_megabytes():
-    assert len(api.replay().html().encode()) < 2_000_000
+def test_the_default_scenario_fits_in_a_megabyte():
+    assert len(api.replay().html().encode()) < 1_000_000
 
 
 @pytest.mark.parametrize("kind", sim.ATTACKS)
@@ -144,7 +168,7 @@ def test_simulate_replays_the_run_asked_for_up_to_its_last_record(command):
     assert command(*options, "--replay-run=1", "--out=a")[0] == 0
     shown = unpack(Path("a/replay.html").read_text("utf-8"))["records"]
     written = pd.read_parquet("a/records.parquet").query("run == 1")
-    assert shown["data_s"].tolist() == written["data_s"].tolist()
+    np.testing.assert_array_equal(shown["data_s"], written["data_s"])
     status, _, errors = command(*options, "--replay-run=2", "--out=b")
     assert (status, "Choose from 0 to 1" in errors, Path("b").exists()) == (2, True, False)
 
@@ -155,7 +179,7 @@ def test_a_defended_replay_shows_the_defended_records(command, folder):
     assert command("simulate", "default", *options)[0] == 0
     html = Path("a/replay.html").read_text("utf-8")
     data, written = unpack(html), pd.read_parquet("a/records.parquet").query("run == 1")
-    assert data["records"]["data_s"].tolist() == written["data_s"].tolist()
+    np.testing.assert_array_equal(data["records"]["data_s"], written["data_s"])
     counted = pd.read_csv("a/defence-nodes.csv").query("run == 1")["rounds_shunned"].sum()
     assert len(data["shunned"]) == counted > 0
     assert "never saw this one" in html
@@ -205,11 +229,11 @@ def test_clicking_a_node_shows_its_record_and_why_it_was_flagged(page, folder, r
     x, y = left + side * row["x"] / 100, top + side * (1 - row["y"] / 100)
     page.click("#field", position={"x": x, "y": y})
     assert page.input_value("#choose") == str(row["node"])
-    values = page.locator("#record dd").evaluate_all(
-        "cells => Object.fromEntries(cells.map(cell => [cell.dataset.column, cell.textContent]))"
-    )
+    values = {words.split()[-1]: rest for words, *rest in cells(page, "#record tbody tr")}
     for name in (column.name for column in sim.COLUMNS if column.role == "feature"):
-        assert number(values[name]) == pytest.approx(row[name], rel=1e-3), name
+        expected = pytest.approx([row[name], row[f"true_{name}"]], rel=1e-3, nan_ok=True)
+        assert list(map(number, values[name])) == expected, name
+    assert (np.isnan(row["twin_db"]), values["twin_db"]) == (True, ["not reported", ""])
     assert page.inner_text("#predicted") == page.inner_text("#truth") == "Flooding"
     assert page.locator("#verdict li").first.get_attribute("title") in ("adv_s", "adv_power")
 
@@ -225,7 +249,7 @@ def test_the_timeline_shows_collisions_and_drops(page, folder, records):
     row = records.query("label == 'TDMA' and join_r > 3").iloc[0]
     page.locator("#scrub").fill(str(row["round"] - 1))
     page.fill("#choose", str(row["node"]))
-    sent = records[(records["round"] == row["round"]) & (records["head"] == row["node"])]["data_s"]
+    sent = records.query(f"round == {row['round']} and true_head == {row['node']}")["true_data_s"]
     slot = page.locator(f".slot[data-head='{row['node']}'][data-slot='1']:has(.collided)")
     assert f"{sent.sum()} collided" in slot.get_attribute("title")
 
@@ -233,7 +257,7 @@ def test_the_timeline_shows_collisions_and_drops(page, folder, records):
     page.locator("#scrub").fill(str(row["round"] - 1))
     page.fill("#choose", str(row["node"]))
     slot = page.locator(f".up[data-head='{row['node']}']:has(.dropped)")
-    dropped = row["readings_sent"] - row["data_sent_to_bs"]
+    dropped = row["readings_sent"] - row["true_data_sent_to_bs"]
     assert slot.get_attribute("title").endswith(f" {dropped} dropped")
 
 
@@ -242,8 +266,8 @@ def test_a_class_can_guess_by_keyboard_and_then_see_the_answer(page, folder, rec
     for key in ("a", "ArrowRight", "ArrowRight", "ArrowLeft", "2", "h", "s"):
         page.keyboard.press(key)
     now = records.query("round == 2")
-    head = now.query("is_ch == 1").iloc[0]
-    assert page.inner_text("#caption").startswith(f"{now['adv_s'].sum()} ADV")
+    head = now.query("true_is_ch == 1").iloc[0]
+    assert page.inner_text("#caption").startswith(f"{now['true_adv_s'].sum()} ADV")
     assert page.inner_text("#guesses") == f"You suspect node {head['node']}."
     assert not re.search("Blackhole|Flooding|Truth|etector|compromised", page.inner_text("body"))
     page.keyboard.press("a")
@@ -254,14 +278,106 @@ def test_a_class_can_guess_by_keyboard_and_then_see_the_answer(page, folder, rec
     assert page.inner_text("#play") == "Play"
 
 
+def test_a_heads_witnesses_heard_what_the_trace_says_they_did(page, tmp_path):
+    scenario = small({"kind": "grayhole", "eagerness": 1}, "observer.listening=1")
+    packets = sim.trace(sim.play_round(scenario, 1)).query("sender == 0")
+    heard = packets.query("kind == 'WATCH' and outcome == 'arrived'")["receiver"].value_counts()
+    fates = packets.query("kind == 'AGGREGATE'")["outcome"]
+    frames, sent = len(fates), (fates == "arrived").sum()
+    assert (len(heard), 0 < sent < frames) == (3, True)
+
+    open_replay(page, api.replay(scenario).save(tmp_path))
+    page.fill("#choose", "0")
+    *lines, happened = cells(page, "#witnesses tbody tr")
+    expected = [
+        [f"Watchdog {node}", "arrived", str(frames), str(count), "0", "1", "1"]
+        for node, count in heard.items()
+    ]
+    assert sorted(lines) == sorted(expected)
+    assert happened == ["What happened", f"{frames} in all", str(sent), "0", "1", "1"]
+
+    # The marks are dark green, and only a chosen node has witnesses.
+    green = """() => field.getContext("2d").getImageData(0, 0, field.width, field.height).data
+        .some((red, k, all) => k % 4 == 0 && red == 0 && all[k + 1] == 105 && all[k + 2] == 76)"""
+    assert page.evaluate(green)
+    page.fill("#choose", "")
+    assert not page.evaluate(green)
+
+
+def test_a_members_witnesses_show_a_lying_head_beside_what_happened(page, tmp_path):
+    scenario = small({"kind": "scheduling", "eagerness": 1})
+    members = sim.simulate_runs(scenario)[0].records.query("true_head == 0 and node > 0")
+    member, slot = members.iloc[-1], str(len(members))  # honest heads give slots in order
+    open_replay(page, api.replay(scenario).save(tmp_path))
+    page.fill("#choose", str(member["node"]))
+    head, *watchdogs, happened = cells(page, "#witnesses tbody tr")
+    sent = member["true_data_s"]
+    assert head[:2] + head[3:] == ["Head 0 attacker", "arrived", slot, str(sent)]
+    assert {tuple(line[3:]) for line in watchdogs} == {("1", "not reported")}
+    assert happened[2:] == ["1", f"0 of {sent} sent"]
+    page.click("#witnesses >> text=Head 0")
+    assert page.input_value("#choose") == "0"
+
+
+def test_a_report_is_shown_as_arrived_only_if_the_trace_has_it_arrive():
+    scenario = small({"kind": "blackhole"}, "channel.loss=0.4", "observer.features=['forwarded']")
+    reports = sim.trace(sim.play_round(scenario, 1)).query("kind == 'REPORT'")
+    shown = unpack(api.replay(scenario).html())["witnesses"].set_index("name")
+    arrived = reports.groupby("identity")["outcome"].last() == "arrived"
+    assert 0 < arrived.sum() < len(arrived)
+    assert shown["arrived"].to_dict() == shown["listened"].notna().to_dict() == arrived.to_dict()
+    assert shown["adverts"].isna().all()  # they were not collected
+
+
+def test_a_false_name_has_its_verdict_and_only_the_teacher_sees_its_owner(page, tmp_path):
+    sybil = {"kind": "sybil", "identities": 2}
+    scenario = small(sybil, "rounds=3")
+    tree = DecisionTreeClassifier().fit([[29], [30]], [0, 1])  # flags names from 30 up
+    fitted = Fitted(tree, np.arange(2), 2)
+    detector = Detector("tree", (Encoding("node"),), ("Normal", "Sybil"), "Normal", fitted)
+    path = api.replay(scenario, detector=detector).save(tmp_path)
+    open_replay(page, path)
+    page.fill("#choose", "0")
+    assert page.locator("#names button").all_inner_texts() == ["30, flagged", "31, flagged"]
+    page.click("#names >> text=31")
+    assert page.inner_text("#predicted") == page.inner_text("#truth") == "Sybil"
+    assert "false name of node 0" in page.inner_text("#names")
+
+    page.uncheck("#reveal")
+    look = "[field.toDataURL(), side.innerText, record.innerText]"
+    hidden = page.evaluate(look)
+    open_replay(page, path.with_name("replay-students.html"))
+    page.fill("#choose", "31")
+    assert page.evaluate(look) == hidden
+    assert page.locator("#witnesses tbody tr").count() >= 3
+    assert not re.search("false name|appened|ttacker|Sybil", hidden[1] + hidden[2])
+
+
 def test_hidden_attackers_leave_the_same_picture_as_the_students_copy(page, folder):
     pictures = []
     for name in ("replay.html", "replay-students.html"):
         open_replay(page, folder / name)
         for key in "ah":
             page.keyboard.press(key)
-        pictures.append(page.evaluate("field.toDataURL()"))
+        pictures.append(page.evaluate("[field.toDataURL(), side.innerText, record.innerText]"))
     assert pictures[0] == pictures[1]
+
+
+@pytest.mark.parametrize("observer", ["watchdogs", "base", "ideal"])
+def test_every_name_can_be_chosen_under_every_attack(page, tmp_path, monkeypatch, observer):
+    monkeypatch.setattr(footage, "MOST_NODES", 60)  # so some heads and witnesses are out of sight
+    scenario = sim.load_scenario(EVERY_ATTACK, [f"observer={observer}"])
+    guard = Guard.repeating([np.array([1])] * 4, Shunning(), 100)
+    path = api.replay(scenario, detector=quick_detector(scenario), guard=guard).save(tmp_path)
+    for name in ("replay.html", "replay-students.html"):
+        open_replay(page, path.with_name(name))
+        page.locator("#scrub").fill("3")
+        texts = page.evaluate("""() => Object.fromEntries(Array.from({length: 70}, () => {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "n", bubbles: true}));
+            return [choose.value, side.textContent + record.textContent];
+        }))""")
+        assert max(map(int, texts)) >= 100
+        assert not re.search("NaN|undefined|Infinity|null", " ".join(texts.values()))
 
 
 @pytest.mark.parametrize(
@@ -270,7 +386,7 @@ def test_hidden_attackers_leave_the_same_picture_as_the_students_copy(page, fold
         ["protocol=direct"],
         ["attacks=[]", "network.nodes=1", "rounds=1"],
         ["network.initial_energy=0.02", "protocol.multi_hop=true"],
-        ["attacks=[{kind='wormhole', count=4}, {kind='sybil', count=3}]"],
+        ["attacks=[{kind='wormhole', count=4}, {kind='sybil', count=3}]", "observer.watchdogs=0"],
     ],
 )
 def test_odd_networks_play_through_every_phase(page, tmp_path, settings):
