@@ -55,7 +55,7 @@ def inputs(detector: Detector) -> list[str]:
 
 
 def own_word(detector: Detector, scenario: Scenario) -> list[str]:
-    """Its inputs that a node could lie about, and does not. With any, a result is an upper bound."""
+    """Its inputs that a node could lie about, and does not. They make a result an upper bound."""
     ideal = scenario.observer.kind == "ideal"
     return [c.name for c in COLUMNS if ideal and not c.observable and c.name in inputs(detector)]
 

@@ -212,6 +212,8 @@ def _conclude(desk: Any, name: int, row: Any, note: Any) -> None:
             row.sch_s = 0
     else:
         row.sch_s = row.adv_power = 0
+        if note.witnessed and not note.sends:
+            row.hops = row.dist_ch_to_bs = 0
         if row.readings_arrived and not row.data_s >= row.readings_arrived:
             row.data_s, row.join_s = row.readings_arrived, 1
     if is_head or note.sends:

@@ -61,10 +61,10 @@ def settle_accounts(t: Tables, accounts: np.ndarray) -> None:
             louder = world.control_amplifier * (10.0 ** (did.adv_power / 10) - 1)
             had = t.nodes[node].energy
             pay(t.nodes[node], did.sch_s * louder)
-            extra = did.adv_s + did.sch_s - own.is_head - (did.sch_s > 0)
+            extra = did.adv_s + did.sch_s - own.own_adverts - (did.sch_s > 0)
             account.joules = extra * world.control_out + did.adv_s * louder + did.noise_joules
             account.joules += had - t.nodes[node].energy
-            account.joules -= uplink.unsent * own.transmits * uplink.cost
+            account.joules -= uplink.withheld * own.transmits * uplink.cost
             slots = t.clusters[node].size * t.clusters[node].frame
             account.joules -= (1 - own.listening) * slots * world.slot_listening
     for link in t.links:

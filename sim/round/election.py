@@ -39,6 +39,7 @@ def take_office(t: Tables, radio_loss: float, repeats: float, dying: float) -> N
                 if waited >= repeats:
                     break
                 own.adverts += 1
+        own.own_adverts = own.adverts
         luck = uniform(mix(mix(world.key, draws.BREAKDOWN), node))
         if own.is_head and luck < dying:
             own.uptime, tally[node].faulty = luck / dying, True

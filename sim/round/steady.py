@@ -145,6 +145,7 @@ def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, lo
         sent = outcome in (ARRIVED, LOST)
         due = sent or t.nodes[holder].energy > 0
         link.unsent += due and not sent
+        link.withheld += due and outcome == DROPPED
         world.uplinks += sent
         t.clusters[holder].uplinks_seen += sent
         if holder == head:

@@ -33,6 +33,7 @@ NODE = table(
 # What protocols, faults and attacks decide. `Round` says what each means.
 PLAN = table(
     adverts=float,
+    own_adverts=float,  # those that it would send if it were honest
     gain_db=float,
     reception=float,
     noise=float,
@@ -114,6 +115,7 @@ LINK = table(
     sent=COUNT,  # packets, however many tries each took
     resent=COUNT,
     unsent=COUNT,  # those that were due, but that the living sender kept back
+    withheld=COUNT,  # those of them that it dropped on purpose
     received=COUNT,
     wasted=COUNT,  # those whose aggregate did not reach the base
     tunnelled=COUNT,

@@ -95,18 +95,21 @@ def test_a_run_that_has_ended_keeps_its_living_nodes():
     assert living(rounds).mean(axis=1).tolist() == [90, 89]
 
 
-def test_a_model_that_takes_a_nodes_word_is_named_an_upper_bound(command, folder, model, tmp_path):
-    trained(api.read(folder)).save("trusting")
-    small = ["--set", "runs=1", "--set", "rounds=3", "--out", "out"]
+def test_a_model_that_takes_a_nodes_word_is_named_an_upper_bound(command, model, tmp_path):
+    ideal = api.simulate(KEYS, overrides=["observer=ideal"], out=tmp_path / "ideal").folder
+    trained(api.read(ideal)).save("trusting")
+    small = ["--set", "runs=1", "--set", "rounds=3", "--set", "observer=ideal", "--out", "out"]
     status, out, _ = command("simulate", "default", "--defend", "trusting", *small)
     assert (status, "upper bound" in out) == (0, True)
     assert json.loads((tmp_path / "out/summary.json").read_text())["defence"]["upper_bound"]
     seen = api.Detector.load(model)
-    assert own_word(replace(seen, history=(*seen.history, "data_r.mean")), IDEAL) == ["data_r"]
+    trusting = replace(seen, history=(*seen.history, "data_r.mean"))
+    assert own_word(trusting, load_scenario("textbook")) == ["data_r"]
+    assert own_word(trusting, load_scenario("default")) == []  # there, attackers do lie
 
 
 def test_what_cannot_defend_is_refused(command, folder, model):
-    with pytest.raises(DataError, match="does not get: compromised"):
+    with pytest.raises(DataError, match="does not give: compromised"):
         compare(load_scenario(KEYS), trained(api.read(folder, keep=["compromised"])))
     for arguments, cause in (
         (["--flags", 2], "Add --defend"),

@@ -142,7 +142,7 @@ def test_the_books_balance_with_watching_and_reporting(case):
     assert (run.records.query("node != true_node")["label"] == "Sybil").all()
     known = run.records[[c.name for c in scenario.columns if c.role == "feature"]]
     assert not np.isinf(known).any(axis=None)
-    assert (real["readings_arrived"].dropna() <= real["readings_delivered"]).all()
+    assert not (real["readings_arrived"] > real["readings_delivered"]).any()
 
 
 @settings(max_examples=50)
