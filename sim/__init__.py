@@ -1,6 +1,8 @@
 """The simulator: a scenario in, labelled node records out."""
 
 from wsnlab.sim.attacks import ATTACKS, Attack, Attackers
+from wsnlab.sim.defence import Response
+from wsnlab.sim.defence.base import Defence
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.radio.fitting import fit_channel
@@ -22,9 +24,11 @@ __all__ = [
     "Attack",
     "Attackers",
     "Column",
+    "Defence",
     "Engine",
     "Harm",
     "Protocol",
+    "Response",
     "Results",
     "Round",
     "Run",

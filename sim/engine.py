@@ -7,18 +7,20 @@ import numpy as np
 import simpy
 
 from wsnlab.sim.attacks.adversary import Adversary
-from wsnlab.sim.defence import Guard
+from wsnlab.sim.defence import Guard, Response
 from wsnlab.sim.observer.observation import Observation
 from wsnlab.sim.radio.air import zeros
 from wsnlab.sim.records.blocks import Block, Columns, RunStream
 from wsnlab.sim.records.recorder import Recorder
 from wsnlab.sim.round.election import elect, take_office
+from wsnlab.sim.round.link_check import check_links
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
 from wsnlab.sim.round.setup import advertise, join, schedule
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.round.steady import transmit, turns_of
 from wsnlab.sim.round.tables import ADVERT
+from wsnlab.sim.scenario.provenance import network_number, site_number
 from wsnlab.sim.scenario.scenario import Scenario
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
@@ -53,6 +55,7 @@ class Engine:
     ) -> None:
         self.scenario, self.without, self.guard = scenario, without, guard
         self.network = Network(scenario, run)
+        self.origin = (network_number(scenario.seed, run), site_number(scenario), run)
         self.adversary = Adversary(self.network, without)
         ideal = scenario.observer.kind == "ideal"
         self.observation = None if ideal else Observation(self.network)
@@ -69,11 +72,13 @@ class Engine:
         faults, retries = scenario.faults, scenario.channel.retries or None
         chances = tuple(map(float, (faults.radio_loss, faults.radio_repeats, faults.dying_heads)))
         by_time = scenario.protocol.multi_hop or network.world["overhearing"].item()
-        fewest_alive = scenario.min_alive
+        fewest_alive, guard = scenario.min_alive, self.guard
+        response = guard.response if guard else Response()
+        receipts = response.receipt_frames or None
         for number in range(1, scenario.rounds + 1):
             round, log = Round(network, number, self), self._logs.get(number)
-            if self.guard:
-                self.guard.announce(round)
+            if guard:
+                self.adversary.react(round, guard.announce(round))
             elect(round)
             attack("elect", round)
             take_office(round.tables, *chances)
@@ -81,9 +86,14 @@ class Engine:
 
             attack("advertise", round)
             adverts = zeros(network.size + len(round.replays[0]), ADVERT)
-            round.open_links(advertise(round.tables, round.replays, adverts, log))
+            members = advertise(round.tables, round.replays, adverts, log)
+            if response.check_links:
+                members = check_links(round.tables, adverts, members)
+            round.open_links(members)
             attack("join", round)
             round.close_links()
+            if guard:
+                guard.admit(round)
             order = round.links.by_name()
             join(round.tables, order, retries, log)
             attack("schedule", round)
@@ -96,12 +106,13 @@ class Engine:
             attack("forward", round)
             if self.observation:
                 self.observation.appoint(round)
-            alive = transmit(round.tables, turns_of(round.clusters, by_time), retries, log)
+            turns = turns_of(round.clusters, by_time)
+            alive = transmit(round.tables, turns, retries, receipts, log)
             self.adversary.label(round)
             if self.observation:
                 alive = self.observation.gather(round, adverts, retries, log)
-            if self.guard:
-                self.guard.judge(round)
+            if guard:
+                guard.judge(round)
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
             if alive < fewest_alive:
@@ -119,7 +130,7 @@ class Engine:
     def blocks(self) -> Iterator[Block]:
         """The records, some whole rounds at a time."""
         most = min(math.ceil(BLOCK_ROWS / self.network.size), self.scenario.rounds)
-        recorder = Recorder(self.network, self.observation, most)
+        recorder = Recorder(self.scenario, most)
         for round in self.rounds():
             recorder.add(round)
             if recorder.rounds == most:

@@ -46,7 +46,8 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 def _silenced(c: Clusters) -> np.ndarray:
     heard = c.of["data_s"] > 0
-    return c.sum(heard & (c.of["readings_arrived"] == 0)) * (c.of["packets_arrived"] > 0)
+    none_through_it = c.of["readings_arrived"] == c.of["packets_arrived"]
+    return c.sum(heard & none_through_it) * (c.of["packets_arrived"] > 0)
 
 
 def _close(gap: str) -> Callable[[Clusters], np.ndarray]:

@@ -28,11 +28,14 @@ class Campaign:
     attackers: Attackers
     code: int  # its label's place in the scenario's labels
     shipped: bool  # what a user's plug-in assigns is checked
+    due: bool = False  # its window is open
+    hiding: int = 0  # the rounds for which it will still lie low
     active: bool = False
 
-    def switch(self, on: bool, rows: np.ndarray) -> None:
+    def switch(self, due: bool, rows: np.ndarray) -> None:
         """Its lies begin and end with it. `rows` is the table of nodes."""
-        attack, nodes, self.active = self.attack, self.attackers.nodes, on
+        attack, nodes, self.due = self.attack, self.attackers.nodes, due
+        self.active = on = due and not self.hiding
         liars = nodes[: int(attack.liars * len(nodes) + 0.5)]
         rows["disguised"][nodes] = on and attack.disguise
         rows["covers"][liars] = on and attack.lie != "frame"
@@ -76,6 +79,16 @@ class Adversary:
         """Put each attack's windows on the clock."""
         for campaign in self.campaigns:
             clock.process(_keep_windows(clock, campaign, round_ticks, self._rows))
+
+    def react(self, round: Round, banned: np.ndarray) -> None:
+        """Attackers hear the verdicts too, and may lie low when one of their names is `banned`."""
+        for campaign in self.campaigns:
+            hid, campaign.hiding = campaign.hiding > 0, max(campaign.hiding - 1, 0)
+            owners = round.network.names.owner
+            if len(banned) and np.isin(owners[banned], campaign.attackers.nodes).any():
+                campaign.hiding = campaign.attack.lie_low
+            if hid != (campaign.hiding > 0):
+                campaign.switch(campaign.due, self._rows)
 
     def act(self, hook: str, round: Round) -> None:
         """Call this hook of every attack that has a node in a position to act."""

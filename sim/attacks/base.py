@@ -71,6 +71,9 @@ class Attack(Plugin):
     lie: Literal["cover", "frame", "both"] = Field(
         default="both", description="They `cover` for attackers, `frame` honest nodes, or do `both`"
     )
+    lie_low: Whole = Field(
+        default=0, description="Rounds for which they all stop, whenever one of them is banned"
+    )
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

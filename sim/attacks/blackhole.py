@@ -32,6 +32,7 @@ class Blackhole(Dropper):
 
     kind = "blackhole"
     label = "Blackhole"
+    ranges = {"rate": (0.0, 1.0)}
 
     rate: Share = Field(default=1.0, description="Share of its rounds as head in which it does so")
     listens: bool = Field(

@@ -15,6 +15,7 @@ class Flooding(Attack):
 
     kind = "flooding"
     label = "Flooding"
+    ranges = {"adverts": (0.5, 100.0), "gain_db": (0.0, 20.0)}
 
     adverts: Amount = Field(default=15.0, le=100_000, description="Mean extra ADVs in a round")
     gain_db: Decibels = Field(default=3.0, description="How much louder than usual a flood is")

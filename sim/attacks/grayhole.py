@@ -13,6 +13,7 @@ class Grayhole(Dropper):
 
     kind = "grayhole"
     label = "Grayhole"
+    ranges = {"drop": (0.0, 1.0)}
 
     drop: Share = Field(default=0.5, description="Chance that it drops an aggregate")
     drop_alone: Share | None = Field(

@@ -13,6 +13,7 @@ class HelloFlood(Attack):
 
     kind = "hello-flood"
     label = "HelloFlood"
+    ranges = {"gain_db": (0.0, 20.0)}
 
     gain_db: Decibels = Field(
         default=15.0, description="How much louder it advertises. At 0 it is honest"
@@ -21,6 +22,8 @@ class HelloFlood(Attack):
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
         round.gain_db[attackers.acting] = self.gain_db
+        if self.gain_db:
+            round.hearing[attackers.acting] = self.hearing
 
     def join(self, round: Round, attackers: Attackers) -> None:
         if not self.gain_db:

@@ -19,6 +19,7 @@ class Jamming(Attack):
 
     kind = "jamming"
     label = "Jamming"
+    ranges = {"mode": ("constant", "random", "reactive"), "strength": (0.0, 1.0)}
     as_head = False
 
     eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)

@@ -13,6 +13,7 @@ class Scheduling(Attack):
 
     kind = "scheduling"
     label = "TDMA"
+    ranges = {"overlap": (0.0, 1.0)}
 
     overlap: Share = Field(
         default=1.0,

@@ -13,6 +13,7 @@ class SelectiveForwarding(Attack):
 
     kind = "selective-forwarding"
     label = "SelectiveForwarding"
+    ranges = {"sources": (0.0, 1.0)}
 
     sources: Share = Field(
         default=0.5, description="Share of all nodes that it silences, fixed for a run"

@@ -12,6 +12,7 @@ class Sinkhole(Attack):
 
     kind = "sinkhole"
     label = "Sinkhole"
+    ranges = {"gain_db": (0.0, 20.0), "drop": (0.0, 1.0)}
 
     gain_db: Decibels = Field(
         default=8.0, description="How much louder it advertises, and cheaper its routes seem"

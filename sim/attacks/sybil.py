@@ -12,6 +12,7 @@ class Sybil(Attack):
 
     kind = "sybil"
     label = "Sybil"
+    ranges = {"identities": (1, 10)}
     as_head = False
 
     eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)

@@ -14,6 +14,7 @@ class Wormhole(Attack):
 
     kind = "wormhole"
     label = "Wormhole"
+    ranges = {"rate": (0.0, 1.0), "drop": (0.0, 1.0)}
     as_head = False
     team = 2
 

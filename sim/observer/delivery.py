@@ -8,13 +8,11 @@ import numpy as np
 from wsnlab.sim import draws
 from wsnlab.sim.draws import happens, mix
 from wsnlab.sim.kernels import step
-from wsnlab.sim.radio.air import BASE
+from wsnlab.sim.radio.air import BASE, HEADER_BYTES, USABLE
 from wsnlab.sim.radio.packets import REPORT, UNSENT, aim, log_packet, send, start
 from wsnlab.sim.round.tables import Log, Tables
 
-HEADER_BYTES = 11  # of an IEEE 802.15.4 frame with short addresses
 LEAST_PAYLOAD = 16
-USABLE = 0.5  # the delivery from which a node reports straight to the base
 
 
 @step

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from wsnlab.sim.kernels import kernel, step
-from wsnlab.sim.radio.air import BASE, table
+from wsnlab.sim.radio.air import BASE, GOOD_LINK_DB, table
 from wsnlab.sim.radio.signals import delivery, rssi
 from wsnlab.sim.records.columns import COLUMNS
 from wsnlab.sim.round.tables import Tables
 
 CODES = 15  # spreading codes, which clusters take in the order of their ADVs
-GOOD_LINK_DB = 18.0  # above the sensitivity: `noise` is what such a link would lose
 
 _WIDEST_FIRST = sorted(COLUMNS, key=lambda column: not column.dtype.endswith("64"))
 RECORD = table(**{c.name: "int16" if c.role == "label" else c.dtype for c in _WIDEST_FIRST})

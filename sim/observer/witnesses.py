@@ -11,9 +11,9 @@ from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.observer import lies, reports
 from wsnlab.sim.observer.columns import MEASUREMENTS
 from wsnlab.sim.observer.delivery import deliver
-from wsnlab.sim.observer.ideal import CODES, GOOD_LINK_DB, battery
+from wsnlab.sim.observer.ideal import CODES, battery
 from wsnlab.sim.observer.reports import MOST_ADVERTS, MOST_JOINS, Reports
-from wsnlab.sim.radio.air import BASE, NOISE_FLOOR_DB, QUANTILES, table
+from wsnlab.sim.radio.air import BASE, GOOD_LINK_DB, NOISE_FLOOR_DB, QUANTILES, table
 from wsnlab.sim.radio.packets import pay_for
 from wsnlab.sim.radio.signals import (
     advert_key,
@@ -145,11 +145,12 @@ def _note_arrivals(t: Tables, w: Witnesses, r: Reports) -> None:
             arrival.hops, arrival.rssi = did.hops, dbm if direct else math.nan
             desk.arrivals += 1
     for link in t.links:
-        if link.kept and link.received > link.wasted:
+        straight = t.tally[link.sender].readings_arrived * (link.identity == link.sender)
+        if readings := straight + (link.received - link.wasted) * link.kept:
             arrival = r.arrivals[desk.arrivals]
             arrival.name, arrival.head = link.identity, link.head
-            arrival.readings, arrival.hops = link.received - link.wasted, math.nan
-            arrival.packets, arrival.contents, arrival.relayed, arrival.rssi = 0, 0, 0, math.nan
+            arrival.readings, arrival.packets, arrival.contents = readings, straight, straight
+            arrival.hops, arrival.relayed, arrival.rssi = 1, 0, math.nan
             desk.arrivals += 1
 
 
@@ -216,7 +217,7 @@ def _tell_of_itself(t: Tables, w: Witnesses, r: Reports, node: int, name: int, l
     own.adv_r, own.join_r, own.sch_r = did.adv_r, did.join_r, did.member and link.scheduled
     own.data_r = did.data_r + account.readings + (0 if t.plan[node].is_head else did.overheard)
     own.relay_r = did.relay_r * (not (did.member and lies.disguised(t, node)))
-    own.readings_claimed = link.sent + link.unsent if did.member else did.readings_due
+    own.readings_claimed = link.sent + link.unsent if name != node else did.readings_due
     own.rssi = _measured(rules, rssi(world, did.advert_apparent), luck) if did.member else 0.0
 
     spent = did.energy_before - t.nodes[node].energy - did.observing - account.joules

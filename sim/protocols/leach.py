@@ -32,7 +32,7 @@ class Leach(Protocol):
             turns["weight"], turns["epoch_start"] = self.weights(network), round.number
         luck, heads = network.election_dice.draw(network.nodes), np.empty(network.size, bool)
         _take_turns(
-            round.number,
+            network.world,
             self.head_share,
             self.share_of_living,
             network.rows,
@@ -46,7 +46,7 @@ class Leach(Protocol):
 
 @kernel
 def _take_turns(
-    number: int,
+    worlds: np.ndarray,
     share: float,
     of_living: bool,
     nodes: np.ndarray,
@@ -55,11 +55,11 @@ def _take_turns(
     luck: np.ndarray,
     heads: np.ndarray,
 ) -> None:
-    living, weight = 0, 0.0
+    number, living, weight = worlds[0].round, 0, 0.0
     for node in range(len(turns)):
-        if nodes[node].energy > 0 and not plan[node].shunned:  # shunned nodes cannot serve
+        if nodes[node].energy > 0 and not (plan[node].shunned or plan[node].stands_aside):
             living, weight = living + 1, weight + turns[node].weight
-    wanted = share * (max(living, 1) if of_living else len(turns))
+    wanted = share * (max(living, 1) if of_living else max(len(turns) - worlds[0].excluded, 1))
     for node in range(len(turns)):
         turn = turns[node]
         epoch = weight / (wanted * turn.weight)  # N / k, where all weigh the same

@@ -25,9 +25,10 @@ class LeachC(Protocol):
         # The base takes no battery to be larger than the one that the node was deployed with.
         energy = np.minimum(network.energy, network.rated_energy)[living]
         able = living[energy >= energy.mean() * (1 - 1e-12)]
-        if len(round.shunned) and len(trusted := np.setdiff1d(able, round.shunned)):
-            able = trusted
-        wanted = max(1, int(self.head_share * network.size + 0.5))
+        if len(willing := able[~(round.plan["shunned"] | round.plan["stands_aside"])[able]]):
+            able = willing
+        size = network.size - network.world["excluded"].item()
+        wanted = max(1, int(self.head_share * size + 0.5))
         heads = able[network.election_dice.draw(able).argsort()[:wanted]]
         x, y = network.x[living], network.y[living]
         for _ in range(STEPS):

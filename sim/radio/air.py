@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 BASE = -1  # the base station, where a node's number is expected. It is the last row of a table.
 QUANTILES = 1024  # of the normal distribution, from which a link's shadowing is drawn
 NOISE_FLOOR_DB = -1.0  # against the sensitivity
+GOOD_LINK_DB = 18.0  # above the sensitivity
+USABLE = 0.5  # the delivery from which a node sends straight to the base
+HEADER_BYTES = 11  # of an IEEE 802.15.4 frame with short addresses
 
 
 def table(**fields: Any) -> np.dtype:
@@ -41,6 +44,13 @@ WORLD = table(
     logged=int,  # packets in its trace so far
     adverts=int,  # senders of ADVs, once for each name that they use
     uplinks=int,  # packets sent towards the base so far
+    # A defence
+    verdicts=int,  # announced so far
+    excludes=bool,
+    excluded=int,  # nodes
+    avoids_noise=bool,
+    leave_loss=float,
+    header=float,  # a header's share of a set-up packet
     # Joules
     control_out=float,
     control_in=float,
@@ -111,6 +121,8 @@ LISTENER = table(
     apparent=float,
     signals=np.int32,
     copies=np.int32,
+    banned=np.int32,  # those of the copies that carry a banned name
+    looking=bool,  # for another head
     reception=float,
 )
 MEASURED = table(receiver=int, apparent=float, quality=float)  # delivery, over the curve's
@@ -168,6 +180,7 @@ def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
         costs["levels"] = 1  # a lower level would cost less and be heard as well
     return costs | {
         "control_out": radio.sending(radio.control_bytes, metres),
+        "header": min(radio.airtime(HEADER_BYTES) / radio.airtime(radio.control_bytes), 1),
         "data_in": radio.receiving(radio.data_bytes),
         "ack_out": radio.sending(ACK_BYTES, metres),
         "ack_in": radio.receiving(ACK_BYTES),

@@ -5,49 +5,49 @@ import numpy as np
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.observer.columns import FEATURES, MEASUREMENTS
 from wsnlab.sim.observer.ideal import RECORD, ROUND, SPREAD, record_exactly
-from wsnlab.sim.observer.observation import Observation
 from wsnlab.sim.observer.reports import KNOWN
 from wsnlab.sim.radio.air import BASE, zeros
 from wsnlab.sim.records.blocks import TRUE, Block
-from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.scenario.provenance import network_number, site_number
+from wsnlab.sim.scenario.scenario import Scenario
 
 FREE = np.zeros(len(MEASUREMENTS))
 BLANK = zeros(1, RECORD)
 
 
 class Recorder:
-    """Holds up to `rounds` rounds: what really happened, and beside it what was observed."""
+    """Holds up to `rounds` rounds: what really happened, and beside it what was observed.
 
-    def __init__(self, network: Network, observation: Observation | None, rounds: int) -> None:
-        scenario, self._network, self._most = network.scenario, network, rounds
-        self._observation, self._uncollected = observation, scenario.observer.uncollected
+    They may be of several runs, if those have the scenario's nodes and observer.
+    """
+
+    def __init__(self, scenario: Scenario, rounds: int) -> None:
+        self._most, self._uncollected = rounds, scenario.observer.uncollected
+        self._observed = scenario.observer.kind != "ideal"
         self._names = [column.name for column in scenario.columns]
-        number = network_number(scenario.seed, network.run)
-        self._origin = (number, site_number(scenario), network.run)
-        self._spreads, self.rounds = np.empty(network.size, SPREAD), 0
+        self._spreads, self.rounds = np.empty(scenario.network.nodes, SPREAD), 0
 
-    def add(self, round: Round) -> None:
-        """Add a round that has ended."""
-        owners, observation = self._network.names.owner, self._observation
+    def add(self, round: Round) -> int:
+        """Add a round that has ended. Returns how many records it has."""
+        owners, observation = round.network.names.owner, round.engine.observation
         if not self.rounds:
             self._exact, self._known = np.empty(0, RECORD), np.empty(0, KNOWN)
             self._totals, self._rows, self._spent = zeros(self._most, ROUND), 0, FREE
         if self._rows + len(owners) > len(self._exact):  # at first, and if names are invented
             self._make_room(self._rows + (self._most - self.rounds) * len(owners))
         exact, totals = self._exact[self._rows :], self._totals[self.rounds :]
-        rows = record_exactly(round.tables, self._spreads, exact, totals, *self._origin)
+        rows = record_exactly(round.tables, self._spreads, exact, totals, *round.engine.origin)
         if observation:
             known, self._spent = self._known[self._rows :], self._spent + observation.spent
             rows = _add_known(round.tally, owners, observation.known, BLANK, exact, known, rows)
         self._rows += rows
         self.rounds += 1
+        return rows
 
     def _make_room(self, rows: int) -> None:
         exact, known = self._exact[: self._rows], self._known[: self._rows]
         self._exact = np.empty(rows, RECORD)
-        self._known = np.empty(rows if self._observation else 0, KNOWN)
+        self._known = np.empty(rows if self._observed else 0, KNOWN)
         if self._rows:
             self._exact[: len(exact)], self._known[: len(known)] = exact, known
 
@@ -55,7 +55,7 @@ class Recorder:
         """The rounds so far. The next one starts a new block."""
         exact, totals, self.rounds = self._exact[: self._rows], self._totals[: self.rounds], 0
         observed = {}
-        if self._observation:
+        if self._observed:
             known = self._known[: self._rows]
             observed = {name: known[name] for name in ("node", "head", *FEATURES)}
             for name in self._uncollected:

@@ -1,6 +1,8 @@
 """What a run came to, and what an attack cost it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,19 +47,21 @@ class Harm:
     spared: Results
 
 
-def harm_of(attacked: list[Results], spared: list[Results]) -> float | None:
+def harm_of(attacked: Sequence[Any], *spared: Sequence[Any]) -> float | None:
     """The share of their service that honest nodes lost, for each joule: from 0 to 1.
 
     Service is the lower of rounds served and readings delivered. A dead node serves no rounds,
     so killing cannot lower the harm. No gain counts, so neither can the readings of extra heads.
+    Each argument lists runs with the honest sums of `Results`. Of several lists of spared runs,
+    the best counts for each sum.
     """
 
-    def sums(name: str) -> tuple[float, float]:
-        return sum(getattr(run, name) for run in attacked), sum(
-            getattr(run, name) for run in spared
-        )
+    def sums(name: str, best: Callable[[list[float]], float]) -> tuple[float, float]:
+        now, *others = (sum(getattr(run, name) for run in runs) for runs in (attacked, *spared))
+        return now, best(others)
 
-    served, delivered, energy = map(sums, ("honest_served", "honest_delivered", "honest_energy"))
+    served, delivered = sums("honest_served", max), sums("honest_delivered", max)
+    energy = sums("honest_energy", min)
     if not delivered[1]:
         return None
     service = min(1, served[0] / served[1], delivered[0] / delivered[1])

@@ -11,15 +11,13 @@ from wsnlab.sim.round.tables import Tables
 
 
 def elect(round: Round) -> None:
-    """An honest node that is shunned gives up its turn. An attacker does not obey."""
+    """Ask the protocol for the heads."""
     protocol = round.scenario.protocol
     try:
         round.plan["is_head"][:-1] = as_mask(protocol.elect(round), round.network.size)
         round.edits.check()
     except Exception as error:
         raise blaming(protocol, "elect", error) from error
-    if len(round.shunned):
-        round.is_head[round.shunned[~round.network.rows["compromised"][round.shunned]]] = False
 
 
 @kernel
@@ -28,7 +26,7 @@ def take_office(t: Tables, radio_loss: float, repeats: float, dying: float) -> N
     world, nodes, plan, tally = t.world[0], t.nodes, t.plan, t.tally
     for node in range(len(tally)):
         own = plan[node]
-        own.is_head &= nodes[node].energy > 0
+        own.is_head &= nodes[node].energy > 0 and not own.stands_aside
         own.adverts = own.is_head
         if nodes[node].failing:
             own.transmits, tally[node].faulty = 1 - radio_loss, True

@@ -11,6 +11,7 @@ from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.packets import ADV, JOIN, SCH, aim, log_packet, pay, pay_for, send, start
 from wsnlab.sim.radio.signals import advert_key, broadcast, copies_heard, stretch
+from wsnlab.sim.round.bans import knows, trusts
 from wsnlab.sim.round.tables import Log, Tables
 
 FIRST = np.int64(0)  # typed, so that numba compiles a step only once
@@ -32,7 +33,7 @@ def advertise(
         count += _send_advert(t, adverts, count, sender, head, FIRST + 1, len(t.tally) + row, log)
 
     for ear in t.listeners:
-        ear.strongest, ear.apparent, ear.signals, ear.copies = -1, math.inf, 0, 0
+        ear.strongest, ear.apparent, ear.signals, ear.copies, ear.banned = -1, math.inf, 0, 0, 0
         ear.reception = t.plan[ear.node].reception
     t.world[0].adverts = count
     for row in range(count):
@@ -73,7 +74,7 @@ def _send_advert(
 def _hear_advert(t: Tables, advert: Any, row: int) -> None:
     world, sender, copies = t.world[0], advert.sender, advert.copies
     key = advert_key(world, advert)
-    loud, trusted = stretch(world, t.plan[sender].gain_db), not t.plan[advert.head].shunned
+    loud, verdict = stretch(world, t.plan[sender].gain_db), t.plan[advert.head].verdict
     count = broadcast(world, t.nodes, t.measured, t.listeners, t.signals, sender, loud, world.range)
     for place in range(np.uint64(count)):
         signal = t.signals[place]
@@ -81,8 +82,9 @@ def _hear_advert(t: Tables, advert: Any, row: int) -> None:
         heard = copies_heard(world, t.plan, ear, signal, key, copies)
         ear.copies += heard
         ear.signals += heard > 0
-        # A shunned head's ADVs are received, and paid for, but never answered.
-        if (apparent < ear.apparent) & (heard > 0) & trusted:
+        if not trusts(t, ear, verdict):  # it is received, and paid for, but never answered
+            ear.banned += heard
+        elif (apparent < ear.apparent) & (heard > 0):
             ear.strongest, ear.apparent = row, apparent
 
 
@@ -91,9 +93,14 @@ def _choose_head(t: Tables, adverts: np.ndarray, number: int, link: Any) -> bool
     """A node pays for the ADVs that it heard. If it answers one, `link` becomes its own."""
     world, node, did = t.world[0], t.nodes[number], t.tally[number]
     ear = t.listeners[node.listener]
-    did.adv_r = pay_for(node, min(ear.copies, world.most_adverts), world.control_in)
+    joules = world.control_in
+    if world.excludes and ear.banned:  # it stops receiving once it has read such a name
+        joules *= 1 - (1 - world.header) * ear.banned / ear.copies
+    did.adv_r = pay_for(node, min(ear.copies, world.most_adverts), joules)
     did.adv_repeats = ear.copies - ear.signals if did.adv_r else 0
     did.member = ear.strongest >= 0 and node.energy > 0 and not t.plan[number].is_head
+    if world.excludes and not node.compromised and knows(t, number, t.plan[number].verdict):
+        did.member = False  # it would be refused
     if did.member:
         advert = adverts[ear.strongest]
         link.sender, link.identity, link.head, link.via = number, number, advert.head, advert.sender
@@ -116,7 +123,7 @@ def join(t: Tables, order: np.ndarray, retries: int | None, log: Log) -> None:
         t.tally[link.sender].airtime += (link.sent + link.resent) * world.control_s
         t.tally[link.head].airtime += link.acks * world.ack_s
         t.tally[link.head].join_r += link.received
-        if link.received:
+        if link.received and not link.barred:
             cluster.size += 1
             link.joined, t.plan[link.head].schedules = True, 1
             link.slot = link.place = cluster.size

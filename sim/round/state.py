@@ -124,6 +124,7 @@ class Round:
     adverts = Editable("The ADVs that it means to send.", ("advertise",), high=1e6, whole=True)
     gain_db = Editable("How much louder than usual it advertises.", HOOKS[:2], -100.0, 100.0)
     reception = Editable("The chance that it hears a packet that reaches it.")
+    hearing = Editable("Metres within which it answers a link check.", HOOKS[:2], high=np.inf)
     noise = Editable("Under kind rssi: its noise, over the noise floor.", high=np.inf)
     noise_share = Editable("The share of packets that meet that noise.")
     route_cost = Editable("A factor on what routes through it seem to cost.", HOOKS[:4], high=1e12)
@@ -222,7 +223,7 @@ def _begin(t: Tables, number: int) -> None:
     world = t.world[0]
     world.round, world.key, world.logged, world.uplinks = number, mix(world.run_key, number), 0, 0
     for own in t.plan:
-        own.reception = world.reception
+        own.reception, own.hearing = world.reception, np.inf
         own.route_cost = own.forward = own.relay = own.transmits = own.listening = own.uptime = 1
     for node in range(len(t.tally)):
         t.tally[node].energy_before, t.uplinks[node].head = t.nodes[node].energy, BASE

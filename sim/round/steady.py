@@ -11,6 +11,7 @@ from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.radio.packets import ARRIVED, DROPPED, LOST, UNSENT, aim, pay, pay_for, send, start
 from wsnlab.sim.radio.signals import overhear
+from wsnlab.sim.round.leaving import send_receipts
 from wsnlab.sim.round.tables import Log, Tables
 
 NEVER = 2**31 - 1
@@ -27,7 +28,9 @@ def turns_of(clusters: np.ndarray, by_time: bool) -> np.ndarray:
 
 
 @kernel
-def transmit(t: Tables, turns: np.ndarray, retries: int | None, log: Log) -> int:
+def transmit(
+    t: Tables, turns: np.ndarray, retries: int | None, receipts: int | None, log: Log
+) -> int:
     """Play every frame, and return how many nodes are left alive. A None is compiled away."""
     world = t.world[0]
     _prepare(t)
@@ -52,6 +55,8 @@ def transmit(t: Tables, turns: np.ndarray, retries: int | None, log: Log) -> int
             t.tally[culprit].effective = True
             did.victim |= culprit != head
         cluster.frame += 1
+        if receipts is not None and cluster.frame % receipts == 0:
+            send_receipts(t, cluster, retries)
     return _finish(t)
 
 
@@ -225,8 +230,8 @@ def _finish(t: Tables) -> int:
         head.data_r += link.received
         head.airtime += link.acks * world.ack_s
         if link.identity == link.sender:
-            member.readings_due = link.sent + link.unsent
-            member.readings_delivered = (link.received - link.wasted) * link.kept
+            member.readings_due += link.sent + link.unsent
+            member.readings_delivered += (link.received - link.wasted) * link.kept
         if link.received and not link.kept:
             head.effective = member.victim = True
         if link.via != link.head:  # a tunnel has its own power

@@ -1,8 +1,8 @@
 """What every part of a scenario is built from: strict settings and their value types."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -28,9 +28,11 @@ class Section(BaseModel):
 
 
 class Plugin(Section):
-    """Settings that also say what to do with them: an attack or a protocol."""
+    """Settings that also say what to do with them: an attack, a protocol or a defence."""
 
     kind: ClassVar[str]
+    # The keys that a search may change: each one's lowest and highest number, or its choices.
+    ranges: ClassVar[Mapping[str, tuple[Any, ...]] | None] = None
 
 
 def suggest(wrong: object, choices: Iterable[str]) -> str:
