@@ -81,7 +81,8 @@ class Tuner(ClassifierMixin, Search):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "fitted_")
-        return self.fitted_.probabilities(validate_data(self, X, reset=False), self._threads)
+        X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+        return self.fitted_.probabilities(X, self._threads)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

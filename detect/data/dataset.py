@@ -58,7 +58,9 @@ class Dataset:
     @property
     def names(self) -> np.ndarray | None:
         """Each row's node as the network knows it. One node may use several names."""
-        return self.table["node"].to_numpy() if "true_node" in self.table else self.node
+        if "true_node" not in self.table:
+            return self.node
+        return self.table["node"].to_numpy() if "node" in self.table else None
 
     @property
     def measurements(self) -> tuple[str, ...]:

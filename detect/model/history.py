@@ -188,7 +188,7 @@ def _positions(data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             "This copy of WSN-DS has lost its order or its id column, so no node's earlier "
             f"rounds can be found. {advice}"
         )
-    if data.node is None or data.time is None or not len(data):
+    if data.names is None or data.time is None or not len(data):
         raise DataError(
             "History needs a number in every row of the columns node and round, and a column "
             "run if there are several. Add them, or use a method without history."

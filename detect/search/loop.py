@@ -69,6 +69,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.input_tags.allow_nan = True  # if the estimator does
         return tags
 
     def _optimiser_class(self) -> type[Optimiser]:
@@ -78,7 +79,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     def _checked(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The features as an array, and the labels as class numbers."""
         choose("metric", self.metric, METRICS)
-        X, y = validate_data(self, X, y)
+        X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
         self._seed = int(check_random_state(self.random_state).randint(2**31))

@@ -1,5 +1,6 @@
 import hashlib
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import arff
@@ -90,7 +91,7 @@ def test_another_reader_finds_the_features_and_labels_in_the_arff(deposit):
     found, data = pd.DataFrame(rows), read(deposit.folder / "split/test.parquet")
     assert list(found) == [*data.features, "label"]
     assert list(found.pop("label").str.decode("utf-8")) == list(data.labels)
-    assert found.to_numpy() == pytest.approx(data.table[list(data.features)].to_numpy(float))
+    np.testing.assert_allclose(found, data.table[list(data.features)].to_numpy(float), 1e-6)
 
 
 def test_every_format_is_read_back_with_the_same_classes(tmp_path):

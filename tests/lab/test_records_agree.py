@@ -8,23 +8,24 @@ from typer.testing import CliRunner
 from wsnlab.commands import app
 from wsnlab.detect.data.formats import RECORDS, RECORDS_VERSION, WSN_DS
 from wsnlab.detect.data.reader import read
+from wsnlab.sim.observer.columns import OBSERVED
 from wsnlab.sim.records.columns import COLUMNS, RECORDS_FORMAT
 
 
-def named(role):
-    return {column.name for column in COLUMNS if column.role == role}
+def named(role, columns=OBSERVED):
+    return {column.name for column in columns if column.role == role}
 
 
 def test_each_column_has_the_role_that_the_simulator_gives_it():
     assert RECORDS_VERSION == RECORDS_FORMAT
-    assert set(RECORDS.identifiers) == named("identifier")
+    assert set(RECORDS.identifiers) == named("identifier", COLUMNS)
     assert set(RECORDS.features) == named("feature")
     assert set(RECORDS.labels) == named("label")
-    assert set(RECORDS.leaks) == named("truth")
+    assert {*RECORDS.leaks, "x", "y"} == named("truth")
 
 
 def test_the_same_features_are_observable():
-    seen = {column.name for column in COLUMNS if column.observable} & named("feature")
+    seen = {column.name for column in OBSERVED if column.observable} & named("feature")
     assert set(RECORDS.observable) == seen
     assert set(WSN_DS.observable) == seen & set(WSN_DS.features)
 
@@ -46,7 +47,8 @@ def test_the_wsn_ds_file_reads_as_the_records_do(folder):
     for part in ("labels", "run", "node", "head"):
         np.testing.assert_array_equal(getattr(classic, part), getattr(records, part))
     shared = list(WSN_DS.features)
-    np.testing.assert_allclose(classic.table[shared], records.table[shared], atol=1e-5)
+    exact = records.table[[f"true_{name}" for name in shared]]
+    np.testing.assert_allclose(classic.table[shared], exact, atol=1e-5)
 
 
 @pytest.mark.parametrize("observable", [False, True])

@@ -49,7 +49,7 @@ def test_the_summary_counts_the_records(done):
 def test_the_roles_travel_with_the_records(done):
     schema = pq.read_schema(done.folder / "records.parquet")
     stored = json.loads(schema.metadata[b"wsnlab"])
-    assert (stored["format"], list(stored["columns"])) == (1, schema.names)
+    assert (stored["format"], list(stored["columns"])) == (2, schema.names)
     assert stored["columns"]["victim"]["role"] == "truth"
     assert stored["columns"]["data_r"]["observable"] is False
 
@@ -61,8 +61,8 @@ def test_wsn_ds_csv_follows_the_originals_conventions(done):
     ids = table[" id"].groupby(records["round"]).min()
     assert ids[[1, 20, 21]].tolist() == [101000, 120000, 201000]
     assert (table[" Time"].diff() < 0).cumsum().tolist() == records["run"].tolist()
-    assert (table[" who CH"] == table[" id"]).tolist() == (records["is_ch"] == 1).tolist()
-    np.testing.assert_allclose(table["Expaned Energy"], records["expended_energy"], atol=6e-6)
+    assert (table[" who CH"] == table[" id"]).tolist() == (records["true_is_ch"] == 1).tolist()
+    np.testing.assert_allclose(table["Expaned Energy"], records["true_expended_energy"], atol=6e-6)
 
 
 def test_the_header_is_that_of_the_real_file(public_data):
@@ -101,6 +101,7 @@ def test_the_command_reports_classes_and_harm_and_traces_a_round(tmp_path):
         word in result.stdout for word in ("Blackhole", "TDMA", "honest nodes", "scheduling")
     )
     rows = pd.read_parquet(tmp_path / "records.parquet").query("round == 2")
+    rows = rows.filter(like="true_").rename(columns=lambda name: name.removeprefix("true_"))
     assert (pd.read_csv(tmp_path / "trace.csv")["kind"] == "DATA").sum() == rows["data_s"].sum()
     graph = nx.read_graphml(tmp_path / "topology.graphml", node_type=int)
     members = rows[rows["join_s"] == 1]

@@ -6,6 +6,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
@@ -20,6 +21,12 @@ RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def stored(request):
     return request.param
+
+
+def having(part):
+    """A later folder holds only the formats that changed."""
+    folders = [folder for folder in RELEASES if (folder / part).exists()]
+    return pytest.mark.parametrize("stored", folders, ids=lambda folder: folder.name)
 
 
 def test_the_present_model_format_is_among_them():
@@ -42,7 +49,7 @@ def test_records_keep_every_row_and_feature(stored):
     features = [column["name"] for column in manifest["columns"]]
     assert list(data.features) == features
     assert list(data.labels) == list(plain["label"])
-    assert data.table[features].to_numpy(float) == pytest.approx(plain[features].to_numpy(float))
+    np.testing.assert_allclose(data.table[features].to_numpy(float), plain[features], 1e-6)
 
 
 @pytest.mark.parametrize("name", ["catboost", "tree"])
@@ -58,6 +65,7 @@ def test_a_model_knows_its_training_rows_in_another_file(stored, tmp_path):
     assert summary["rows"] == 100  # two runs of three
 
 
+@having("splits")
 def test_a_study_and_score_take_predictions_for_exported_splits(stored, tmp_path):
     [path] = stored.glob("splits/*/*/predictions.csv")
     given = pd.read_csv(path)
@@ -70,6 +78,7 @@ def test_a_study_and_score_take_predictions_for_exported_splits(stored, tmp_path
     assert results.loc["splits", "macro_f1"] == expected
 
 
+@having("finished-study")
 def test_a_finished_study_is_kept_whole_when_it_is_run_again(stored, command):
     def contents():
         return {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}

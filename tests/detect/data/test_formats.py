@@ -186,8 +186,8 @@ def test_records_without_metadata_keep_unknown_columns_out(save, tmp_path):
 
 
 def test_records_of_a_newer_format_are_refused(tmp_path):
-    write_records(tmp_path / "r.parquet", version=2)
-    with pytest.raises(DataError, match=r"format 2.*Upgrade"):
+    write_records(tmp_path / "r.parquet", version=3)
+    with pytest.raises(DataError, match=r"format 3.*Upgrade"):
         read(tmp_path / "r.parquet")
 
 

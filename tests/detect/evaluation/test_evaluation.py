@@ -25,7 +25,9 @@ def plan(planted_file):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("name", sorted(set(METHODS) - {"history-catboost", "normal-only"}))
+@pytest.mark.parametrize(
+    "name", [name for name, method in METHODS.items() if not (method.history or method.normal_only)]
+)
 def test_every_method_learns_and_answers_the_same_once_saved(plan, name, tmp_path):
     method = recipe(name, budget=3 if METHODS[name].tuner else None)
     result = evaluate(plan, method, QUICK)

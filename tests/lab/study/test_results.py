@@ -36,8 +36,13 @@ def test_exported_splits_give_an_outside_detector_the_studys_own_score(
     assert (status, list(test)) == (0, ["run", "round", "node", *features, "label"])
 
     order = ["Normal", "Blackhole", "Grayhole"]
-    tree = DecisionTreeClassifier(random_state=0).fit(train[features], train.label.map(order.index))
-    test["predicted"] = [order[k] for k in tree.predict(test[features])]
+    assert train[features].isna().any(axis=None)
+    # As the manual says, a study gives a missing value as a number below the column's others.
+    low, high = train[features].min(), train[features].max()
+    fill = low.clip(upper=0) - ((high - low) / 10).clip(lower=1)
+    tree = DecisionTreeClassifier(random_state=0)
+    tree.fit(train[features].fillna(fill), train.label.map(order.index))
+    test["predicted"] = [order[k] for k in tree.predict(test[features].fillna(fill))]
     test[["predicted"]].to_csv(tmp_path / "said.csv", index=False)
     expected = f1_score(test["label"], test["predicted"], average="macro")
     assert expected < 1
