@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from wsnlab.commands.shipped import catalogue as catalogue
     from wsnlab.commands.shipped import copy as copy
     from wsnlab.defence.defend import defend as defend
+    from wsnlab.defence.evade import evade as evade
+    from wsnlab.defence.harden import harden as harden
     from wsnlab.detect.classifiers import Classifier as Classifier
     from wsnlab.detect.data.inspection import inspect as inspect
     from wsnlab.detect.data.reader import read as read
@@ -39,7 +41,9 @@ _HOMES = {
     "copy": "wsnlab.commands.shipped",
     "defend": "wsnlab.defence.defend",
     "detect": "wsnlab.detection.detect",
+    "evade": "wsnlab.defence.evade",
     "export": "wsnlab.detection.exporting",
+    "harden": "wsnlab.defence.harden",
     "inspect": "wsnlab.detect.data.inspection",
     "predict": "wsnlab.detection.prediction",
     "read": "wsnlab.detect.data.reader",

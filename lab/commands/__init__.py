@@ -12,6 +12,7 @@ import typer
 
 from wsnlab.commands.catalogue import copy, list_all
 from wsnlab.commands.detect import detect
+from wsnlab.commands.evade import evade, harden
 from wsnlab.commands.export import export
 from wsnlab.commands.inspect import inspect
 from wsnlab.commands.play import play
@@ -32,6 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (run, simulate, inspect, detect, predict, score, reproduce, study, unknown, export):
+    app.command()(command)
+for command in (evade, harden):
     app.command()(command)
 for name, command in (("play", play), ("copy", copy), ("list", list_all)):
     app.command(name)(command)

@@ -1,7 +1,6 @@
 """`wsnlab simulate`."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -43,14 +42,15 @@ def simulate(
     ] = None,
     split: Annotated[bool, Option(help="Also write training and test sets, split by run.")] = True,
     defend: Annotated[
-        Path | None, Option(metavar="MODEL", help="Shun the nodes that this model flags.")
+        str | None,
+        Option(metavar="MODEL", help="Defend with a model, reputation, sprt, or a file of yours."),
     ] = None,
     flags: Annotated[
         int | None,
-        Option(metavar="N", min=1, help="The flags that get a node shunned. Default: 1."),
+        Option(metavar="N", min=1, help="The flags that get a node shunned."),
     ] = None,
     shun_rounds: Annotated[
-        int | None, Option(metavar="N", min=1, help="For how long, at first. Default: 20.")
+        int | None, Option(metavar="N", min=1, help="For how long, at first.")
     ] = None,
     as_json: AsJson = False,
     **options: Any,

@@ -1,68 +1,41 @@
-"""Run a detector at the base station, and compare: no attack, attack, and attack with defence."""
+"""Run a defence at the base station, and compare: no attack, attack, and attack with defence."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
+from wsnlab.defence.files import DefenceLike, check_defence, described, open_defence
+from wsnlab.defence.learned import ModelDefence, own_word
+from wsnlab.defence.together import Play, Played, Task, play_all, workers_for
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.limits import cores
-from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.history import Memory, sources
 from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.progress import Progress
-from wsnlab.sim import COLUMNS, Engine, Scenario, ScenarioError, stream_runs
+from wsnlab.sim import Defence, Results, Scenario, ScenarioError, stream_runs
 from wsnlab.sim.defence import Guard, Shunning
-from wsnlab.sim.records.blocks import Columns, exact, stack
+from wsnlab.sim.defence.base import Judge
+from wsnlab.sim.records.blocks import stack
 from wsnlab.sim.records.results import harm_of, summarise
+from wsnlab.sim.scenario.provenance import network_number
 
 CASES = ("no attack", "attack", "defended")
-WORTH_WORKERS = 3000  # rounds in all; with fewer, starting workers takes longer than they save
 
 
-class Watch:
-    """A detector as the simulator sees it: from each round's records of one run to suspects."""
-
-    def __init__(self, detector: Detector, scenario: Scenario) -> None:
-        observer, nodes = scenario.observer, scenario.network.nodes
-        if detector.normal is None:
-            raise DataError("The model knows no normal class. Train it again with --normal.")
-        if missing := [name for name in inputs(detector) if name not in observer.known]:
-            raise DataError(
-                f"The model needs columns that the {observer.kind} observer does not give: "
-                f"{', '.join(missing[:8])}{', and more' * (len(missing) > 8)}. "
-                "Train one on the records of the same observer, or on WSN-DS."
-            )
-        self._detector, self._memory = detector, Memory(detector.history, nodes)
-
-    def __call__(self, records: Columns) -> np.ndarray:
-        node, memory = records["node"], self._memory
-        if memory.names:
-            present = {name: records[name].astype(float) for name in memory.needs}
-            history = memory.add(present, node, np.zeros(len(node), int), node)
-            records = records | dict(zip(memory.names, history.T, strict=True))
-        table = pd.DataFrame({name: records[name] for name in self._detector.features}, copy=False)
-        return node[self._detector.predict(table) != self._detector.normal]
+def guard_of(detector: DefenceLike, scenario: Scenario, shunning: Shunning | None = None) -> Guard:
+    """The guard of one run. `detector` is a model, or any other defence."""
+    defence = _ready(detector, scenario, shunning)
+    return Guard(Judge(defence), defence.response, scenario.network.nodes)
 
 
-def inputs(detector: Detector) -> list[str]:
-    """The columns that a detector reads, directly or through its history."""
-    own = [name for name in detector.features if name not in detector.history]
-    return list(dict.fromkeys([*own, *sources(detector.history)]))
-
-
-def own_word(detector: Detector, scenario: Scenario) -> list[str]:
-    """Its inputs that a node could lie about, and does not. They make a result an upper bound."""
-    ideal = scenario.observer.kind == "ideal"
-    return [c.name for c in COLUMNS if ideal and not c.observable and c.name in inputs(detector)]
-
-
-def guard_of(detector: Detector, scenario: Scenario, shunning: Shunning | None = None) -> Guard:
-    """The defence of one run, with `detector` at the base."""
-    return Guard(Watch(detector, scenario), shunning or Shunning(), scenario.network.nodes)
+def _ready(source: DefenceLike, scenario: Scenario, shunning: Shunning | None) -> Defence:
+    defence = open_defence(source)
+    if shunning:
+        response = defence.response.model_copy(update=dict(shunning))
+        defence = defence.model_copy(update={"response": response})
+    check_defence(defence, scenario)
+    return defence
 
 
 @dataclass(frozen=True)
@@ -70,17 +43,19 @@ class Comparison:
     """The same runs in each of `CASES`."""
 
     scenario: Scenario
-    shunning: Shunning
+    defence: Defence
     rounds: pd.DataFrame  # a row for each case, run and round
     runs: pd.DataFrame  # a row for each case and run
     nodes: pd.DataFrame  # a row for each node of each defended run
     flagged: list[list[np.ndarray]]  # by run and round
-    own_word: list[str]
+    at_peace: list[Results]  # each run with the defence and no attack
     seen_runs: list[int]  # that the model learned from, which the tables leave out
 
     def guard(self, run: int) -> Guard:
         """A run's defence once more, at the simulator's speed, since its verdicts are known."""
-        return Guard.repeating(self.flagged[run], self.shunning, self.scenario.network.nodes)
+        return Guard.repeating(
+            self.flagged[run], self.defence.response, self.scenario.network.nodes
+        )
 
     def summary(self) -> dict[str, Any]:
         """Figures pooled over the runs. One that does not exist is None."""
@@ -90,14 +65,20 @@ class Comparison:
             case: {"harm": harm_of(list(rows.itertuples()), spared), **_case(rows)}
             for case, rows in runs.items()
         }
+        # Faults that the defence mends must not hide what an attack still does.
+        defended = list(runs[CASES[-1]].itertuples())
+        cases[CASES[-1]]["harm"] = harm_of(defended, spared, self.at_peace)
+        trusting, response = own_word(self.defence, self.scenario), self.defence.response
         honest = self.nodes[self.nodes["attack"] == self.scenario.labels[0]]
         attackers = self.nodes.drop(honest.index)
         return {
-            "upper_bound": bool(self.own_word),
-            "own_word": self.own_word,
+            **described(self.defence),
+            "upper_bound": bool(trusting),
+            "own_word": trusting,
             "seen_runs": self.seen_runs,
-            "shunning": self.shunning.model_dump(),
+            "shunning": {"flags": response.flags, "rounds": response.rounds},
             "cases": cases,
+            "cost": harm_of(self.at_peace, spared, self.at_peace),
             "harm_won_back": _won_back(*(_kept(cases[case]["harm"]) for case in CASES)),
             "won_back": _won_back(*(cases[case]["delivery_ratio"] for case in CASES)),
             "honest_nodes": len(honest),
@@ -111,40 +92,62 @@ class Comparison:
 
 def compare(
     scenario: Scenario,
-    detector: Detector,
+    detector: DefenceLike,
     shunning: Shunning | None = None,
     *,
     jobs: int | None = 1,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Play every run of a scenario three times, on the same seed. `jobs` changes no result."""
+    """Play every run of a scenario with and without its attacks, and with and without a defence.
+
+    Parameters
+    ----------
+    scenario
+        Its seed gives all four the same luck.
+    detector
+        A model, or any other defence: its name, its file, or a `Defence`.
+    shunning
+        Replaces these keys of the defence's response.
+    jobs
+        Cores to use. They change no result.
+
+    Examples
+    --------
+    >>> from wsnlab.sim import load_scenario
+    >>> summary = compare(load_scenario("default", ["runs=1"]), "sprt").summary()
+    >>> summary["cases"]["defended"]["harm"] < summary["cases"]["attack"]["harm"]
+    True
+    """
     if scenario.records:
         raise ScenarioError("records: a defence is compared on whole runs. Give runs instead.")
-    shunning, done = shunning or Shunning(), []
-    Watch(detector, scenario)  # a model that cannot serve is refused before any work
-    seen = _seen_runs(scenario, detector)
-    workers = min(cores(jobs), scenario.runs)
-    worth = scenario.runs * scenario.rounds >= WORTH_WORKERS
-    with Parallel(workers if worth else 1, return_as="generator") as parallel:
-        work = (delayed(_run)(scenario, detector, shunning, run) for run in range(scenario.runs))
-        for result in parallel(work):
-            done.append(result)
-            if progress:
-                progress("Defending", len(done), scenario.runs)
-    *tables, flagged = zip(*done, strict=True)
-    rounds, runs, nodes = (
-        pd.concat([part for run, part in enumerate(parts) if run not in seen], ignore_index=True)
-        for parts in tables
-    )
-    return Comparison(
-        scenario, shunning, rounds, runs, nodes, list(flagged), own_word(detector, scenario), seen
-    )
+    defence = _ready(detector, scenario, shunning)
+    seen, count = _seen_runs(scenario, defence), scenario.runs
+    plays = [Play(scenario, run, spared) for spared in (True, False) for run in range(count)]
+    tasks: list[Task] = [(None, plays), (defence, plays)]
+    done = []
+    for _, played in play_all(tasks, workers_for(scenario, 4 * count, cores(jobs))):
+        done.append(played)
+        if progress:
+            progress("Defending", len(done), 4 * count)
+    spared, attacked, at_peace, defended = (done[k * count :][:count] for k in range(4))
+    judged = [run for run in range(count) if run not in seen]
+    tables = [_tables(scenario, run, spared[run], attacked[run], defended[run]) for run in judged]
+    rounds, runs, nodes = (pd.concat(part, ignore_index=True) for part in zip(*tables, strict=True))
+    calm = [summarise(at_peace[run].rounds, scenario.timing.round_s) for run in judged]
+    flagged = [played.flagged for played in defended]
+    return Comparison(scenario, defence, rounds, runs, nodes, flagged, calm, seen)
 
 
-def _seen_runs(scenario: Scenario, detector: Detector) -> list[int]:
+def _seen_runs(scenario: Scenario, defence: Defence) -> list[int]:
     """The runs that the model knows, if it does not know them all."""
+    if not isinstance(defence, ModelDefence):
+        return []
+    learned = defence.detector.learned
+    numbers = {network_number(scenario.seed, run) for run in range(scenario.runs)}
+    if learned.networks and not learned.nodes and numbers.isdisjoint(learned.networks):
+        return []  # no run need be played to tell
     runs = (stack([block.records for block in run.blocks]) for run in stream_runs(scenario))
-    known = [detector.learned.seen(as_dataset(records, scenario)) for records in runs]
+    known = [learned.seen(as_dataset(records, scenario)) for records in runs]
     if all(run.rows.any() for run in known):
         raise DataError(
             f"These runs all {known[0].cause}, so no defence can be judged. {known[0].fix}"
@@ -152,59 +155,21 @@ def _seen_runs(scenario: Scenario, detector: Detector) -> list[int]:
     return [number for number, run in enumerate(known) if run.rows.any()]
 
 
-@dataclass(frozen=True)
-class _Played:
-    rounds: Columns
-    lived: np.ndarray  # for each node, its rounds
-    began: np.ndarray  # and the round of its first attack, or NaN
-
-
-def _play(engine: Engine) -> _Played:
-    size = engine.network.size
-    lived, began, parts = np.zeros(size, int), np.full(size, np.nan), []
-    for block in engine.blocks():
-        node, acting = exact(block.records, "node"), block.records["label"] > 0
-        lived += np.bincount(block.records["node"], minlength=size)[:size]
-        np.fmin.at(began, node[acting], block.records["round"][acting])
-        parts.append(block.rounds)
-    return _Played(stack(parts), lived, began)
-
-
-def _run(
-    scenario: Scenario, detector: Detector, shunning: Shunning, run: int
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[np.ndarray]]:
-    """One run's part of a comparison's rounds, runs, nodes and flags."""
-    guard, attacked = guard_of(detector, scenario, shunning), Engine(scenario, run)
-    spared = Engine(scenario, run, [attack.kind for attack in scenario.attacks])
-    with threadpool_limits(1):
-        played = [_play(one) for one in (spared, attacked, Engine(scenario, run, guard=guard))]
-    attack = attacked.adversary.code
-    honest, rounds, runs = attack == 0, [], []
+def _tables(scenario: Scenario, run: int, *played: Played) -> tuple[pd.DataFrame, ...]:
+    """One run's part of a comparison's rounds, runs and nodes."""
+    defended, rounds, runs = played[-1], [], []
+    attack = defended.nodes["attack"]
+    honest = attack == 0
     for case, each in zip(CASES, played, strict=True):
         rounds.append(pd.DataFrame({"case": case, **each.rounds}))
         results = vars(summarise(each.rounds, scenario.timing.round_s))
-        life = each.lived[honest].mean() if honest.any() else None
+        life = each.nodes["rounds_lived"][honest].mean() if honest.any() else None
         runs.append({"case": case, **results, "honest_life": life})
     for name, mask in (("honest_shunned", honest), ("attackers_shunned", ~honest)):
-        rounds[-1][name] = [np.count_nonzero(mask[nodes]) for nodes in guard.shunned]
+        rounds[-1][name] = [np.count_nonzero(mask[nodes]) for nodes in defended.shunned]
     labels = np.array(scenario.labels, object)[attack]
     nodes = {"run": run, "node": np.arange(len(attack)), "attack": labels}
-    fates = pd.DataFrame(nodes | _fates(guard, played[-1]))
-    return pd.concat(rounds), pd.DataFrame(runs), fates, guard.flagged
-
-
-def _fates(guard: Guard, played: _Played) -> Columns:
-    size, shunned = len(played.lived), np.concatenate(guard.shunned)
-    when = np.repeat(np.arange(1, len(guard.shunned) + 1), list(map(len, guard.shunned)))
-    caught, since = np.full(size, np.nan), when > played.began[shunned]
-    np.fmin.at(caught, shunned[since], when[since])
-    return {
-        "rounds_lived": played.lived,
-        "flags": np.bincount(np.concatenate(guard.flagged), minlength=size)[:size],
-        "rounds_shunned": np.bincount(shunned, minlength=size),
-        "first_attack": played.began,
-        "rounds_to_detection": caught - played.began,
-    }
+    return pd.concat(rounds), pd.DataFrame(runs), pd.DataFrame(nodes | defended.fates())
 
 
 def _case(runs: pd.DataFrame) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`simulate --defend`: the defended runs' records, the comparison and its report."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,7 @@ from pydantic import ValidationError
 
 from wsnlab import sim
 from wsnlab.defence import compare
-from wsnlab.detect.model.detector import Detector
-from wsnlab.detect.model.storage import MANIFEST, model_folder
+from wsnlab.defence.files import DefenceLike, checksums_of, open_defence
 from wsnlab.output import output_folder, write_json
 from wsnlab.output.progress import Progress
 from wsnlab.replay.page import replay_of
@@ -24,7 +22,7 @@ from wsnlab.tables import write_csv
 
 def defend(
     scenario: str | Path | sim.Scenario | Mapping[str, Any],
-    model: str | Path,
+    model: DefenceLike,
     *,
     flags: int | None = None,
     shun_rounds: int | None = None,
@@ -37,8 +35,9 @@ def defend(
     replay: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Simulate with a saved model at the base, and compare with no defence and with no attack.
+    """Simulate with a defence at the base, and compare with no defence and with no attack.
 
+    `model` is a model folder, a rule's name, a file that holds a defence, or a `Defence`.
     A node flagged `flags` times is shunned for `shun_rounds`, and twice as long at each further
     flag. The summary is that of `simulate`, with the comparison under "defence". `replay` is a
     defended run to write as replay.html.
@@ -46,9 +45,11 @@ def defend(
     loaded = sim.load_scenario(scenario, overrides, seed)
     if replay is not None:
         loaded.check_run(replay)
+    defence = open_defence(model, trusted)
     given = {"flags": flags, "rounds": shun_rounds}
+    given = {key: getattr(defence.response, key) if n is None else n for key, n in given.items()}
     try:
-        shunning = Shunning(**{key: value for key, value in given.items() if value is not None})
+        shunning = Shunning(**given)
     except ValidationError as error:
         first = error.errors()[0]
         option = {"flags": "--flags", "rounds": "--shun-rounds"}[str(first["loc"][0])]
@@ -61,21 +62,19 @@ def defend(
     if "arff" in formats:
         raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
     with output_folder(out, loaded.name) as output:
-        detector = Detector.load(model, trusted)
-        comparison = compare(loaded, detector, shunning, jobs=jobs, progress=report)
+        comparison = compare(loaded, defence, shunning, jobs=jobs, progress=report)
         engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))
         runs = (engine.stream() for engine in engines)
         summary = write_simulation(
             loaded, output.draft, jobs=jobs, formats=formats, progress=report, runs=runs
         )
-        manifest = (model_folder(model) / MANIFEST).read_bytes()
-        summary["checksums"][MANIFEST] = hashlib.sha256(manifest).hexdigest()
-        summary["defence"] = {"method": detector.method, **comparison.summary()}
+        summary["checksums"] |= checksums_of(model)
+        summary["defence"] = comparison.summary()
         write_json(output.draft / "summary.json", summary)
         for name in ("rounds", "runs", "nodes"):
             write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
         write_report(defence_page(comparison, summary["defence"]), output.draft, report)
         if replay is not None:
-            guard = comparison.guard(replay)
+            guard, detector = comparison.guard(replay), getattr(defence, "detector", None)
             replay_of(loaded, summary, replay, detector=detector, guard=guard).save(output.draft)
     return Result(output.folder, summary)

@@ -1,5 +1,6 @@
 """What the report on a defence says."""
 
+import json
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from wsnlab.report.style import percent
 
 def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     """`figures` is the comparison's summary, with the model's method."""
-    scenario, shunning, rounds = comparison.scenario, comparison.shunning, comparison.rounds
+    scenario, rounds = comparison.scenario, comparison.rounds
     runs = scenario.runs - len(comparison.seen_runs)
     cases = [
         (
@@ -34,9 +35,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
         (name, one["nodes"], one["acted"], one["shunned"], _rounds(one["rounds_to_detection"]))
         for name, one in figures["attacks"].items()
     ]
-    rule = f"At flag {shunning.flags}, for {shunning.rounds} rounds, doubled at each further flag"
-    facts = [("Model", figures["method"]), ("Shunning", rule)]
-    facts += scenario_facts(scenario, runs)
+    facts = [*defence_facts(figures), *scenario_facts(scenario, runs)]
     ratios = [row[2] for row in cases]
     wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
     return Page(
@@ -51,11 +50,12 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
             Section(
                 "Delivery and lifetime",
                 [
-                    "Each run was played three times on one seed. The first death is the median"
+                    "Each run was played in each way on one seed. The first death is the median"
                     " round over the runs: none, if half of them had no death. Honest life is the"
                     " mean of the rounds that an honest node lived, up to the end of its run.",
                     "Harm is the share of their service that honest nodes lost, for each joule"
-                    " that they spent. It counts the cost of the defence too.",
+                    " that they spent. It counts all that the defence costs, watching included:"
+                    f" {percent(figures['cost'])} when there is no attack.",
                 ],
                 [
                     Table(
@@ -113,6 +113,19 @@ def defence_text(figures: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def defence_facts(figures: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """`figures` has a defence's method and settings."""
+    settings = dict(figures["settings"])
+    parts = {"Response": settings.pop("response", {}), "Decision": settings}
+    listed = [(name, as_text(keys)) for name, keys in reversed(parts.items()) if keys]
+    return [("Defence", figures["method"]), *listed]
+
+
+def as_text(keys: Mapping[str, Any]) -> str:
+    """Keys as a file would have them, on one line."""
+    return ", ".join(f"{k} = {json.dumps(v)}" for k, v in keys.items() if v is not None)
+
+
 def _left_out(figures: Mapping[str, Any]) -> list[str]:
     seen = ", ".join(map(str, figures["seen_runs"]))
     return [f"The figures leave out the runs that the model learned from: {seen}."] if seen else []
@@ -121,7 +134,7 @@ def _left_out(figures: Mapping[str, Any]) -> list[str]:
 def _standing(figures: Mapping[str, Any]) -> str:
     """How far the result can be trusted."""
     if not figures["upper_bound"]:
-        return "The model uses only what others can observe of a node."
+        return "The defence uses only what a base station could come to know."
     return (
         f"This is an upper bound: the model takes each node's word for "
         f"{', '.join(figures['own_word'])}, and an attacker could lie. Train with --observable."

@@ -128,7 +128,7 @@ def write_simulation(
             harms = sim.measure_harm(scenario, some)
             summary["harm"] += [{"run": one.attacked.run} | asdict(one) for one in harms]
             report("Measuring harm", some.stop, len(results))
-    inputs = _write_scenario(scenario, folder)
+    inputs = write_scenario(scenario, folder)
     summary |= {
         "checksums": {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs},
         "versions": versions(),
@@ -174,7 +174,7 @@ def checked_formats(formats: Iterable[str]) -> list[str]:
     return names
 
 
-def _write_scenario(scenario: sim.Scenario, folder: Path) -> list[Path]:
+def write_scenario(scenario: sim.Scenario, folder: Path, name: str = "scenario.toml") -> list[Path]:
     """With copies of its plug-ins, so that it runs elsewhere and after they are edited."""
     copies: list[Path] = []
     for source in map(Path, scenario.plugins):
@@ -184,8 +184,8 @@ def _write_scenario(scenario: sim.Scenario, folder: Path) -> list[Path]:
         copy.parent.mkdir(exist_ok=True)
         copies.append(shutil.copyfile(source, copy))
     keys = scenario.as_keys() | {"plugins": [f"plugins/{copy.name}" for copy in copies]}
-    (folder / "scenario.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
-    return [folder / "scenario.toml", *copies]
+    (folder / name).write_text(tomli_w.dumps(keys), encoding="utf-8")
+    return [folder / name, *copies]
 
 
 def _write_round(round: sim.Round, folder: Path) -> None:

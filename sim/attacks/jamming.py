@@ -19,7 +19,11 @@ class Jamming(Attack):
 
     kind = "jamming"
     label = "Jamming"
-    ranges = {"mode": ("constant", "random", "reactive"), "strength": (0.0, 1.0)}
+    ranges = {
+        "mode": ("constant", "random", "reactive"),
+        "strength": (0.0, 1.0),
+        "follows": (0.0, 1.0),
+    }
     as_head = False
 
     eagerness: Share = Field(default=0.0, description=Attack.model_fields["eagerness"].description)
@@ -36,9 +40,14 @@ class Jamming(Attack):
     )
     duty: Share = Field(default=0.3, description="Mean share of the time that random bursts fill")
     watts: Amount = Field(default=0.005, description="What the noise costs at full strength")
+    follows: Share = Field(
+        default=0.0, description="Chance that it finds the channel to which a defence has hopped"
+    )
 
     def advertise(self, round: Round, attackers: Attackers) -> None:
-        if self.mode != "reactive":
+        if round.channel and attackers.draw(attackers.nodes[:1])[0] >= self.follows:
+            attackers.acting = attackers.acting[:0]
+        elif self.mode != "reactive":
             on = np.ones(len(attackers.acting))
             if self.mode == "random":
                 bursts = attackers.acting[:, None] * BURSTS + np.arange(BURSTS)

@@ -37,6 +37,9 @@ class Response(Shunning):
         default=0.0,
         description="Flag a name whose fingerprint stays this near another's. 0: never",
     )
+    refuse_replays: bool = Field(
+        default=False, description="A node that hears one name twice answers only the first ADV"
+    )
     check_links: bool = Field(
         default=False, description="A member checks that its head can hear it, before it joins"
     )
@@ -44,10 +47,10 @@ class Response(Shunning):
         default=0, le=1_000_000, description="Frames between the base's receipts. 0: no receipts"
     )
     leave_loss: Share = Field(
-        default=0.3, description="A member leaves its head if a receipt shows more loss than this"
+        default=0.8, description="A member leaves its head if a receipt shows more loss than this"
     )
-    avoid_noise: bool = Field(
-        default=False, description="A node that sensed noise in the last round does not become head"
+    channels: Count = Field(
+        default=1, le=16, description="The network hops to one of so many channels in each round"
     )
 
 
@@ -69,7 +72,8 @@ class Guard:
         """Spread the verdicts as a round begins. Returns the names whose ban is announced now."""
         world, response = round.network.world, self.response
         if self._plan is None:
-            world["excludes"], world["avoids_noise"] = response.exclude, response.avoid_noise
+            world["excludes"], world["channels"] = response.exclude, response.channels
+            world["refuses_replays"] = response.refuse_replays
             world["leave_loss"], self._plan = response.leave_loss, round.plan
         news, self._plan = spread_verdicts(round.tables, self._plan, self._bans), round.plan
         round.shunned = round.plan["shunned"][:BASE].nonzero()[0]

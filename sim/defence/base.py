@@ -10,7 +10,7 @@ from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.round.plugins import blaming
 from wsnlab.sim.scenario.section import Plugin, Share
 
-TWIN_LIMIT_DB = 1.0  # how far below `twin_db` a name's gaps must add up
+TWIN_LIMIT_DB = 3.0  # how far below `twin_db` a name's gaps must add up
 
 
 class Defence(Plugin):
@@ -30,7 +30,7 @@ class Defence(Plugin):
     ([False, False], [True, False])
     """
 
-    needs: ClassVar[tuple[str, ...]] = ()  # the features that it reads
+    needs: ClassVar[Any] = ()  # the names of the features that it reads
 
     keep: Share = Field(
         default=1.0, description="Share of the evidence that is kept from one round to the next"

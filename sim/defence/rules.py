@@ -14,7 +14,15 @@ from wsnlab.sim.scenario.section import Number, Positive, Share
 Chance = Annotated[Number, Field(gt=0, lt=1)]
 
 # What `harden` starts from, for every defence.
-FULL_RESPONSE = Response(rounds=100, exclude=True, twin_db=0.6, check_links=True, receipt_frames=8)
+FULL_RESPONSE = Response(
+    rounds=100,
+    exclude=True,
+    twin_db=0.7,
+    refuse_replays=True,
+    check_links=True,
+    receipt_frames=10,
+    channels=16,
+)
 
 
 class WatchdogRule(Defence):

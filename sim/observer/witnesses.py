@@ -146,7 +146,8 @@ def _note_arrivals(t: Tables, w: Witnesses, r: Reports) -> None:
             desk.arrivals += 1
     for link in t.links:
         straight = t.tally[link.sender].readings_arrived * (link.identity == link.sender)
-        if readings := straight + (link.received - link.wasted) * link.kept:
+        readings = straight + (link.received - link.wasted) * link.kept
+        if readings:
             arrival = r.arrivals[desk.arrivals]
             arrival.name, arrival.head = link.identity, link.head
             arrival.readings, arrival.packets, arrival.contents = readings, straight, straight
@@ -184,7 +185,7 @@ def _hear_adverts(t: Tables, w: Witnesses, adverts: np.ndarray) -> None:
         for row in w.rows[roll.first : min(roll.first + w.rules[0].watchdogs, roll.last)]:
             w.ears[t.links[row].sender].witness = True
     for row, advert in enumerate(adverts):
-        key, sender = advert_key(world, advert), advert.sender
+        key, sender = advert_key(world, advert.sender, advert.head), advert.sender
         loud = stretch(world, t.plan[sender].gain_db)
         count = broadcast(
             world, t.nodes, t.measured, t.listeners, t.signals, sender, loud, world.range

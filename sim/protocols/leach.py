@@ -57,7 +57,7 @@ def _take_turns(
 ) -> None:
     number, living, weight = worlds[0].round, 0, 0.0
     for node in range(len(turns)):
-        if nodes[node].energy > 0 and not (plan[node].shunned or plan[node].stands_aside):
+        if nodes[node].energy > 0 and not plan[node].shunned:  # shunned nodes cannot serve
             living, weight = living + 1, weight + turns[node].weight
     wanted = share * (max(living, 1) if of_living else max(len(turns) - worlds[0].excluded, 1))
     for node in range(len(turns)):

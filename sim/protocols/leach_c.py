@@ -25,8 +25,8 @@ class LeachC(Protocol):
         # The base takes no battery to be larger than the one that the node was deployed with.
         energy = np.minimum(network.energy, network.rated_energy)[living]
         able = living[energy >= energy.mean() * (1 - 1e-12)]
-        if len(willing := able[~(round.plan["shunned"] | round.plan["stands_aside"])[able]]):
-            able = willing
+        if len(trusted := able[~round.plan["shunned"][able]]):
+            able = trusted
         size = network.size - network.world["excluded"].item()
         wanted = max(1, int(self.head_share * size + 0.5))
         heads = able[network.election_dice.draw(able).argsort()[:wanted]]

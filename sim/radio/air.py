@@ -48,7 +48,9 @@ WORLD = table(
     verdicts=int,  # announced so far
     excludes=bool,
     excluded=int,  # nodes
-    avoids_noise=bool,
+    refuses_replays=bool,
+    channels=int,
+    channel=int,  # this round's
     leave_loss=float,
     header=float,  # a header's share of a set-up packet
     # Joules
@@ -121,7 +123,7 @@ LISTENER = table(
     apparent=float,
     signals=np.int32,
     copies=np.int32,
-    banned=np.int32,  # those of the copies that carry a banned name
+    banned=np.int32,  # those of the copies that it would not answer
     looking=bool,  # for another head
     reception=float,
 )

@@ -92,9 +92,9 @@ def overhear(
 
 
 @step
-def advert_key(world: Any, advert: Any) -> int:
+def advert_key(world: Any, sender: int, name: int) -> int:
     """The luck of one sender's ADVs in one name."""
-    return mix(mix(mix(world.key, draws.ADVERT), advert.sender), advert.head)
+    return mix(mix(mix(world.key, draws.ADVERT), sender), name)
 
 
 @step

@@ -1,6 +1,6 @@
 """What a run came to, and what an attack cost it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,21 +47,21 @@ class Harm:
     spared: Results
 
 
-def harm_of(attacked: Sequence[Any], *spared: Sequence[Any]) -> float | None:
+def harm_of(attacked: Sequence[Any], spared: Sequence[Any], *also: Sequence[Any]) -> float | None:
     """The share of their service that honest nodes lost, for each joule: from 0 to 1.
 
     Service is the lower of rounds served and readings delivered. A dead node serves no rounds,
     so killing cannot lower the harm. No gain counts, so neither can the readings of extra heads.
-    Each argument lists runs with the honest sums of `Results`. Of several lists of spared runs,
-    the best counts for each sum.
+    Each argument lists runs with the honest sums of `Results`. Service is measured against
+    the best of `spared` and `also`.
     """
 
-    def sums(name: str, best: Callable[[list[float]], float]) -> tuple[float, float]:
-        now, *others = (sum(getattr(run, name) for run in runs) for runs in (attacked, *spared))
-        return now, best(others)
+    def sums(name: str, *others: Sequence[Any]) -> tuple[float, float]:
+        now, *before = (sum(getattr(run, name) for run in runs) for runs in (attacked, *others))
+        return now, max(before)
 
-    served, delivered = sums("honest_served", max), sums("honest_delivered", max)
-    energy = sums("honest_energy", min)
+    served, delivered = (sums(f"honest_{name}", spared, *also) for name in ("served", "delivered"))
+    energy = sums("honest_energy", spared)
     if not delivered[1]:
         return None
     service = min(1, served[0] / served[1], delivered[0] / delivered[1])

@@ -1,18 +1,16 @@
-"""How the base station's verdicts reach the nodes, and what a node does about those it has heard."""
+"""How the base station's verdicts reach the nodes, and what they do about those they hear."""
 
 from typing import Any
 
 import numpy as np
 
 from wsnlab.sim import draws
-from wsnlab.sim.draws import happens, mix
+from wsnlab.sim.draws import happens, mix, uniform
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio.air import GOOD_LINK_DB, table
 from wsnlab.sim.radio.packets import pay_for
-from wsnlab.sim.radio.signals import delivery
+from wsnlab.sim.radio.signals import advert_key, copies_heard, delivery, signal, stretch
 from wsnlab.sim.round.tables import Tables
-
-NOISY = 0.75  # a node avoids noise that leaves a good link less than this share of its packets
 
 BAN = table(  # a row for each name
     flags=int,
@@ -50,9 +48,10 @@ def spread_verdicts(t: Tables, before: np.ndarray, bans: np.ndarray) -> int:
         own.verdict = bans[number].verdict
         own.shunned = own.verdict > 0 and t.tally[number].energy_before > 0
         world.excluded += world.excludes and own.verdict > 0
-        noisy = world.avoids_noise and pay_for(node, 1, world.control_in) > 0
-        noisy = noisy and chance < NOISY * world.reception
-        own.stands_aside = not node.compromised and (noisy or knows(t, number, own.verdict))
+        own.stands_aside = not node.compromised and knows(t, number, own.verdict)
+        if world.channels > 1:  # a beacon keeps it in step as the network changes channel
+            pay_for(node, 1, world.control_in)
+    world.channel = int(uniform(mix(key, -2)) * world.channels)
     return world.verdicts - earlier
 
 
@@ -65,6 +64,22 @@ def bar_names(t: Tables, bans: np.ndarray) -> None:
 
 
 @step
-def trusts(t: Tables, ear: Any, verdict: int) -> bool:
-    """Whether a listener would answer an ADV in a name that has this verdict."""
-    return not (verdict and knows(t, ear.node, verdict))
+def trusts(t: Tables, ear: Any, advert: Any) -> bool:
+    """Whether a listener would answer an ADV: not in a banned name, nor one known for a replay."""
+    verdict = t.plan[advert.head].verdict
+    if verdict and knows(t, ear.node, verdict):
+        return False
+    replayed = t.world[0].refuses_replays and advert.sender != advert.head
+    return not (replayed and _heard_first(t, ear, advert.head))
+
+
+@step
+def _heard_first(t: Tables, ear: Any, head: int) -> bool:
+    """Whether it heard a head's own ADV, which must come before any replay."""
+    world, found = t.world[0], t.signals[len(t.signals) - 1]  # no broadcast fills the last row
+    found.apparent, found.quality = signal(world, t.nodes, t.measured, head, np.int64(ear.node))
+    found.apparent *= stretch(world, t.plan[head].gain_db)
+    key, copies = advert_key(world, head, head), np.int64(t.tally[head].adv_s)
+    return (
+        found.apparent <= world.range and copies_heard(world, t.plan, ear, found, key, copies) > 0
+    )

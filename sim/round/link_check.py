@@ -64,15 +64,18 @@ def _probe(t: Tables, link: Any, attempt: int) -> bool:
 @step
 def _recall_advert(t: Tables, advert: Any, row: int) -> None:
     """Those who look for another head weigh this ADV, if they heard it weaker than their last."""
-    world, sender, verdict = t.world[0], advert.sender, t.plan[advert.head].verdict
-    key, loud = advert_key(world, advert), stretch(world, t.plan[sender].gain_db)
+    world, sender = t.world[0], advert.sender
+    key, loud = (
+        advert_key(world, advert.sender, advert.head),
+        stretch(world, t.plan[sender].gain_db),
+    )
     count = broadcast(world, t.nodes, t.measured, t.listeners, t.signals, sender, loud, world.range)
     for found in t.signals[:count]:
         ear = t.listeners[found.listener]
         if (
             ear.looking
             and t.tally[ear.node].advert_apparent < found.apparent < ear.apparent
-            and trusts(t, ear, verdict)
+            and trusts(t, ear, advert)
             and copies_heard(world, t.plan, ear, found, key, advert.copies)
         ):
             ear.strongest, ear.apparent = row, found.apparent

@@ -73,8 +73,9 @@ def _send_advert(
 @step
 def _hear_advert(t: Tables, advert: Any, row: int) -> None:
     world, sender, copies = t.world[0], advert.sender, advert.copies
-    key = advert_key(world, advert)
-    loud, verdict = stretch(world, t.plan[sender].gain_db), t.plan[advert.head].verdict
+    key = advert_key(world, advert.sender, advert.head)
+    loud = stretch(world, t.plan[sender].gain_db)
+    doubtful = t.plan[advert.head].verdict > 0 or sender != advert.head
     count = broadcast(world, t.nodes, t.measured, t.listeners, t.signals, sender, loud, world.range)
     for place in range(np.uint64(count)):
         signal = t.signals[place]
@@ -82,7 +83,7 @@ def _hear_advert(t: Tables, advert: Any, row: int) -> None:
         heard = copies_heard(world, t.plan, ear, signal, key, copies)
         ear.copies += heard
         ear.signals += heard > 0
-        if not trusts(t, ear, verdict):  # it is received, and paid for, but never answered
+        if doubtful and not trusts(t, ear, advert):  # it is paid for, but never answered
             ear.banned += heard
         elif (apparent < ear.apparent) & (heard > 0):
             ear.strongest, ear.apparent = row, apparent

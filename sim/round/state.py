@@ -143,6 +143,11 @@ class Round:
         return self.tally["energy_before"] > 0
 
     @property
+    def channel(self) -> int:
+        """The channel that the network uses in this round: 0, unless a defence makes it hop."""
+        return self.network.world["channel"].item()
+
+    @property
     def members(self) -> np.ndarray:
         """From the join hook on: the numbers of the nodes that chose a head."""
         return self.tally["member"].nonzero()[0]

@@ -61,7 +61,7 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
     keys = _with_tables_read(keys)
     plugins = keys.get("plugins")
     for path in plugins if isinstance(plugins, list) else ():
-        classes = classes + _load_plugin(Path(path))
+        classes = classes + load_plugin(Path(path))
     protocols = PROTOCOLS | {c.kind: c for c in classes if issubclass(c, Protocol)}
     attacks = ATTACKS | {c.kind: c for c in classes if issubclass(c, Attack)}
     protocol = keys.get("protocol", {})
@@ -78,7 +78,7 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
             for index, table in enumerate(attack_tables(keys))
         ],
     }
-    return _check(Scenario, keys | built, "")
+    return checked(Scenario, keys | built, "")
 
 
 def _with_tables_read(keys: Keys) -> Keys:
@@ -100,7 +100,7 @@ def _with_tables_read(keys: Keys) -> Keys:
     return keys
 
 
-def _load_plugin(path: Path) -> list[type]:
+def load_plugin(path: Path) -> list[type]:
     if not path.is_file():
         raise ScenarioError(f"plugins: there is no file {path}. Paths start at the scenario's.")
     try:
@@ -129,10 +129,11 @@ def _choose(kinds: Mapping[str, type[P]], table: Keys, where: str) -> P:
     if kind not in kinds:
         problem = f"'{kind}' is unknown" if kind else "is missing"
         raise ScenarioError(f"{where}.kind {problem}. {suggest(kind, kinds)}")
-    return _check(kinds[kind], keys, where)
+    return checked(kinds[kind], keys, where)
 
 
-def _check(model: type[M], keys: Keys, where: str) -> M:
+def checked(model: type[M], keys: Keys, where: str) -> M:
+    """The settings that these keys give, or one message."""
     try:
         return model.model_validate(keys)
     except ValidationError as failure:
@@ -155,7 +156,7 @@ def _check(model: type[M], keys: Keys, where: str) -> M:
 def _nearest_key(model: type[BaseModel], location: tuple[int | str, ...]) -> str:
     tables = {
         name: field.annotation
-        for name, field in Scenario.model_fields.items()
+        for name, field in (Scenario.model_fields | model.model_fields).items()
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
     } | {"radio": FirstOrder}
     fields = (tables.get(str(location[0]), model) if len(location) > 1 else model).model_fields

@@ -1,0 +1,96 @@
+"""From an optimiser's numbers, each from 0 to 1, to a plug-in's settings and back."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, get_args, get_origin
+
+import numpy as np
+
+from wsnlab.detect.errors import choose
+from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.sim import ScenarioError
+from wsnlab.sim.scenario.section import Plugin, suggest
+
+Range = tuple[Any, ...]
+"""The lowest and the highest number, or else the choices."""
+
+MARGIN = 0.15  # so much at each end gives the end itself, where a worst case often lies
+WIDE = 20  # a range whose ends differ by this factor is searched on a logarithmic scale
+POPULATION = 8
+
+
+def ranges_of(plugin: type[Plugin], base: type[Plugin]) -> dict[str, Range]:
+    """Those that it declares. Else its own keys that are choices, or numbers with both bounds."""
+    fields = plugin.model_fields
+    if plugin.ranges is not None:
+        for name, span in plugin.ranges.items():
+            if name not in fields:
+                fix = suggest(name, fields)
+                raise ScenarioError(f"{plugin.kind}: `ranges` names '{name}', no key of it. {fix}")
+            if not isinstance(span, tuple | list) or not span:
+                raise ScenarioError(
+                    f"{plugin.kind}: the range of {name} must be (lowest, highest)."
+                )
+        return {name: tuple(span) for name, span in plugin.ranges.items()}
+    found: dict[str, Range] = {}
+    for name in (name for name in fields if name not in base.model_fields):
+        kind = fields[name].annotation
+        limits = plugin.model_json_schema()["properties"][name]
+        if kind is bool or get_origin(kind) is Literal:
+            found[name] = get_args(kind) or (False, True)
+        elif kind in (int, float) and limits.keys() >= {"minimum", "maximum"}:
+            found[name] = kind(limits["minimum"]), kind(limits["maximum"])
+    return found
+
+
+def settings_at(ranges: Mapping[str, Range], position: np.ndarray) -> dict[str, Any]:
+    """A value for each key. Numbers are rounded to three digits, so that a file stays readable."""
+    return {
+        name: _value(span, at) for (name, span), at in zip(ranges.items(), position, strict=True)
+    }
+
+
+def position_of(ranges: Mapping[str, Range], settings: Mapping[str, Any]) -> np.ndarray:
+    """Where `settings_at` gives these settings, or the nearest that it can."""
+    position = []
+    for name, span in ranges.items():
+        if not _is_numbers(span):
+            place = span.index(settings[name]) if settings[name] in span else 0
+            position.append((place + 0.5) / len(span))
+            continue
+        low, high, value = map(_scale(span)[0], (*span, np.clip(settings[name], *sorted(span))))
+        position.append(MARGIN + (1 - 2 * MARGIN) * (value - low) / (high - low or 1))
+    return np.array(position)
+
+
+class Neighbourhood:
+    """One of our optimisers, in a box of this `width` around a position."""
+
+    def __init__(
+        self, optimiser: str, centre: np.ndarray, width: float, budget: int, seed: Sequence[int]
+    ) -> None:
+        number = int(np.random.default_rng(seed).integers(2**31))
+        population = int(np.clip(budget // 2, 4, POPULATION))
+        kind = choose("optimiser", optimiser, OPTIMISERS)
+        self.optimiser = kind(len(centre), budget, population=population, seed=number)
+        self._centre, self._width = centre, width
+
+    def ask(self) -> np.ndarray:
+        return (self._centre + self._width * (self.optimiser.ask() - 0.5)).clip(0, 1)
+
+
+def _is_numbers(span: Range) -> bool:
+    return len(span) == 2 and all(type(end) in (int, float) for end in span)
+
+
+def _scale(span: Range) -> tuple[Callable[[float], float], Callable[[float], float]]:
+    return (math.log, math.exp) if 0 < WIDE * span[0] <= span[1] else (float, float)
+
+
+def _value(span: Range, at: float) -> Any:
+    if not _is_numbers(span):
+        return span[min(int(at * len(span)), len(span) - 1)]
+    (there, back), share = _scale(span), np.clip((at - MARGIN) / (1 - 2 * MARGIN), 0, 1)
+    value = back(there(span[0]) + share * (there(span[1]) - there(span[0])))
+    whole = all(type(end) is int for end in span)
+    return round(value) if whole else float(np.clip(float(f"{value:.3g}"), *sorted(span)))

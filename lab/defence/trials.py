@@ -1,0 +1,96 @@
+"""How much harm attacks do against defences, when all meet the same networks and the same luck."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wsnlab.defence.together import Play, Played, Task, play_all
+from wsnlab.sim import Attack, Defence, Scenario, ScenarioError
+from wsnlab.sim.attacks.adversary import check_regions
+from wsnlab.sim.records.results import harm_of
+
+Attacks = tuple[Attack, ...]
+Trial = tuple[Attacks, Sequence[int]]
+"""Attacks that are made together, and the runs in which to try them."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one trial, pooled over its runs."""
+
+    harm: float
+    harm_range: tuple[float, float]  # over the runs
+    caught: float  # the share of the attackers that were banned at some time
+    honest_banned: float  # the share of honest nodes' rounds
+
+
+class _Service(NamedTuple):
+    honest_served: float
+    honest_delivered: float
+    honest_energy: float
+
+
+def reseeded(scenario: Scenario, purpose: str, runs: int) -> Scenario:
+    """With a seed for one purpose. It is above 2**31, out of the way of those that people type."""
+    seed = zlib.crc32(f"{scenario.seed} {purpose}".encode()) | 2**31
+    return scenario.model_copy(update={"seed": seed, "runs": runs, "records": None})
+
+
+def under(scenario: Scenario, attacks: Attacks) -> Scenario:
+    """The scenario with these attacks in place of its own."""
+    return scenario.model_copy(update={"attacks": attacks, "attacks_per_run": "all"})
+
+
+def has_room(scenario: Scenario, attacks: Attacks) -> bool:
+    """Whether each attack's region holds enough nodes in every run."""
+    try:
+        check_regions(under(scenario, attacks))
+    except ScenarioError:
+        return False
+    return True
+
+
+def try_out(
+    scenario: Scenario, defences: Sequence[Defence | None], trials: Sequence[Trial], jobs: int
+) -> list[list[Outcome]]:
+    """For each defence, each trial's outcome.
+
+    One run without attackers serves all trials, whichever of its nodes they leave honest.
+    """
+    runs = sorted({run for _, own in trials for run in own})
+    calm = [Play(under(scenario, ()), run) for run in runs]
+    plays = [Play(under(scenario, attacks), run) for attacks, own in trials for run in own]
+    tasks: list[Task] = [*((defence, calm + plays) for defence in defences), (None, calm)]
+    done: list[list[Played]] = [[] for _ in tasks]
+    for place, played in play_all(tasks, jobs):
+        done[place].append(played)
+    undefended, outcomes = dict(zip(runs, done.pop(), strict=True)), []
+    for own in map(iter, done):
+        at_peace = {run: next(own) for run in runs}
+        outcomes.append(
+            [
+                _outcome([(next(own), undefended[run], at_peace[run]) for run in its])
+                for _, its in trials
+            ]
+        )
+    return outcomes
+
+
+def _outcome(runs: list[tuple[Played, ...]]) -> Outcome:
+    """Each run comes attacked, and then without the attack in one or more ways."""
+    services, caught, banned, lived = [], [], 0, 0
+    for played in runs:
+        honest, fates = played[0].nodes["attack"] == 0, played[0].fates()
+        sums = ("served", "delivered", "energy")
+        services.append([_Service(*(p.nodes[n][honest].sum() for n in sums)) for p in played])
+        caught += list(fates["rounds_shunned"][~honest] > 0)
+        banned += fates["rounds_shunned"][honest].sum()
+        lived += fates["rounds_lived"][honest].sum()
+    harm = harm_of(*zip(*services, strict=True)) or 0
+    each = [float(harm_of(*([one] for one in run)) or 0) for run in services]
+    return Outcome(
+        float(harm), (min(each), max(each)), float(np.mean(caught or 0)), float(banned / lived)
+    )
