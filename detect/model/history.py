@@ -116,7 +116,7 @@ class Memory:
     def __init__(self, names: Sequence[str], nodes: int, runs: int = 1) -> None:
         self.names, self.needs = tuple(names), sources(names)
         self._plain = [name.removesuffix(IF_HEAD) for name in names]
-        self._if_head = np.array([name.endswith(IF_HEAD) for name in names])
+        self._if_head = np.array([name.endswith(IF_HEAD) for name in names], bool)
         means = [name.rsplit(".", 1) for name in self._plain if name not in (*CLUSTER, *COUNTS)]
         self._watched = {scope: [name for name, of in means if of == scope] for scope in SCOPES}
         used = (*self._plain, *(name for name, _ in means))
@@ -125,6 +125,7 @@ class Memory:
             scope: np.zeros((runs if scope in OF_RUN else nodes, 2, len(watched)))
             for scope, watched in self._watched.items()
         }
+        self._means = {scope: np.full_like(t[:, 0], np.nan) for scope, t in self._totals.items()}
         self._rounds, self._terms, self._last_term = np.zeros((3, nodes))
 
     def add(
@@ -153,25 +154,33 @@ class Memory:
         for scope, watched in self._watched.items():
             if not watched:
                 continue
-            values = np.column_stack([of[name] for name in watched])
-            counted = np.isfinite(values) & (head[:, None] | (scope not in MEANS[1:]))
-            amounts = np.stack([np.where(counted, values, 0), counted], axis=1)
             owner = run if scope in OF_RUN else node
-            starts = np.flatnonzero(np.diff(owner, prepend=-1))
-            self._totals[scope][owner[starts]] += np.add.reduceat(amounts, starts)
-            sums, counts = self._totals[scope][owner].swapaxes(0, 1)
-            means = sums if scope == "total" else ratio(sums, counts)
+            rows = np.flatnonzero(head) if scope in MEANS[1:] else slice(None)
+            self._count(scope, owner[rows], np.array([of[name][rows] for name in watched]).T)
+            means = self._means[scope][owner]
             of |= {f"{name}.{scope}": means[:, k] for k, name in enumerate(watched)}
-        result = np.column_stack([of[name] for name in self._plain])
-        defined = np.isfinite(result) & (head[:, None] | ~self._if_head)
-        result = np.where(defined, result, UNDEFINED)
-        return result.clip(-LARGEST, LARGEST).astype(np.float32)
+        result = np.array([of[name] for name in self._plain])
+        result[~np.isfinite(result) | (~head & self._if_head[:, None])] = UNDEFINED
+        return result.clip(-LARGEST, LARGEST).astype(np.float32).T
+
+    def _count(self, scope: str, owner: np.ndarray, values: np.ndarray) -> None:
+        """Add a row of values to each owner's totals. One owner's rows follow each other."""
+        counted = np.isfinite(values)
+        amounts = np.stack([np.where(counted, values, 0), counted], axis=1)
+        if len(starts := np.flatnonzero(np.diff(owner, prepend=-1))) < len(owner):
+            owner, amounts = owner[starts], np.add.reduceat(amounts, starts)
+        self._totals[scope][owner] = totals = self._totals[scope][owner] + amounts
+        sums, counts = totals.swapaxes(0, 1)
+        self._means[scope][owner] = sums if scope == "total" else ratio(sums, counts)
 
     def _make_room(self, nodes: int) -> None:
         counts = (self._rounds, self._terms, self._last_term)
         self._rounds, self._terms, self._last_term = np.pad(counts, ((0, 0), (0, nodes)))
         for scope in set(SCOPES) - set(OF_RUN):
             self._totals[scope] = np.pad(self._totals[scope], ((0, nodes), (0, 0), (0, 0)))
+            self._means[scope] = np.pad(
+                self._means[scope], ((0, nodes), (0, 0)), constant_values=np.nan
+            )
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -11,15 +11,15 @@ def _():
     import marimo as mo
     import pandas as pd
 
-    from wsnlab.classroom.playground import MOST_SEED, OBSERVERS, Controls
+    from wsnlab.classroom.playground import DEFENCES, MOST_SEED, OBSERVERS, Controls
     from wsnlab.classroom.serving import current as playground
     from wsnlab.sim import ScenarioError
 
-    return MOST_SEED, OBSERVERS, Controls, ScenarioError, mo, pd, playground
+    return DEFENCES, MOST_SEED, OBSERVERS, Controls, ScenarioError, mo, pd, playground
 
 
 @app.cell
-def _(MOST_SEED, OBSERVERS, mo, playground):
+def _(DEFENCES, MOST_SEED, OBSERVERS, mo, playground):
     def slider(label, value, least, most):
         steps = sorted({*range(least, most + 1, 10 if most > 100 else 1), value})
         return mo.ui.slider(steps=steps, value=value, label=label, show_value=True, debounce=True)
@@ -33,7 +33,7 @@ def _(MOST_SEED, OBSERVERS, mo, playground):
             "multi_hop": mo.ui.checkbox(start.multi_hop, label="Heads relay for one another"),
             "seed": mo.ui.number(0, max(MOST_SEED, start.seed), 1, start.seed, True, label="Seed"),
             "observer": mo.ui.dropdown(OBSERVERS, start.observer, label="Observer"),
-            "defence": mo.ui.switch(label="Defence: shun suspects"),
+            "defence": mo.ui.dropdown(DEFENCES, start.defence, label="Defence"),
         }
     )
     attackers = mo.ui.dictionary(

@@ -17,12 +17,14 @@ from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
 from wsnlab.report.style import percent
 from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, load_scenario
+from wsnlab.sim.defence.rules import RULES
 from wsnlab.sim.records.blocks import Columns, stack
 from wsnlab.sim.records.results import summarise
 from wsnlab.simulation.record_files import open_records
 
 MOST_SEED = 999
 OBSERVERS = ("watchdogs", "base", "ideal")
+DEFENCES = ("none", "detector", *RULES)  # the detector only shuns, and a rule has all responses
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts
 TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
 UNATTACKED, ATTACKED, DEFENDED = "No attack", "Attacked", "Defended"
@@ -38,7 +40,7 @@ class Controls:
     loss: float
     seed: int
     attackers: Mapping[str, float] = field(default_factory=dict)  # by kind of attack
-    defence: bool = False
+    defence: str = "none"
     observer: str = "watchdogs"
 
 
@@ -120,8 +122,9 @@ class Playground:
         """Simulate the network with its attackers and without, on the same seed."""
         scenario, detector = self.scenario(controls), self.detector(controls.observer)
         beside, guard = {UNATTACKED: _rounds(scenario, [a.kind for a in scenario.attacks])}, None
-        if controls.defence:
-            beside[ATTACKED], guard = _rounds(scenario), guard_of(detector, scenario)
+        if controls.defence != "none":
+            defence = detector if controls.defence == "detector" else controls.defence
+            beside[ATTACKED], guard = _rounds(scenario), guard_of(defence, scenario)
         footage = film(scenario, whole=True, guard=guard)
         replay = Replay(footage, judge(detector, footage, PREDICTIONS), TRAINING, beside)
         runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}

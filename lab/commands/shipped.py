@@ -12,6 +12,7 @@ from wsnlab.detect.model.methods import METHODS
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.output import OutputError, full_disk_in
 from wsnlab.sim import ATTACKS, PROTOCOLS, ScenarioError, shipped_scenarios
+from wsnlab.sim.defence.rules import RULES
 from wsnlab.study.file import shipped_studies
 
 
@@ -23,6 +24,7 @@ def catalogue() -> dict[str, dict[str, str]]:
         "lessons": {name: title(path) for name, path in shipped_lessons().items()},
         "attacks": _summaries(ATTACKS),
         "protocols": _summaries(PROTOCOLS),
+        "defences": _summaries(RULES),
         "methods": {name: method.summary for name, method in METHODS.items()},
         "optimisers": _summaries(OPTIMISERS),
         "datasets": {

@@ -94,4 +94,7 @@ def _leaderboards(summary: Mapping[str, Any]) -> list[str]:
         for row in board:
             spread = "" if row["low"] is None else "  (95% interval {low:.3f} to {high:.3f})"
             lines.append(f"  {row['method']:28}{row['mean']:.4f}{spread.format(**row)}")
+    if defences := summary.get("defences"):
+        lines.append("Harm that is left, as a mean over cells:")
+        lines += [f"  {name:28}{harm:.4f}" for name, harm in defences.items()]
     return lines

@@ -46,8 +46,8 @@ def defend(
     if replay is not None:
         loaded.check_run(replay)
     defence = open_defence(model, trusted)
-    given = {"flags": flags, "rounds": shun_rounds}
-    given = {key: getattr(defence.response, key) if n is None else n for key, n in given.items()}
+    asked = {"flags": flags, "rounds": shun_rounds}
+    given = {key: getattr(defence.response, key) if n is None else n for key, n in asked.items()}
     try:
         shunning = Shunning(**given)
     except ValidationError as error:

@@ -99,7 +99,7 @@ def evade(
 def confirm(
     scenario: Scenario, defence: Defence | None, finalists: Sequence[Candidate], jobs: int
 ) -> tuple[Scenario, dict[str, Any]]:
-    """The first of these as a scenario of runs that nothing was chosen on, and its figures there."""
+    """The first of these as a scenario of new runs, and its figures there."""
     fresh = reseeded(scenario, "confirming", CONFIRMING_RUNS)
     attacks = next((each.attacks for each in finalists if has_room(fresh, each.attacks)), None)
     if attacks is None:

@@ -124,6 +124,6 @@ def _with(defence: Defence, settings: dict[str, Any]) -> Defence | None:
     for name, value in settings.items():
         (response if name.startswith("response.") else keys)[name.removeprefix("response.")] = value
     try:
-        return type(defence)(**keys | {"response": response})
+        return type(defence).model_validate(keys | {"response": response})
     except ValidationError:
         return None

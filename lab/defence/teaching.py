@@ -82,7 +82,7 @@ class Lessons:
     def _all(self) -> Dataset:
         table = pd.concat([part.table for part in self._parts], ignore_index=True)
         labels = np.concatenate([part.known_labels for part in self._parts])
-        rest = dict.fromkeys(("run", "network", "site", "node", "time", "head"))
+        rest: dict[str, Any] = dict.fromkeys(("run", "network", "site", "node", "time", "head"))
         return replace(self._parts[0], table=table, labels=labels, **rest)
 
 
@@ -98,4 +98,6 @@ def _clear_cases(records: Columns, scenario: Scenario) -> Dataset:
     data = with_history(data, features)
     sampled = np.random.default_rng(scenario.seed).random(len(data)) < MEMBER_ROWS
     data = replace(data, table=data.table[[*features, "network"]], features=features)
-    return data.take(np.flatnonzero((guilty | ~records["compromised"]) & (data.head | sampled)))
+    return data.take(
+        np.flatnonzero((guilty | ~records["compromised"]) & ((records["is_ch"] > 0) | sampled))
+    )

@@ -25,7 +25,7 @@ def study_page(
 ) -> Page:
     design, study, sections = results.design, results.design.study, [_setup(results, failures)]
     headlines = [("Jobs", f"{len(design.jobs) - len(failures):,}", f"done, {len(failures)} failed")]
-    for score in study.scores:
+    for score in rankings:
         board = results.leaderboard(score)
         if len(board):
             best, mean = board.iloc[0][["method", "mean"]]
@@ -36,6 +36,8 @@ def study_page(
     if len(results.scores):
         parts = (details.transfer, details.price, details.classes, details.harm, details.features)
         sections += filter(None, (part(results) for part in parts))
+    if results.defences["defended_harm"].notna().any():
+        sections.append(_defences(results))
     return Page(f"Study: {design.name}", study.description, headlines, sections)
 
 
@@ -50,10 +52,11 @@ def _setup(results: StudyResults, failures: Sequence[Failure]) -> Section:
     where = "in each cell, and tested there"
     if study.transfers:
         where = f"in {'; '.join(study.train_on) or 'each cell'}, and tested in every cell"
+    methods = ", ".join(method.name for method in design.methods)
     facts = [
         ("Cells", f"{len(design.cells):,}"),
         ("Repeats of each", f"{study.repeats:,}"),
-        ("Methods", f"{', '.join(method.name for method in design.methods)}: trained {where}"),
+        ("Methods", f"{methods}: trained {where}" if methods else "None"),
         (
             "Split",
             "A scenario's two sides are simulated from seeds of their own. A dataset's are strict",
@@ -147,6 +150,29 @@ def _by_cell(results: StudyResults, score: str) -> Section:
     text = [f"Only the first {MOST_CURVE_FIGURES} of {len(figures)} figures are drawn."]
     text *= len(figures) > MOST_CURVE_FIGURES
     return Section(f"By cell: {SCORES[score]}", text, [table], figures[:MOST_CURVE_FIGURES])
+
+
+def _defences(results: StudyResults) -> Section:
+    rows, cells = results.defences, [cell for cell in results.design.cells if cell.test]
+    undefended = rows.drop_duplicates(["cell", "repeat"]).assign(defence="no defence")
+    harms = pd.concat([undefended.assign(defended_harm=undefended["undefended_harm"]), rows])
+    tables, means = [], {}
+    for name, table in (("defended_harm", harms), ("honest_rounds_shunned", rows)):
+        means[name] = intervals(table, ["cell", "defence"], name)
+        entries = means[name].apply(with_interval, axis=1, score=name)
+        tables.append(grid(name, means[name], ["cell"], "defence", entries))
+    drawn = means["defended_harm"].rename(columns={"defence": "method"})
+    panels = _panels(cells)[:PANELS_A_FIGURE]
+    draw = partial(plots.curves, panels, drawn, list(drawn["method"].unique()), "Harm")
+    down, across = plots.panel_grid(len(panels))
+    size = (max(1 + 2.5 * across, 7.2), 1.6 + 2.3 * down)
+    text = [
+        "The first table has the harm to honest nodes that is left, after all that the defence "
+        "costs. The second has the share of their rounds for which they were banned."
+    ]
+    return Section(
+        "Defences", text, tables, [Plot("defences", "The harm that is left.", draw, size)]
+    )
 
 
 def _panels(cells: Sequence[Cell]) -> list[plots.Panel]:

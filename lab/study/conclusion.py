@@ -27,8 +27,9 @@ def conclude(
 ) -> dict[str, Any]:
     """Write into `folder`, and return the summary. `outcomes` is by job's key."""
     results, study = collect(design, outcomes), design.study
-    rankings = {score: results.ranking(score) for score in study.scores}
-    boards = {score: results.leaderboard(score).astype(object) for score in study.scores}
+    scores = study.scores if design.methods else ()
+    rankings = {score: results.ranking(score) for score in scores}
+    boards = {score: results.leaderboard(score).astype(object) for score in scores}
     parts = [part for both in design.datasets.values() for part in both if part is not None]
     imports = [cell.imports for cell in design.cells] + [each.imports for each in design.methods]
     summary = {
@@ -46,8 +47,12 @@ def conclude(
             score: board.where(board.notna(), None).to_dict("records")
             for score, board in boards.items()
         },
+        "defences": results.defences.groupby("defence", sort=False)["defended_harm"]
+        .mean()
+        .dropna()
+        .to_dict(),
         "rankings": {score: found and asdict(found) for score, found in rankings.items()},
-        "notes": results.notes + [note for each in study.scores for note in results.coverage(each)],
+        "notes": results.notes + [note for each in scores for note in results.coverage(each)],
         "inputs": without_folders(
             {name: sum_ for part in parts for name, sum_ in part.checksums.items()}
         ),
@@ -55,7 +60,7 @@ def conclude(
         | {name: version for found in imports for name, version in found.items()},
     }
     write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11
-    for name in ("classes", "harm", "timings"):
+    for name in ("classes", "harm", "timings", *["defences"] * bool(design.defences)):
         write_csv(getattr(results, name), folder / f"{name}.csv")
     page = study_page(results, rankings, failures)
     write_tables(page, folder / "tables")

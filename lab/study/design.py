@@ -16,6 +16,7 @@ from wsnlab.sim.scenario.section import suggest
 from wsnlab.study import splits
 from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, seeds, shown
 from wsnlab.study.contenders import Contender, contender, entry_for
+from wsnlab.study.defences import Packed, packed
 from wsnlab.study.file import Keys, StudyError, StudyFile, dotted, find_study, read_study
 
 MOST_JOBS = 100_000
@@ -23,7 +24,10 @@ MOST_JOBS = 100_000
 
 @dataclass(frozen=True)
 class Job:
-    """Train `method` in `cell` and test it in each of `tests`. With no method, measure harm."""
+    """Train `method` in `cell` and test it in each of `tests`. Or try a `defence` there.
+
+    With neither, measure harm.
+    """
 
     cell: Cell
     repeat: int
@@ -35,15 +39,17 @@ class Job:
     libraries: dict[str, str]
     predictions: Path | None = None  # scored in place of training
     stored: tuple[Path, splits.Split] | None = None  # rows that another release exported
+    defence: Packed | None = None
 
     @property
     def key(self) -> str:
         """Names its file."""
-        return digest([self.cell.name, self.repeat, self.method and self.method.name])[:16]
+        what = [self.defence.name] if self.defence else self.method and self.method.name
+        return digest([self.cell.name, self.repeat, what])[:16]
 
     def __str__(self) -> str:
-        what = self.method.name if self.method else "harm"
-        return f"{what} in {self.cell.name}, repeat {self.repeat}"
+        what = self.method or self.defence
+        return f"{what.name if what else 'harm'} in {self.cell.name}, repeat {self.repeat}"
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,7 @@ class Design:
     jobs: list[Job]
     datasets: dict[str, Loaded]
     features: tuple[str, ...] | None
+    defences: list[Packed]
     notes: list[str]
 
     @property
@@ -66,6 +73,7 @@ class Design:
             "settings": self.study.model_dump(mode="json", exclude=changes_no_result),
             "cells": [asdict(cell) for cell in self.cells],
             "methods": [asdict(replace(method, predictions=None)) for method in self.methods],
+            "defences": [defence.identity for defence in self.defences],
             "versions": libraries() | {k: v for m in self.methods for k, v in m.imports.items()},
         }
 
@@ -102,10 +110,13 @@ def _design(
         note(_quick_note(study, methods))
     methods += [contender(entry_for(str(name)), Path(), study.binary) for name in added]
     cells, datasets = make_cells(study, path.parent, list(overrides), public)
-    for kind, named in (("methods", methods), ("cells", cells)):
-        [(name, times)] = Counter(each.name for each in named).most_common(1)
-        if times > 1:
-            raise StudyError(f"two {kind} are called {name}. Remove or rename one.")
+    defences = [packed(name, path.parent, cells) for name in study.defences]
+    if defences and len(datasets) == len(cells):
+        raise StudyError("`defences` need a scenario, and it has none. Remove them.")
+    for kind, named in (("methods", methods), ("cells", cells), ("defences", defences)):
+        for name, times in Counter(each.name for each in named).items():
+            if times > 1:
+                raise StudyError(f"two {kind} are called {name}. Remove or rename one.")
     if study.baseline not in (None, *(names := [method.name for method in methods])):
         raise StudyError(f"baseline is none of the methods. {suggest(study.baseline, names)}")
     trained = _trained(study, cells)
@@ -113,10 +124,12 @@ def _design(
     features = _shared_features(study, cells, datasets) if crossed else None
     for among in [datasets] if crossed else [{k: v} for k, v in datasets.items()]:
         note(*_overlaps(trained, among))
-    jobs = _jobs(study, cells, trained, methods, features)
+    jobs = _jobs(study, cells, trained, methods, features, defences)
     if any(job.stored for job in jobs):
         note("Another release exported these splits, so the rows are those in their files.")
-    return Design(slug(path.stem), study, cells, trained, methods, jobs, datasets, features, [])
+    return Design(
+        slug(path.stem), study, cells, trained, methods, jobs, datasets, features, defences, []
+    )
 
 
 @cache
@@ -143,17 +156,24 @@ def _jobs(
     trained: list[Cell],
     methods: list[Contender],
     features: tuple[str, ...] | None,
+    defences: list[Packed],
 ) -> list[Job]:
     attacked = [cell for cell in cells if study.harm and cell.test and cell.test["attacks"]]
     pairs: list[tuple[Cell, Contender | None]] = [*product(trained, methods)]
     pairs += [(cell, None) for cell in attacked]
-    if (count := len(pairs) * study.repeats) > MOST_JOBS:
+    defended = [*product((cell for cell in cells if cell.test), defences)]
+    if (count := (len(pairs) + len(defended)) * study.repeats) > MOST_JOBS:
         fix = "Lower `repeats`, or sweep less."
         raise StudyError(f"it has {count:,} jobs, and the limit is {MOST_JOBS:,}. {fix}")
     everywhere, common = tuple(cells), (study.seed, study.effort, features, libraries())
     jobs = [
         Job(cell, repeat, method, everywhere if method and study.transfers else (cell,), *common)
         for cell, method in pairs
+        for repeat in range(study.repeats)
+    ]
+    jobs += [
+        Job(cell, repeat, None, (cell,), *common, defence=defence)
+        for cell, defence in defended
         for repeat in range(study.repeats)
     ]
     exports = {m.name: splits.Export.at(Path(m.predictions)) for m in methods if m.predictions}

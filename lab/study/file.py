@@ -88,7 +88,8 @@ class StudyFile(_Changes):
     description: str = ""
     scenario: str = "default"
     cases: tuple[Case, ...] = ()
-    methods: tuple[Entry, ...] = Field(min_length=1)
+    methods: tuple[Entry, ...] = ()
+    defences: tuple[str, ...] = ()
     seed: Whole = Field(default=1, lt=2**32)
     repeats: Count = 3
     test_runs: Count | None = None
@@ -117,7 +118,7 @@ class StudyFile(_Changes):
             return methods
         return [table(each) if isinstance(each, str) else each for each in methods]
 
-    @field_validator("train_on", "scores", mode="before")
+    @field_validator("train_on", "scores", "defences", mode="before")
     @classmethod
     def _as_list(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
@@ -177,6 +178,9 @@ def _check(keys: Keys, where: str) -> StudyFile:
         for score in study.scores:
             if score not in SCORES:
                 raise StudyError(f"{where}scores: '{score}' is unknown. {suggest(score, SCORES)}")
+        if not (study.methods or study.defences):
+            problem = "is empty" if "methods" in keys else "is missing"
+            raise StudyError(f"{where}methods {problem}. Give at least one, or `defences`.")
         return study
     location = error["loc"]
     key = where + ".".join(map(str, location))

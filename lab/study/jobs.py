@@ -28,7 +28,7 @@ from wsnlab.sim import measure_harm, stream_runs
 from wsnlab.study.cells import Cell, Loaded
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
-from wsnlab.study.outcomes import HARMS, Harmed, MeanHarm, Outcome, Tested, Trained
+from wsnlab.study.outcomes import HARMS, Defended, Harmed, MeanHarm, Outcome, Tested, Trained
 from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side, stored_side
 
 HARM_RUNS = 10  # for each attack, since a run is played again without each of its attacks
@@ -50,6 +50,15 @@ def perform(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
 
 
 def _outcome(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
+    if job.defence:
+        with scenario_of(job.cell, TEST, job.seed, job.repeat) as scenario:
+            found = job.defence.figures(scenario)
+        if job.defence.imports:
+            _require(job.defence.imports, imports_of(map(bytes.decode, job.defence.files.values())))
+        harms = (found["cases"][case]["harm"] for case in ("attack", "defended"))
+        return Defended(
+            next(harms), next(harms), found["harm_won_back"], found["honest_rounds_shunned"]
+        )
     if job.method is None:
         return _harm(job)
     if job.predictions:

@@ -1,4 +1,4 @@
-"""What a job comes to. The fields of `Trained` and `Harmed` are the keys of its stored file."""
+"""What a job comes to. The fields of each `Outcome` are the keys of its stored file."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +7,7 @@ from wsnlab.detect.evaluation.nodes import NodeScores
 from wsnlab.detect.evaluation.scores import Scores
 
 NODE_SCORES = ("attackers_found", "honest_accused", "rounds_until_found")
+DEFENDED = ("undefended_harm", "defended_harm", "harm_won_back", "honest_rounds_shunned")
 HARMS = ("harm", "throughput", "delivery_ratio", "energy_per_reading")
 
 
@@ -54,10 +55,19 @@ class Harmed:
 
 
 @dataclass(frozen=True)
+class Defended:
+    undefended_harm: float | None
+    defended_harm: float | None
+    harm_won_back: float | None
+    honest_rounds_shunned: float | None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Failure:
     job: str
     error: str
     traceback: str
 
 
-Outcome = Trained | Harmed
+Outcome = Trained | Harmed | Defended

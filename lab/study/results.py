@@ -12,7 +12,16 @@ from wsnlab.sim.scenario.layout import HECTARE, Layout
 from wsnlab.study.cells import Cell, axis_value
 from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
-from wsnlab.study.outcomes import HARMS, NODE_SCORES, Harmed, Outcome, Tested, Trained
+from wsnlab.study.outcomes import (
+    DEFENDED,
+    HARMS,
+    NODE_SCORES,
+    Defended,
+    Harmed,
+    Outcome,
+    Tested,
+    Trained,
+)
 from wsnlab.study.statistics import Ranking, intervals, rank, stability
 
 ROW_KEYS = ["cell", "trained_on", "method"]
@@ -26,6 +35,7 @@ class StudyResults:
     classes: pd.DataFrame  # the same, for each class of the study
     harm: pd.DataFrame  # a row for each cell, repeat and attack
     chosen: pd.DataFrame  # a row for each feature that each selection was offered
+    defences: pd.DataFrame  # a row for each cell, defence and repeat
     timings: pd.DataFrame
     notes: list[str]  # the design's, and then the jobs'
 
@@ -83,12 +93,16 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
     names = list(dict.fromkeys(name for test in tests for name in test.all.classes))
     swept = list(dict.fromkeys(key for cell in design.cells for key in cell.values))
     cells = {cell.name: _described(cell, swept) for cell in design.cells}
-    scores, classes, harm, chosen = [], [], [], []
+    scores, classes, harm, chosen, defences = [], [], [], [], []
     noted: dict[str, dict[str, None]] = {}
     for job, outcome in done:
         here = {"cell": job.cell.name, "repeat": job.repeat}
         if isinstance(outcome, Harmed):
             harm += [here | asdict(each) for each in outcome.harm]
+            continue
+        if isinstance(outcome, Defended):
+            named = here | {"defence": job.defence and job.defence.name} | cells[job.cell.name]
+            defences.append(named | {name: getattr(outcome, name) for name in DEFENDED})
             continue
         method = job.method and job.method.name
         for cell, test in outcome.tests.items():
@@ -112,6 +126,7 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
         _table(classes, [*ROW_KEYS, "repeat", "class"], [*CLASS_COLUMNS]),
         _table(harm, ["cell", "repeat", "attack", "label"], [*HARMS]),
         _table(chosen, ["cell", "repeat", "method", "feature", "chosen"], []),
+        _table(defences, ["cell", "repeat", "defence"], [*DEFENDED]),
         pd.DataFrame(timings, columns=["job", "seconds"]),
         design.notes + [_with_cells(note, list(where)) for note, where in noted.items()],
     )

@@ -82,7 +82,7 @@ class Adversary:
 
     def react(self, round: Round, banned: np.ndarray) -> None:
         """Attackers hear the verdicts too, and may lie low when one of their names is `banned`."""
-        for campaign in self.campaigns:
+        for campaign in (each for each in self.campaigns if each.attack.lie_low):
             hid, campaign.hiding = campaign.hiding > 0, max(campaign.hiding - 1, 0)
             owners = round.network.names.owner
             if len(banned) and np.isin(owners[banned], campaign.attackers.nodes).any():

@@ -59,7 +59,8 @@ def compare_fingerprints(
 
 @step
 def _mean_square(one: Any, other: Any, witnesses: int) -> float:
-    total, count = np.float32(0), 0
+    total: Any = np.float32(0)
+    count = 0
     for witness in range(np.uint64(witnesses)):
         square = (one.fingerprint[witness] - other.fingerprint[witness]) ** 2
         both = square == square  # not NaN

@@ -38,9 +38,9 @@ class Observation:
         rules["preamble_bytes"] = radio.airtime(0) / (radio.airtime(1) - radio.airtime(0))
         rules["own_bytes"] = collected * [OWN_BYTES.get(name, 0) for name in MEASUREMENTS]
         sizes, self.spent = np.zeros((2, len(MEASUREMENTS)))
-        each = (zeros(network.size, kind) for kind in (EAR, ACCOUNT, ROLL))
+        ears, accounts, rolls = (zeros(network.size, kind) for kind in (EAR, ACCOUNT, ROLL))
         self._witnesses = Witnesses(
-            rules, *each, np.empty(0, int), zeros(1, LINK), sizes, self.spent
+            rules, ears, accounts, rolls, np.empty(0, int), zeros(1, LINK), sizes, self.spent
         )
         self.known = zeros(0, reports.KNOWN)
 
@@ -63,10 +63,9 @@ class Observation:
         self._room = np.empty(names + 1, NOTES), np.empty(names + 1, int), np.empty(4, VOTES)
         self.reports = Reports(
             self._desk,
-            *(
-                np.empty(names + 1, kind)
-                for kind in (reports.ARRIVAL, reports.OWN, reports.TESTIMONY)
-            ),
+            np.empty(names + 1, reports.ARRIVAL),
+            np.empty(names + 1, reports.OWN),
+            np.empty(names + 1, reports.TESTIMONY),
             np.empty(names * (self._watchdogs + 1) + 1, reports.SIGHTING),
             np.empty(names * reports.MOST_ADVERTS + 1, reports.HEARD_ADVERT),
         )

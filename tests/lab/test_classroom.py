@@ -147,7 +147,7 @@ def test_without_attackers_the_two_networks_are_the_same(playground):
 
 
 def test_the_defence_shuns_those_that_the_replay_flags(playground):
-    outcome = playground.play(replace(playground.start, defence=True))
+    outcome = playground.play(replace(playground.start, defence="detector"))
     delivered = {name: float(each["Delivered"][:-1]) for name, each in outcome.figures.items()}
     assert delivered["Defended"] > delivered["Attacked"] + 10
     footage, verdict = outcome.replay.footage, outcome.replay.judgement.table["verdict"]
@@ -196,9 +196,9 @@ def test_the_playground_follows_its_controls_and_its_downloads_repeat_the_run(
         delivered = page.locator(f"#figures tr:has(th:text-is('{name}')) td").first.inner_text()
         assert delivered == f"{result.summary['results'][0]['delivery_ratio']:.2%}"
 
-    page.get_by_role("combobox").last.select_option("base")
+    page.get_by_role("combobox").nth(-2).select_option("base")
     replay.get_by_text("Witness of the chosen node").wait_for(state="detached")
-    page.get_by_role("switch").click()
+    page.get_by_role("combobox").last.select_option("detector")
     replay.get_by_text("seed 1, defended").wait_for()
     assert "Defended" in page.inner_text("#figures")
     assert page.request.get(address, headers={"Host": "other.invalid"}).status == 400

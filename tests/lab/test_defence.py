@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 
 from wsnlab import api
-from wsnlab.defence import compare, own_word
-from wsnlab.detect.errors import DataError
+from wsnlab.defence import compare
+from wsnlab.defence.files import open_defence
+from wsnlab.defence.learned import own_word
 from wsnlab.detect.model.history import with_history
 from wsnlab.detect.model.training import Settings, train
 from wsnlab.report.network import living
-from wsnlab.sim import load_scenario
+from wsnlab.sim import ScenarioError, load_scenario
 
 KEYS = {
     "runs": 2,
@@ -104,12 +105,12 @@ def test_a_model_that_takes_a_nodes_word_is_named_an_upper_bound(command, model,
     assert json.loads((tmp_path / "out/summary.json").read_text())["defence"]["upper_bound"]
     seen = api.Detector.load(model)
     trusting = replace(seen, history=(*seen.history, "data_r.mean"))
-    assert own_word(trusting, load_scenario("textbook")) == ["data_r"]
-    assert own_word(trusting, load_scenario("default")) == []  # there, attackers do lie
+    assert own_word(open_defence(trusting), load_scenario("textbook")) == ["data_r"]
+    assert own_word(open_defence(trusting), load_scenario("default")) == []  # there, they do lie
 
 
 def test_what_cannot_defend_is_refused(command, folder, model):
-    with pytest.raises(DataError, match="does not give: compromised"):
+    with pytest.raises(ScenarioError, match="does not give: compromised"):
         compare(load_scenario(KEYS), trained(api.read(folder, keep=["compromised"])))
     for arguments, cause in (
         (["--flags", 2], "Add --defend"),
