@@ -1,19 +1,17 @@
-"""Repeat the figures of docs/history.md, docs/export.md and docs/defence.md.
+"""Repeat the figures of docs/history.md and docs/export.md.
 
 python benchmarks/beyond.py history|paper|mote WSN-DS.csv
-python benchmarks/beyond.py on-off|defence|attacks
+python benchmarks/beyond.py on-off
 """
 
 import argparse
-import json
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 
-from wsnlab import api, sim
-from wsnlab.defence import compare
+from wsnlab import api
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.evaluation.folds import Evaluation, evaluate
 from wsnlab.detect.model.training import Settings
@@ -68,11 +66,15 @@ def mote(path: str) -> None:
         print(result.method.name, sizes)
 
 
-def simulated(seed: int, overrides: list[str], **reading: bool) -> Dataset:
+def simulated(seed: int, overrides: list[str]) -> Dataset:
     done = api.simulate(
-        seed=seed, overrides=overrides, formats=["parquet"], split=False, out=fresh()
+        seed=seed,
+        overrides=["observer=ideal", *overrides],
+        formats=["parquet"],
+        split=False,
+        out=fresh(),
     )
-    return api.read(done.folder, **reading)
+    return api.read(done.folder)
 
 
 def on_off() -> None:
@@ -95,40 +97,13 @@ def on_off() -> None:
                 )
 
 
-def observer(overrides: list[str], method: str, binary: bool = False) -> api.Detector:
-    plan = strict(simulated(1, ["runs=20", *overrides], observable=True, binary=binary))
-    return evaluate(plan, api.recipe(method), Settings("quick")).trainings[0].detector
-
-
-def defend(name: str, detector: api.Detector, attacks: list[dict], **keys: object) -> None:
-    keys = {"base": "default", "seed": 100, "runs": 20, "attacks": attacks, **keys}
-    figures = compare(sim.load_scenario(keys), detector).summary()
-    print(name, json.dumps(figures), flush=True)
-
-
-def defence() -> None:
-    pair = [{"kind": kind, "share": 0.05} for kind in ("blackhole", "grayhole")]
-    defend("tree", observer([], "tree"), pair)
-    detector = observer([], "history-catboost")
-    defend("history-catboost", detector, pair)
-    defend("in turn", detector, [attack | {"eagerness": 0.0} for attack in pair])
-
-
-def attacks() -> None:
-    each = [f'{{kind = "{kind}", share = 0.1}}' for kind in sim.ATTACKS]
-    overrides = ['attacks_per_run="one"', "runs=40", f"attacks=[{', '.join(each)}]"]
-    detector = observer(overrides, "history-catboost", binary=True)
-    for kind in sim.ATTACKS:
-        defend(kind, detector, [{"kind": kind, "share": 0.1}], runs=5)
-
-
 def fresh() -> Path:
     return Path(mkdtemp(dir=SCRATCH.name)) / "out"
 
 
 if __name__ == "__main__":
     on_real = {"history": history, "paper": paper, "mote": mote}
-    on_simulated = {"on-off": on_off, "defence": defence, "attacks": attacks}
+    on_simulated = {"on-off": on_off}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("figures", choices=on_real | on_simulated)
     parser.add_argument("real", nargs="?", metavar="WSN-DS.csv")

@@ -36,7 +36,7 @@ class Site:
         self.fitted = sim.fit_channel(seen, links, number)
 
         # All of `motes`, except what was fitted to its own site.
-        keys = sim.load_scenario("motes").as_keys()
+        keys = sim.load_scenario("motes", ["observer=ideal"]).as_keys()
         channel = {key: keys["channel"][key] for key in ("burst", "retries")} | self.fitted
         network = {"positions": str(unseen), "base_station": [0, 0]}
         keys["network"] = network | {"initial_energy": keys["network"]["initial_energy"]}
@@ -167,7 +167,9 @@ def compare_protocols() -> None:
     ):
         figures = []
         for seed in SEEDS:
-            quiet = sim.load_scenario("motes", {"attacks": [], "runs": 1} | changes, seed)
+            quiet = sim.load_scenario(
+                "motes", {"attacks": [], "runs": 1, "observer": "ideal"} | changes, seed
+            )
             lasting = sim.load_scenario(quiet, {"rounds": 5000, "network.min_alive": 100})
             run, life = (sim.simulate_runs(each)[0].results for each in (quiet, lasting))
             figures.append((run.delivery_ratio, run.energy_per_reading, life.first_death))

@@ -80,7 +80,7 @@ def attacks(real: Path, images: Path) -> None:
             attack |= {key: int(level) if strongest > 1 else level}
             attack |= {"flooding": {"gain_db": 0}, "sinkhole": {"drop": level / 50}}.get(kind, {})
             keys = {"runs": 3, "rounds": 20, "network": {"initial_energy": 1e4}}
-            scenario = sim.load_scenario(keys | {"attacks": [attack]})
+            scenario = sim.load_scenario(keys | {"attacks": [attack], "observer": "ideal"})
             rows = pd.concat(run.records for run in sim.simulate_runs(scenario))
             rows = rows[rows["compromised"] & (rows["is_ch"] == sim.ATTACKS[kind].as_head)]
             signatures.append(rows[feature].mean())
@@ -97,10 +97,11 @@ def attacks(real: Path, images: Path) -> None:
 
 
 def uncalibrated() -> sim.Scenario:
-    """Every key at its default, with one of the four attacks in each run."""
+    """The ideal observer and every other key at its default, with one of the four attacks in each run."""
     kinds = ("blackhole", "grayhole", "flooding", "scheduling")
     attacks = [{"kind": kind, "share": share} for share in (0.1, 0.3, 0.5) for kind in kinds]
-    return sim.load_scenario({"runs": 64, "attacks_per_run": "one", "attacks": attacks})
+    keys = {"runs": 64, "attacks_per_run": "one", "attacks": attacks, "observer": "ideal"}
+    return sim.load_scenario(keys)
 
 
 def transfer(scenario: sim.Scenario, seed: int, real: Path) -> tuple[pd.Series, pd.DataFrame]:

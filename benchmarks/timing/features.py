@@ -78,6 +78,23 @@ FEATURES = (
         "simulate nodes.toml --defend guard",
         "defend('nodes.toml', 'guard')",
     ),
+    *(
+        Feature(
+            name,
+            "nodes.toml",
+            f"{words} --set observer=watchdogs",
+            f"{call}, overrides=['observer=watchdogs'])",
+        )
+        for name, words, call in (
+            ("observer", "simulate nodes.toml", "simulate('nodes.toml'"),
+            ("evade", "evade sprt nodes.toml --budget 40", "evade('sprt', 'nodes.toml', budget=40"),
+            (
+                "harden",
+                "harden nodes.toml --budget 20 --steps 1",
+                "harden('nodes.toml', budget=20, steps=1",
+            ),
+        )
+    ),
     Feature(
         "replay",
         "nodes.toml",

@@ -29,6 +29,7 @@ def scenario(runs: int = 10, nodes: int = 100, seed: int = 907, joules: float = 
         "seed": seed,
         "runs": runs,
         "rounds": 60,
+        "observer": "ideal",
         "network": {
             "nodes": nodes,
             "field": [140, 70],

@@ -48,6 +48,8 @@ OTHER_OPTIONS = (
     "channel.range=40",
     "faults.failing_radios=0.1",
     "faults.dying_heads=0.1",
+    "observer=base",
+    "observer=watchdogs",
 )
 MOST_COST = 3
 
@@ -88,6 +90,7 @@ def network(bench: Bench, nodes: int, runs: int) -> Path:
     keys = {"seed": 907, "runs": runs, "rounds": 72, "attacks": FIVE, "plugins": ["starvation.py"]}
     plugin = re.search("```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)
     (bench.folder() / "starvation.py").write_text(plugin[1], encoding="utf-8")
+    keys["observer"] = "ideal"
     keys["network"] = {"nodes": nodes, "density": 100, "initial_energy": 1e6}
     (bench.folder() / "network.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
     return bench.folder()
