@@ -97,7 +97,7 @@ def attacks(real: Path, images: Path) -> None:
 
 
 def uncalibrated() -> sim.Scenario:
-    """The ideal observer and every other key at its default, with one of the four attacks in each run."""
+    """The defaults with the ideal observer, and one of the four attacks in each run."""
     kinds = ("blackhole", "grayhole", "flooding", "scheduling")
     attacks = [{"kind": kind, "share": share} for share in (0.1, 0.3, 0.5) for kind in kinds]
     keys = {"runs": 64, "attacks_per_run": "one", "attacks": attacks, "observer": "ideal"}

@@ -182,7 +182,8 @@ def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
         costs["levels"] = 1  # a lower level would cost less and be heard as well
     return costs | {
         "control_out": radio.sending(radio.control_bytes, metres),
-        "header": min(radio.airtime(HEADER_BYTES) / radio.airtime(radio.control_bytes), 1),
+        "header": radio.airtime(HEADER_BYTES)
+        / radio.airtime(max(radio.control_bytes, HEADER_BYTES)),
         "data_in": radio.receiving(radio.data_bytes),
         "ack_out": radio.sending(ACK_BYTES, metres),
         "ack_in": radio.receiving(ACK_BYTES),

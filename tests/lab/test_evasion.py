@@ -96,7 +96,9 @@ def test_a_defence_pays_for_its_watchdogs_and_earns_nothing_by_mending_faults():
     watching = sum(r.energy_observing for r in runs) / sum(r.energy_spent for r in runs)
     assert compare(quiet, idle).summary()["cost"] == pytest.approx(watching, rel=1e-6)
 
-    faulty = sim.load_scenario(KEYS, ["faults.dying_heads=0.6", "attacks.grayhole.drop=0.2"])
+    faulty = sim.load_scenario(
+        KEYS, ["faults.dying_heads=0.6", "attacks.grayhole.drop=0.2", "timing.frames=30"]
+    )
     mending = idle.model_copy(update={"response": sim.Response(receipt_frames=2, leave_loss=0.4)})
     comparison = compare(faulty, mending)
     sums = comparison.runs.groupby("case")["honest_delivered"].sum()

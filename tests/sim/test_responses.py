@@ -84,7 +84,7 @@ def test_of_an_excluded_names_adverts_only_the_header_is_paid_for():
     scenario = ring({"kind": "flooding", "adverts": 50}, rounds=2)
     shunning, excluding = (records(guarded(scenario, [0], exclude=e)) for e in (False, True))
     saved = shunning["expended_energy"] - excluding["expended_energy"]
-    assert saved[8:].tolist() == pytest.approx([shunning["adv_s"][7] * (25 - 11) * BYTE] * 6)
+    assert saved[8:].tolist() == pytest.approx([shunning["adv_s"][7] * (16 - 11) * BYTE] * 6)
 
 
 def test_a_link_check_sends_a_hello_floods_victims_to_the_next_head():
@@ -132,9 +132,9 @@ def test_members_leave_a_blackhole_at_the_first_receipt():
         15,
     ]
     stayed = records(guarded(scenario)).iloc[1]
-    farther = scenario.radio.sending(500, np.hypot(10, 100)) - scenario.radio.sending(500, 10)
+    farther = scenario.radio.sending(502, np.hypot(10, 100)) - scenario.radio.sending(502, 10)
     extra = member["expended_energy"] - stayed["expended_energy"]
-    assert extra == pytest.approx(25 * BYTE + 15 * farther)
+    assert extra == pytest.approx(16 * BYTE + 15 * farther)
 
 
 def test_nobody_leaves_a_head_that_loses_less_than_the_limit_or_with_the_base_out_of_reach():
