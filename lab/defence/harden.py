@@ -68,12 +68,12 @@ def harden(
     check_defence(start or Sprt(), loaded)  # a model needs the watchdogs too
     workers = workers_for(loaded, budget * RUNS, cores(jobs))
     with output_folder(out, f"harden-{loaded.name}") as output, progress_bars(progress) as report:
-        done = list(
-            Hardening(loaded, kinds, optimiser, budget, workers, report).steps(start or None, steps)
+        done = Hardening(loaded, kinds, optimiser, budget, workers, report).steps(
+            start or None, steps
         )
-        best = min(done, key=lambda step: step.finalists[0].outcome.harm)
+        best = min(done, key=lambda step: step.harm)
         worst, confirmed = confirm(
-            reseeded(loaded, "hardened", 1), best.defence, best.finalists, workers
+            reseeded(loaded, "hardened", 1), best.defence, best.faced, workers
         )
         summary = {
             **described(best.defence),
@@ -101,8 +101,8 @@ def harden(
 def _figures(number: int, step: Step) -> dict[str, Any]:
     return {
         "step": number,
-        "worst_harm": step.finalists[0].outcome.harm,
-        "worst_kinds": step.finalists[0].kinds,
-        "known_harm": step.known_harm,
-        "honest_banned": step.honest_banned,
+        "worst_harm": step.worst_harm,
+        "worst_kinds": step.faced[0].kinds,
+        "mean_harm": step.mean_harm,
+        "honest_banned": max(each.outcome.honest_banned for each in step.faced),
     }

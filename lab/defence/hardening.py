@@ -1,7 +1,7 @@
 """Train a defence, tune it, search for its worst case, and train again on what was found."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from wsnlab.defence.ranges import Neighbourhood, Range, position_of, ranges_of, 
 from wsnlab.defence.tactics import Tactics
 from wsnlab.defence.teaching import Lessons
 from wsnlab.defence.trials import Attacks, Outcome, has_room, reseeded, try_out
-from wsnlab.defence.worst_case import Candidate, WorstCase
+from wsnlab.defence.worst_case import Candidate, WorstCase, candidates
 from wsnlab.output.progress import Progress
 from wsnlab.sim import Defence, Scenario
 
@@ -26,18 +26,32 @@ RESPONSES: dict[str, Range] = {
 NETWORKS = 4  # over which the attacks are spread in tuning
 BAN_LIMIT = 0.005  # of honest nodes' rounds. Beyond it, each counts as this much harm:
 BAN_PRICE = 3
-LEARNED_FROM = 4  # the most harmful kinds of each search join the attacks that are known
-LEAST_GAIN = 0.05  # the share by which the worst case must fall for another step
+AT_RANDOM = 3  # attacks of each kind that training adds in each step
+LEARNED_FROM = 3  # the most harmful kinds of each search join the attacks that are known
+LEAST_GAIN = 0.03  # the share by which harm must fall for another step
 NOT_SEARCHED = "jamming"  # no verdict stops noise, so it would always be the worst case
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     defence: Defence
-    known_harm: float  # the mean over the attacks that it was tuned on
-    honest_banned: float
-    finalists: list[Candidate]  # of its search, the worst first
-    tried: list[Candidate]
+    tried: list[Candidate]  # by its search
+    # The most harmful attacks of every step's search against this defence, the worst first.
+    # So a step gains nothing by a search that happened to miss its weakness.
+    faced: list[Candidate]
+
+    @property
+    def worst_harm(self) -> float:
+        return self.faced[0].outcome.harm
+
+    @property
+    def mean_harm(self) -> float:
+        return fmean(each.outcome.harm for each in self.faced)
+
+    @property
+    def harm(self) -> float:
+        """By which steps are ranked. The mean tells apart those that share their worst case."""
+        return self.worst_harm + self.mean_harm
 
 
 @dataclass(frozen=True)
@@ -45,15 +59,15 @@ class Hardening:
     scenario: Scenario
     kinds: list[Tactics]
     optimiser: str
-    budget: int  # attacks to try in each step. Tuning gets a fifth as many settings.
+    budget: int  # attacks to try in each step. Tuning gets an eighth as many settings.
     jobs: int
     progress: Progress
 
-    def steps(self, defence: Defence | None, most: int) -> Iterator[Step]:
+    def steps(self, defence: Defence | None, most: int) -> list[Step]:
         """Until the worst case stops falling. Without a `defence`, a model is trained."""
-        known, lessons, least = self._usual_attacks(), Lessons(self.jobs), np.inf
+        usual, found, done = self._usual_attacks(), list[Attacks](), list[Step]()
         searched = [each for each in self.kinds if each.kind.kind != NOT_SEARCHED] or self.kinds
-        learns = defence is None
+        lessons, learns = Lessons(self.jobs), defence is None
         for number in range(1, most + 1):
             scenario = reseeded(self.scenario, f"hardening {number}", NETWORKS)
 
@@ -61,19 +75,34 @@ class Hardening:
                 self.progress(f"Step {number}: {stage.lower()}", done, total)
 
             if learns or defence is None:
-                defence = lessons.teach(scenario, known, defence, report)
-            defence, outcomes = self._tuned(scenario, defence, known, report)
+                taught = [*usual, *2 * found, *self._varied_attacks(scenario, not done)]
+                defence = lessons.teach(scenario, taught, defence, report)
+            defence = self._tuned(scenario, defence, usual + found, report)
             search = WorstCase(scenario, defence, jobs=self.jobs, progress=report)
             search.search(searched, self.optimiser, self.budget)
-            finalists = search.finalists()
-            worst = finalists[0]
-            harm, banned = np.mean([(each.harm, each.honest_banned) for each in outcomes], axis=0)
-            yield Step(defence, float(harm), float(banned), finalists, search.tried)
-            if worst.outcome.harm > (1 - LEAST_GAIN) * least:
-                return
-            least = worst.outcome.harm
-            found = [worst, *search.best_of_each_kind()[:LEARNED_FROM]]
-            known = list(dict.fromkeys([*known, *(each.attacks for each in found)]))
+            worst = search.best_of_each_kind()
+            worst = worst[:1] + [each for each in worst[1:] if len(each.attacks) == 1]
+            new = [each.attacks for each in worst[:LEARNED_FROM] if each.attacks not in found]
+            done = [self._facing(step, new) for step in done]
+            found += new
+            done.append(self._facing(Step(defence, search.tried, []), found))
+            if done[-1].harm > (1 - LEAST_GAIN) * min((s.harm for s in done[:-1]), default=np.inf):
+                break
+        return done
+
+    def _facing(self, step: Step, attacks: list[Attacks]) -> Step:
+        """All steps are compared in the same runs."""
+        scenario = reseeded(self.scenario, "comparing steps", NETWORKS)
+        faced = step.faced + candidates(scenario, step.defence, attacks, self.jobs)
+        return replace(step, faced=sorted(faced, key=lambda each: -each.outcome.harm))
+
+    def _varied_attacks(self, scenario: Scenario, first: bool) -> list[Attacks]:
+        """Some of each kind at random, or in the first step its extremes."""
+        rng, attacks = np.random.default_rng(scenario.seed), []
+        for each in self.kinds:
+            positions = each.extremes() if first else rng.random((AT_RANDOM, len(each.ranges)))
+            attacks += [each.at(position) for position in positions]
+        return [(attack,) for attack in attacks if attack]
 
     def _usual_attacks(self) -> list[Attacks]:
         """Each kind as it comes, and again patient, with every attacker lying about others."""
@@ -82,7 +111,7 @@ class Hardening:
 
     def _tuned(
         self, scenario: Scenario, defence: Defence, known: list[Attacks], report: Progress
-    ) -> tuple[Defence, list[Outcome]]:
+    ) -> Defence:
         """The settings near its own with the least mean harm, and few honest nodes banned."""
         known = [attacks for attacks in known if has_room(scenario, attacks)]
         trials = [(attacks, [place % NETWORKS]) for place, attacks in enumerate(known)]
@@ -90,17 +119,17 @@ class Hardening:
         ranges = own | {f"response.{name}": span for name, span in RESPONSES.items()}
         if "twin_db" not in scenario.observer.known or "twin_db" in scenario.observer.uncollected:
             del ranges["response.twin_db"]
-        tried: list[tuple[float, Defence, list[Outcome]]] = []
+        tried: list[tuple[float, Defence]] = []
 
         def weigh(defences: list[Defence | None]) -> np.ndarray:
             possible = [each for each in defences if each]
             outcomes = try_out(scenario, possible, trials, self.jobs) if possible else []
             costs = [_cost(each) for each in outcomes]
-            tried.extend(zip(costs, possible, outcomes, strict=True))
+            tried.extend(zip(costs, possible, strict=True))
             report("Tuning", min(len(tried), 2 * half), 2 * half)
             return np.array([costs.pop(0) if each else np.inf for each in defences])
 
-        half = max(self.budget // 10, 1)
+        half = max(self.budget // 16, 1)
         weigh([defence])
         for stage, width in enumerate((0.7, 0.35)):
             best = min(tried, key=lambda each: each[0])[1]
@@ -110,7 +139,7 @@ class Hardening:
             while not box.optimiser.done:
                 asked = [_with(defence, settings_at(ranges, row)) for row in box.ask()]
                 box.optimiser.tell(weigh(asked))
-        return min(tried, key=lambda each: each[0])[1:]
+        return min(tried, key=lambda each: each[0])[1]
 
 
 def _cost(outcomes: list[Outcome]) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ COMMON: dict[str, Range] = {
 }
 PLAIN = {"liars": 0, "lie": "both", "rounds_on": 10, "x": 0.5, "y": 0.5}
 PLAIN |= {"lie_low": -20, "rounds_off": -10, "crowding": -0.5}
+MOST_CORNERS = 8
 ROOM = 2.5  # nodes that the smallest region has, on average, for each attacker
 CHOSEN = {"share", "count", "nodes", "region", "start", "stop", "cycle"}
 
@@ -45,10 +47,13 @@ class Tactics:
         """The attack as the scenario has it, or with its defaults."""
         return self.kind(**self._fixed | keys, count=self._count(self.attackers))
 
-    def strongest(self) -> np.ndarray:
-        """Two positions to start from: at full strength, eager and patient."""
-        full = PLAIN | {name: span[-1] for name, span in self.own.items()}
-        return np.array([position_of(self.ranges, {"eagerness": e} | full) for e in (1, 0)])
+    def extremes(self) -> np.ndarray:
+        """Positions to start from: patient at full strength, and eager at each end of its ranges."""
+        ends = product(*((span[-1], span[0]) for span in self.own.values()))
+        corners = [dict(zip(self.own, each, strict=True)) for each in islice(ends, MOST_CORNERS)]
+        eager = [{"eagerness": 1} | corner for corner in corners]
+        starts = [{"eagerness": 0} | corners[0], *eager]
+        return np.array([position_of(self.ranges, PLAIN | keys) for keys in starts])
 
     def at(self, position: np.ndarray, attackers: int | None = None) -> Attack | None:
         """The attack at a position, or None if its own checks refuse it."""

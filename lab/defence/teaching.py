@@ -35,7 +35,7 @@ AS_HEAD = words("""
     cluster.arrived cluster.silenced cluster.first_slot cluster.rssi""")
 ALWAYS = words("is_ch twin_db close.twin close.replay close.noise cluster.slots_used")
 FEATURES = (*COUNTS, *(f"{name}.as_head" for name in AS_HEAD), *(f"{name}.mean" for name in ALWAYS))
-RUNS = 3  # of each known attack, in each step
+RUNS_AT_ONCE = 24  # whose whole records are held
 MEMBER_ROWS = 0.05  # the share that is kept, since a node's history changes little as a member
 
 
@@ -62,19 +62,23 @@ class Lessons:
     ) -> Defence:
         """The `last` defence with a new model, or a first defence."""
         gatherer = last or Unsuspecting(response=FULL_RESPONSE.model_copy(update={"twin_db": 0.0}))
-        for done in range(RUNS):
-            progress("Training", done, RUNS + 1)
-            seeded = reseeded(scenario, f"training {done}", len(known))
-            possible = (under(seeded, each) for each in known if has_room(seeded, each))
-            plays = [Play(attacked, run) for run, attacked in enumerate(possible)]
+        for done in range(0, len(known), RUNS_AT_ONCE):
+            progress("Training", done, len(known))
+            seeded, some = (
+                reseeded(scenario, f"training {done}", RUNS_AT_ONCE),
+                known[done:][:RUNS_AT_ONCE],
+            )
+            possible = (under(seeded, each) for each in some if has_room(seeded, each))
+            if not (plays := [Play(attacked, run) for run, attacked in enumerate(possible)]):
+                continue
             runs = play_all([(gatherer, plays)], self._jobs, keep_records=True)
             records = stack([played.records for _, played in runs if played.records])
-            self._parts.append(_clear_cases(records, plays[0].scenario))
+            self._parts.append(_clear_cases(records, [play.scenario for play in plays]))
         data, settings = self._all(), Settings(seed=scenario.seed % 2**31, threads=self._jobs)
         rows, networks = np.arange(len(data)), tuple(np.unique(data.table["network"]).tolist())
         detector = train(data, rows, rows, METHOD, settings).detector
         detector = replace(detector, learned=Learned(networks=networks))
-        progress("Training", RUNS + 1, RUNS + 1)
+        progress("Training", len(known), len(known))
         if last:
             return last.model_copy(update={"detector": detector})
         return ModelDefence(detector=detector, doubt=0.1, response=FULL_RESPONSE)
@@ -86,11 +90,14 @@ class Lessons:
         return replace(self._parts[0], table=table, labels=labels, **rest)
 
 
-def _clear_cases(records: Columns, scenario: Scenario) -> Dataset:
-    """A name is an attacker from its first harmful act on. Its records before that are left out."""
+def _clear_cases(records: Columns, runs: list[Scenario]) -> Dataset:
+    """A name is an attacker from its first misdeed on. Its records before that are left out."""
     name = records["run"].astype(int) * (records["node"].max() + 1) + records["node"]
     began = np.full(name.max() + 1, np.inf)
-    np.minimum.at(began, name[records["effective"]], records["round"][records["effective"]])
+    scenario, eager = runs[0], np.array([any(a.eagerness for a in run.attacks) for run in runs])
+    pushy = records["compromised"] & (records["true_is_ch"] > 0) & eager[records["run"]]
+    misdeeds = records["effective"] | pushy  # to be head out of turn gets no label of its own
+    np.minimum.at(began, name[misdeeds], records["round"][misdeeds])
     guilty = records["round"] >= began[name]
     data = as_dataset(records | {"label": guilty * 1}, scenario, binary=True)
     given = set(scenario.observer.known) - set(scenario.observer.uncollected)

@@ -52,7 +52,7 @@ class WorstCase:
     def search(self, kinds: Sequence[Tactics], optimiser: str, budget: int) -> None:
         """Each kind gets a short search. The most harmful get longer ones, and are then mixed."""
         self._budget = budget
-        best = {each: (-np.inf, each.strongest()[0]) for each in kinds}
+        best = {each: (-np.inf, each.extremes()[0]) for each in kinds}
 
         def weigh(asked: dict[Tactics, np.ndarray]) -> dict[Tactics, np.ndarray]:
             attacks = [each.at(row) for each, rows in asked.items() for row in rows]
@@ -63,7 +63,7 @@ class WorstCase:
                     best[each] = harm.max(), asked[each][harm.argmax()]
             return found
 
-        weigh({each: each.strongest() for each in kinds})
+        weigh({each: each.extremes()[: max(budget // len(kinds), 1)] for each in kinds})
         left = max(budget - self._spent, 0)
         for stage, (share, keep, width) in enumerate(STAGES):
             leaders = sorted(kinds, key=lambda each: -best[each][0])[:keep]
@@ -85,17 +85,19 @@ class WorstCase:
         leaders = sorted(kinds, key=lambda each: -best[each][0])[:MIXED_KINDS]
         mixes = _mixes({each: best[each][1] for each in leaders})
         self.measure(mixes[: max(budget - self._spent, 0)])
+        self._budget = self._spent
+        self.measure([])  # so that the progress bar ends
 
-    def measure(self, candidates: Sequence[Attacks | None]) -> list[float]:
+    def measure(self, asked: Sequence[Attacks | None]) -> list[float]:
         """Each one's harm. That of one which cannot be made is minus infinity."""
-        new = [each for each in dict.fromkeys(candidates) if each and each not in self._harms]
-        found = self._try(self._searched, new)
+        new = [each for each in dict.fromkeys(asked) if each and each not in self._harms]
+        found = candidates(self._searched, self._defence, new, self._jobs)
         self.tried += found
         self._harms |= {each.attacks: each.outcome.harm for each in found}
-        self._spent += len(candidates)
+        self._spent += len(asked)
         if self._progress:
             self._progress("Evading", min(self._spent, self._budget), self._budget)
-        return [self._harms.get(each or (), -np.inf) for each in candidates]
+        return [self._harms.get(each or (), -np.inf) for each in asked]
 
     def finalists(self) -> list[Candidate]:
         """The most harmful, tried again on more runs and sorted. At most half are of one kind."""
@@ -104,7 +106,8 @@ class WorstCase:
             if sum(each.kinds == other.kinds for other in chosen) < FINALISTS // 2:
                 chosen.append(each)
         again = reseeded(self._scenario, "finals", FINAL_RUNS * self._searched.runs)
-        if not (final := self._try(again, [each.attacks for each in chosen[:FINALISTS]])):
+        attacks = [each.attacks for each in chosen[:FINALISTS]]
+        if not (final := candidates(again, self._defence, attacks, self._jobs)):
             raise ScenarioError("No attack that was tried could be made. Check its `ranges`.")
         return sorted(final, key=lambda each: -each.outcome.harm)
 
@@ -114,13 +117,15 @@ class WorstCase:
         best = {each.kinds: each for each in ranked}
         return sorted(best.values(), key=lambda each: -each.outcome.harm)
 
-    def _try(self, scenario: Scenario, candidates: list[Attacks]) -> list[Candidate]:
-        possible = [attacks for attacks in candidates if has_room(scenario, attacks)]
-        if not possible:
-            return []
-        trials = [(attacks, range(scenario.runs)) for attacks in possible]
-        [outcomes] = try_out(scenario, [self._defence], trials, self._jobs)
-        return [Candidate(*pair) for pair in zip(possible, outcomes, strict=True)]
+
+def candidates(
+    scenario: Scenario, defence: Defence | None, attacks: list[Attacks], jobs: int
+) -> list[Candidate]:
+    """Those that can be made, each with its outcome in the scenario's runs."""
+    if not (possible := [each for each in attacks if has_room(scenario, each)]):
+        return []
+    [outcomes] = try_out(scenario, [defence], [(a, range(scenario.runs)) for a in possible], jobs)
+    return [Candidate(*pair) for pair in zip(possible, outcomes, strict=True)]
 
 
 def checked_budget(optimiser: str, budget: int) -> int:

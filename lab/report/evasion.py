@@ -51,19 +51,22 @@ def hardening_page(worst: Scenario, summary: Summary, tried: pd.DataFrame) -> Pa
     steps = pd.DataFrame(summary["steps"])
     rows = [
         (f"{s.step}{', chosen' * (s.step == summary['chosen_step'])}", s.worst_kinds,
-         *map(percent, (s.worst_harm, s.known_harm, s.honest_banned)))
+         *map(percent, (s.worst_harm, s.mean_harm, s.honest_banned)))
         for s in steps.itertuples()
     ]  # fmt: skip
     header = (
         "Step",
         "Worst attack",
         "Its harm",
-        "Mean harm of known attacks",
-        "Honest rounds banned",
+        "Mean harm",
+        "Honest rounds banned, at most",
     )
     section = Section(
         "The steps",
-        ["Each step tunes the defence on the attacks known so far, and searches anew. " + CAVEAT],
+        [
+            "Each step tunes the defence on the attacks known so far, and searches anew. Then "
+            "every step's defence meets the most harmful attacks of all the searches. " + CAVEAT
+        ],
         [Table(rows, header, names=2)],
         [
             Plot("steps", "The harm that is left after each step.", partial(_steps, steps)),
@@ -137,7 +140,7 @@ def _curves(tried: pd.DataFrame, axes: Axes) -> None:
 
 def _steps(steps: pd.DataFrame, axes: Axes) -> None:
     axes.plot(steps["step"], steps["worst_harm"], marker="o", label="Worst attack found")
-    axes.plot(steps["step"], steps["known_harm"], marker="s", label="Mean of the known attacks")
+    axes.plot(steps["step"], steps["mean_harm"], marker="s", label="Mean of those found")
     axes.set(xlabel="Step")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend()

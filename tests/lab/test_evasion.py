@@ -173,7 +173,7 @@ def test_a_hardened_model_keeps_its_response_and_defends_new_networks(hardened, 
     assert defence.model_dump(mode="json") == summary["settings"]
     assert defence.response.channels == FULL_RESPONSE.channels
     steps = pd.read_csv(hardened.folder / "steps.csv")
-    assert summary["chosen_step"] == steps["worst_harm"].argmin() + 1
+    assert summary["chosen_step"] == (steps["worst_harm"] + steps["mean_harm"]).argmin() + 1
 
     attacked = KEYS | {"runs": 5, "attacks": [{"kind": "scheduling", "count": 4}]}
     figures = api.defend(attacked, hardened.folder, out=tmp_path).summary["defence"]
