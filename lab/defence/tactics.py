@@ -48,7 +48,7 @@ class Tactics:
         return self.kind(**self._fixed | keys, count=self._count(self.attackers))
 
     def extremes(self) -> np.ndarray:
-        """Positions to start from: patient at full strength, and eager at each end of its ranges."""
+        """Where to start: patient at full strength, and eager at each end of its ranges."""
         ends = product(*((span[-1], span[0]) for span in self.own.values()))
         corners = [dict(zip(self.own, each, strict=True)) for each in islice(ends, MOST_CORNERS)]
         eager = [{"eagerness": 1} | corner for corner in corners]

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from wsnlab.defence.files import KINDS
 from wsnlab.sim import (
     ATTACKS,
     COLUMNS,
     PROTOCOLS,
     Attack,
+    Defence,
     Protocol,
+    Response,
     Scenario,
     ScenarioError,
     load_scenario,
@@ -196,6 +199,12 @@ def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]
     assert sorted(documented) == sorted(reference_rows()[page])
+
+
+def test_the_defences_keys_are_in_the_manual():
+    rows = [*rows_of(Response), *rows_of(Defence)]
+    rows += [row for kind in KINDS.values() for row in rows_of(kind, Defence)]
+    assert set(rows) <= set((DOCS / "defence.md").read_text(encoding="utf-8").splitlines())
 
 
 def test_the_later_of_runs_and_records_wins_among_overrides():
