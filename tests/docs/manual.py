@@ -30,6 +30,8 @@ REDUCED = {
     "simulate": "--set rounds=8",
     "run": "--set rounds=8 --set runs=5",
     "study": "--effort quick --repeats 1 --set records=800 --set rounds=4",
+    "evade": "--budget 10 --set rounds=5 --set network.nodes=30",
+    "harden": "--budget 10 --steps 1 --set rounds=5 --set network.nodes=30",
     "reproduce": "--seeds 1 --no-comparisons",
 }
 # Servers are only parsed here. tests/lab/ starts both kinds.
@@ -45,6 +47,8 @@ WRITES = {
     "study": ["report.html", "results.csv"],
     "reproduce": ["report.html", "results.csv"],
     "unknown": ["report.html", "results.csv"],
+    "evade": ["report.html", "worst.toml", "tried.csv"],
+    "harden": ["report.html", "model/defence.toml", "steps.csv"],
     "export": ["export.json"],
 }
 
