@@ -69,8 +69,8 @@ def lattice(tactics: Tactics, size: int) -> list[np.ndarray]:
         ({"eagerness": each} for each in (0, 0.2, 1)),
         ({}, {"liars": 1}),
         ({}, {"lie_low": 20}),
-        ({}, {"rounds_on": 1, "rounds_off": 4}, {"rounds_on": 10, "rounds_off": 10}),
-        ({}, {"crowding": 1}),
+        ({}, {"cycle.on": 1, "cycle.off": 4}, {"cycle.on": 10, "cycle.off": 10}),
+        ({}, {"region.crowding": 1}),
     )
     fixed = [PLAIN | {k: v for part in habit for k, v in part.items()} for habit in habits]
     own = tactics.own

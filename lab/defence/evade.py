@@ -15,7 +15,8 @@ from wsnlab.defence.files import (
     defence_or_none,
     described,
 )
-from wsnlab.defence.tactics import changed_keys, tactics_in
+from wsnlab.defence.learned import own_word
+from wsnlab.defence.tactics import Tactics, changed_keys, tactics_in
 from wsnlab.defence.together import workers_for
 from wsnlab.defence.trials import has_room, reseeded, try_out, under
 from wsnlab.defence.worst_case import BUDGET, OPTIMISER, RUNS, Candidate, WorstCase, checked_budget
@@ -80,7 +81,7 @@ def evade(
         tried = tried_table(search.tried)
         summary = {
             **described(defence),
-            "attackers": kinds[0].attackers,
+            **scope(kinds, defence, loaded),
             "attacks": [changed_keys(each) for each in worst.attacks],
             **confirmed,
             "optimiser": optimiser,
@@ -94,6 +95,17 @@ def evade(
         write_json(output.draft / "summary.json", summary)
         write_report(evasion_page(worst, summary, tried), output.draft, report)
     return Result(output.folder, summary)
+
+
+def scope(kinds: list[Tactics], defence: Defence | None, scenario: Scenario) -> dict[str, Any]:
+    """What a worst case is the worst of, as a summary holds it."""
+    trusting = own_word(defence, scenario) if defence else []
+    return {
+        "attackers": kinds[0].attackers,
+        "searched": {each.kind.kind: list(each.own) for each in kinds},
+        "upper_bound": bool(trusting),
+        "own_word": trusting,
+    }
 
 
 def confirm(

@@ -36,9 +36,9 @@ def open_defence(source: DefenceLike, trusted: Iterable[str] = ()) -> Defence:
         raise ScenarioError(
             f"The defence {source} is no file and no rule. {suggest(source, RULES)}"
         )
-    if path.suffix == ".py":
+    if path.suffix.lower() == ".py":
         return _from_program(path)
-    settings = path if path.is_file() and path.suffix == ".toml" else model_folder(path) / SETTINGS
+    settings = path if path.is_file() else model_folder(path) / SETTINGS
     if settings.is_file():
         return _from_settings(settings, trusted)
     if (program := model_folder(path) / PROGRAM).is_file():
@@ -58,7 +58,7 @@ def checksums_of(source: DefenceLike) -> dict[str, str]:
         return {}
     path = Path(source)
     folder = path.parent if path.is_file() else model_folder(path)
-    files = [path] if path.suffix == ".py" else [path, folder / MANIFEST, folder / SETTINGS]
+    files = [path] if path.suffix.lower() == ".py" else [path, folder / MANIFEST, folder / SETTINGS]
     return {f.name: hashlib.sha256(f.read_bytes()).hexdigest() for f in files if f.is_file()}
 
 
@@ -121,7 +121,8 @@ def _from_settings(path: Path, trusted: Iterable[str]) -> Defence:
         if keys.pop("format", FORMAT) != FORMAT:
             raise ScenarioError("its format needs a later wsnlab. Upgrade it.")
         if (name := str(keys.pop("kind", "")).lower()) not in KINDS:
-            raise ScenarioError(f"kind '{name}' is unknown. {suggest(name, KINDS)}")
+            problem = f"'{name}' is unknown" if name else "is missing"
+            raise ScenarioError(f"kind {problem}. {suggest(name, KINDS)}")
         if KINDS[name] is ModelDefence:
             keys["detector"] = Detector.load(path.parent, trusted)
         if isinstance(keys.get("response"), dict):

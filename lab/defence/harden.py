@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from wsnlab.defence.evade import confirm, tried_table
+from wsnlab.defence.evade import confirm, scope, tried_table
 from wsnlab.defence.files import check_defence, described, open_defence, save_defence
-from wsnlab.defence.hardening import Hardening, Step
+from wsnlab.defence.hardening import Hardening, Step, searched_among
 from wsnlab.defence.tactics import changed_keys, tactics_in
 from wsnlab.defence.together import workers_for
 from wsnlab.defence.trials import reseeded
@@ -77,7 +77,7 @@ def harden(
         )
         summary = {
             **described(best.defence),
-            "attackers": kinds[0].attackers,
+            **scope(searched_among(kinds), best.defence, loaded),
             "steps": [_figures(number, step) for number, step in enumerate(done, 1)],
             "chosen_step": done.index(best) + 1,
             "attacks": [changed_keys(each) for each in worst.attacks],
@@ -88,7 +88,7 @@ def harden(
             "versions": versions(),
         }
         tried = pd.concat(tried_table(step.tried).assign(step=k) for k, step in enumerate(done, 1))
-        program = Path(defence) if defence and Path(defence).suffix == ".py" else None
+        program = Path(defence) if defence and Path(defence).suffix.lower() == ".py" else None
         save_defence(best.defence, output.draft / "model", program)
         write_scenario(worst, output.draft, "worst.toml")
         write_csv(pd.DataFrame(summary["steps"]), output.draft / "steps.csv")

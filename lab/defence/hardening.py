@@ -66,7 +66,6 @@ class Hardening:
     def steps(self, defence: Defence | None, most: int) -> list[Step]:
         """Until the worst case stops falling. Without a `defence`, a model is trained."""
         usual, found, done = self._usual_attacks(), list[Attacks](), list[Step]()
-        searched = [each for each in self.kinds if each.kind.kind != NOT_SEARCHED] or self.kinds
         lessons, learns = Lessons(self.jobs), defence is None
         for number in range(1, most + 1):
             scenario = reseeded(self.scenario, f"hardening {number}", NETWORKS)
@@ -79,7 +78,7 @@ class Hardening:
                 defence = lessons.teach(scenario, taught, defence, report)
             defence = self._tuned(scenario, defence, usual + found, report)
             search = WorstCase(scenario, defence, jobs=self.jobs, progress=report)
-            search.search(searched, self.optimiser, self.budget)
+            search.search(searched_among(self.kinds), self.optimiser, self.budget)
             worst = search.best_of_each_kind()
             worst = worst[:1] + [each for each in worst[1:] if len(each.attacks) == 1]
             new = [each.attacks for each in worst[:LEARNED_FROM] if each.attacks not in found]
@@ -140,6 +139,10 @@ class Hardening:
                 asked = [_with(defence, settings_at(ranges, row)) for row in box.ask()]
                 box.optimiser.tell(weigh(asked))
         return min(tried, key=lambda each: each[0])[1]
+
+
+def searched_among(kinds: list[Tactics]) -> list[Tactics]:
+    return [each for each in kinds if each.kind.kind != NOT_SEARCHED] or kinds
 
 
 def _cost(outcomes: list[Outcome]) -> float:

@@ -17,7 +17,7 @@ from wsnlab.sim.scenario.section import Share
 class ModelDefence(Defence):
     """A model weighs a name's past through its history features, so nothing is added up here."""
 
-    kind = "model"
+    kind, by_row = "model", True
     ranges = {"doubt": (0.002, 0.5)}
 
     detector: InstanceOf[Detector] = Field(exclude=True)

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
+from pydantic import PydanticUserError, TypeAdapter
+from pydantic.fields import FieldInfo
 
 from wsnlab.detect.errors import choose
 from wsnlab.detect.optimisers import OPTIMISERS
@@ -31,16 +33,28 @@ def ranges_of(plugin: type[Plugin], base: type[Plugin]) -> dict[str, Range]:
                 raise ScenarioError(
                     f"{plugin.kind}: the range of {name} must be (lowest, highest)."
                 )
-        return {name: tuple(span) for name, span in plugin.ranges.items()}
     found: dict[str, Range] = {}
-    for name in (name for name in fields if name not in base.model_fields):
+    for name in plugin.ranges if plugin.ranges is not None else fields.keys() - base.model_fields:
         kind = fields[name].annotation
-        limits = plugin.model_json_schema()["properties"][name]
-        if kind is bool or get_origin(kind) is Literal:
-            found[name] = get_args(kind) or (False, True)
-        elif kind in (int, float) and limits.keys() >= {"minimum", "maximum"}:
-            found[name] = kind(limits["minimum"]), kind(limits["maximum"])
-    return found
+        span = tuple(plugin.ranges[name]) if plugin.ranges else _own_range(kind, fields[name])
+        if span:  # two choices are given twice, so that they do not pass for the ends of a range
+            found[name] = span * 2 if get_origin(kind) is Literal and _is_numbers(span) else span
+    return {name: found[name] for name in plugin.ranges or fields if name in found}
+
+
+def _own_range(kind: Any, field: FieldInfo) -> Range:
+    """What a key's type allows, or nothing if that has no end."""
+    if kind is bool or get_origin(kind) is Literal:
+        return get_args(kind) or (False, True)
+    try:
+        schema = TypeAdapter(Annotated[kind, field]).json_schema()
+    except PydanticUserError:  # a type of the user's own
+        return ()
+    limits = schema.get("anyOf", [schema])[0]  # it may be optional
+    low = limits.get("minimum", limits.get("exclusiveMinimum"))
+    high = limits.get("maximum", limits.get("exclusiveMaximum"))
+    number = int if limits.get("type") == "integer" else float
+    return () if low is None or high is None else (number(low), number(high))
 
 
 def settings_at(ranges: Mapping[str, Range], position: np.ndarray) -> dict[str, Any]:
@@ -54,7 +68,7 @@ def position_of(ranges: Mapping[str, Range], settings: Mapping[str, Any]) -> np.
     """Where `settings_at` gives these settings, or the nearest that it can."""
     position = []
     for name, span in ranges.items():
-        if not _is_numbers(span):
+        if not _is_numbers(span) or settings[name] is None:
             place = span.index(settings[name]) if settings[name] in span else 0
             position.append((place + 0.5) / len(span))
             continue

@@ -20,14 +20,14 @@ COMMON: dict[str, Range] = {
     "liars": (0.0, 1.0),
     "lie": ("cover", "both", "frame"),
     "lie_low": (-40, 40),
-    "rounds_on": (1, 20),
-    "rounds_off": (-20, 20),
-    "crowding": (-1.0, 1.0),  # at 1 they stand in the smallest region that has room for them
-    "x": (0.0, 1.0),
-    "y": (0.0, 1.0),
+    "cycle.on": (1, 20),
+    "cycle.off": (-20, 20),
+    "region.crowding": (-1.0, 1.0),  # at 1 they stand in the smallest region that has room for them
+    "region.x": (0.0, 1.0),
+    "region.y": (0.0, 1.0),
 }
-PLAIN = {"liars": 0, "lie": "both", "rounds_on": 10, "x": 0.5, "y": 0.5}
-PLAIN |= {"lie_low": -20, "rounds_off": -10, "crowding": -0.5}
+PLAIN = {"liars": 0, "lie": "both", "cycle.on": 10, "region.x": 0.5, "region.y": 0.5}
+PLAIN |= {"lie_low": -20, "cycle.off": -10, "region.crowding": -0.5}
 MOST_CORNERS = 8
 ROOM = 2.5  # nodes that the smallest region has, on average, for each attacker
 CHOSEN = {"share", "count", "nodes", "region", "start", "stop", "cycle"}
@@ -42,6 +42,16 @@ class Tactics:
         self.ranges = COMMON | self.own
         given = next((each for each in scenario.attacks if each.kind == kind.kind), None)
         self._fixed = given.model_dump(exclude=CHOSEN) if given else {}
+        # Every kind gets the largest battery that the scenario gives any.
+        self._fixed["energy"] = max(
+            filter(None, (a.energy for a in scenario.attacks)), default=None
+        )
+        for name, field in kind.model_fields.items():
+            if field.is_required() and name not in self._fixed:
+                raise ScenarioError(
+                    f"The attack {kind.kind} has no default for {name}. "
+                    "Give it one, or add an attack of that kind to the scenario."
+                )
 
     def usual(self, **keys: Any) -> Attack:
         """The attack as the scenario has it, or with its defaults."""
@@ -58,7 +68,7 @@ class Tactics:
     def at(self, position: np.ndarray, attackers: int | None = None) -> Attack | None:
         """The attack at a position, or None if its own checks refuse it."""
         keys = settings_at(self.ranges, position)
-        on, off, crowding, x, y = map(keys.pop, ("rounds_on", "rounds_off", "crowding", "x", "y"))
+        on, off, crowding, x, y = (keys.pop(name) for name in COMMON if "." in name)
         keys["lie_low"], keys["lie"] = (
             max(keys["lie_low"], 0),
             keys["lie"] if keys["liars"] else "both",

@@ -18,7 +18,7 @@ from wsnlab.detect.model.training import Settings, train
 from wsnlab.detect.splitting.learned import Learned
 from wsnlab.detection.simulated import as_dataset
 from wsnlab.output.progress import Progress
-from wsnlab.sim import Defence, Scenario
+from wsnlab.sim import Defence, Scenario, ScenarioError
 from wsnlab.sim.defence.rules import FULL_RESPONSE
 from wsnlab.sim.records.blocks import Columns, stack
 
@@ -42,7 +42,7 @@ MEMBER_ROWS = 0.05  # the share that is kept, since a node's history changes lit
 class Unsuspecting(Defence):
     """It bans nobody, so that the first model sees attackers at work."""
 
-    kind = "unsuspecting"
+    kind, by_row = "unsuspecting", True
 
     def evidence(self, records: Columns, memory: dict[str, Any]) -> np.ndarray:
         return np.zeros(len(records["node"]))
@@ -75,6 +75,10 @@ class Lessons:
             records = stack([played.records for _, played in runs if played.records])
             self._parts.append(_clear_cases(records, [play.scenario for play in plays]))
         data, settings = self._all(), Settings(seed=scenario.seed % 2**31, threads=self._jobs)
+        if (data.known_labels == data.normal).all():
+            raise ScenarioError(
+                "No attack could act in this scenario, so there is nothing to learn."
+            )
         rows, networks = np.arange(len(data)), tuple(np.unique(data.table["network"]).tolist())
         detector = train(data, rows, rows, METHOD, settings).detector
         detector = replace(detector, learned=Learned(networks=networks))

@@ -65,6 +65,7 @@ def play_all(
     fair, batches = -(-len(runs) // jobs), []
     for place, (defence, plays) in enumerate(tasks):
         most = min(max(ROWS_AT_ONCE // runs[0].network.nodes, 1), fair)
+        most = most if defence is None or defence.by_row else 1
         count = -(-len(plays) // most)
         count = min(count + (count > 1) * (-count % jobs), len(plays))  # so that all end together
         ends = np.linspace(0, len(plays), count + 1).round().astype(int)

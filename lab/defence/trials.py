@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,11 @@ def under(scenario: Scenario, attacks: Attacks) -> Scenario:
     return scenario.model_copy(update={"attacks": attacks, "attacks_per_run": "all"})
 
 
+def identity(attacks: Attacks) -> str:
+    """The same for equal attacks. A plug-in may hold a list, and so have no hash."""
+    return " ".join(each.kind + each.model_dump_json() for each in attacks)
+
+
 def has_room(scenario: Scenario, attacks: Attacks) -> bool:
     """Whether each attack's region holds enough nodes in every run."""
     try:
@@ -58,24 +63,24 @@ def try_out(
 ) -> list[list[Outcome]]:
     """For each defence, each trial's outcome.
 
-    One run without attackers serves all trials, whichever of its nodes they leave honest.
+    One run without attackers serves all trials, unless their attackers bring other batteries.
     """
-    runs = sorted({run for _, own in trials for run in own})
-    calm = [Play(under(scenario, ()), run) for run in runs]
+
+    def baseline(attacks: Attacks, run: int) -> tuple[str, int]:
+        return identity(attacks) if any(each.energy for each in attacks) else "", run
+
     plays = [Play(under(scenario, attacks), run) for attacks, own in trials for run in own]
-    tasks: list[Task] = [*((defence, calm + plays) for defence in defences), (None, calm)]
-    done: list[list[Played]] = [[] for _ in tasks]
-    for place, played in play_all(tasks, jobs):
+    calm = {baseline(p.scenario.attacks, p.run): replace(p, spared=True) for p in plays}
+    tasks: list[Task] = [(defence, [*calm.values(), *plays]) for defence in defences]
+    done: list[list[Played]] = [[] for _ in range(len(tasks) + 1)]
+    for place, played in play_all([*tasks, (None, list(calm.values()))], jobs):
         done[place].append(played)
-    undefended, outcomes = dict(zip(runs, done.pop(), strict=True)), []
+    undefended, outcomes = dict(zip(calm, done.pop(), strict=True)), []
+    baselines = [[baseline(attacks, run) for run in own] for attacks, own in trials]
     for own in map(iter, done):
-        at_peace = {run: next(own) for run in runs}
-        outcomes.append(
-            [
-                _outcome([(next(own), undefended[run], at_peace[run]) for run in its])
-                for _, its in trials
-            ]
-        )
+        at_peace = {key: next(own) for key in calm}
+        runs = ([(next(own), undefended[k], at_peace[k]) for k in keys] for keys in baselines)
+        outcomes.append([*map(_outcome, runs)])
     return outcomes
 
 

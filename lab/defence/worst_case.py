@@ -8,7 +8,7 @@ import numpy as np
 
 from wsnlab.defence.ranges import Neighbourhood
 from wsnlab.defence.tactics import Tactics
-from wsnlab.defence.trials import Attacks, Outcome, has_room, reseeded, try_out
+from wsnlab.defence.trials import Attacks, Outcome, has_room, identity, reseeded, try_out
 from wsnlab.detect.errors import choose
 from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.output.progress import Progress
@@ -47,7 +47,7 @@ class WorstCase:
         self._searched = reseeded(scenario, "search", runs)
         self._progress, self._budget, self._spent = progress, 0, 0
         self.tried: list[Candidate] = []
-        self._harms: dict[Attacks, float] = {}
+        self._harms: dict[str, float] = {}
 
     def search(self, kinds: Sequence[Tactics], optimiser: str, budget: int) -> None:
         """Each kind gets a short search. The most harmful get longer ones, and are then mixed."""
@@ -90,14 +90,15 @@ class WorstCase:
 
     def measure(self, asked: Sequence[Attacks | None]) -> list[float]:
         """Each one's harm. That of one which cannot be made is minus infinity."""
-        new = [each for each in dict.fromkeys(asked) if each and each not in self._harms]
+        named = {identity(each): each for each in asked if each}
+        new = [each for name, each in named.items() if name not in self._harms]
         found = candidates(self._searched, self._defence, new, self._jobs)
         self.tried += found
-        self._harms |= {each.attacks: each.outcome.harm for each in found}
+        self._harms |= {identity(each.attacks): each.outcome.harm for each in found}
         self._spent += len(asked)
         if self._progress:
             self._progress("Evading", min(self._spent, self._budget), self._budget)
-        return [self._harms.get(each or (), -np.inf) for each in asked]
+        return [self._harms.get(identity(each or ()), -np.inf) for each in asked]
 
     def finalists(self) -> list[Candidate]:
         """The most harmful, tried again on more runs and sorted. At most half are of one kind."""

@@ -40,7 +40,7 @@ def defence_page(comparison: Comparison, figures: Mapping[str, Any]) -> Page:
     wronged = f"{figures['honest_nodes_shunned']:,} of {figures['honest_nodes']:,} at some time"
     return Page(
         f"Defending {scenario.name}" + (": an upper bound" if figures["upper_bound"] else ""),
-        _standing(figures),
+        standing(figures),
         [
             ("Won back", percent(figures["harm_won_back"]), "of the harm to honest nodes"),
             ("Delivery", ratios[2], f"{ratios[1]} undefended, {ratios[0]} with no attack"),
@@ -101,7 +101,7 @@ def defence_text(figures: Mapping[str, Any]) -> str:
     """The main figures, for a terminal."""
     lines = [
         *_left_out(figures),
-        _standing(figures),
+        standing(figures),
         f"{'':<12}{'harm':>10}{'delivery':>10}{'readings':>14}",
     ]
     for name, case in figures["cases"].items():
@@ -131,7 +131,7 @@ def _left_out(figures: Mapping[str, Any]) -> list[str]:
     return [f"The figures leave out the runs that the model learned from: {seen}."] if seen else []
 
 
-def _standing(figures: Mapping[str, Any]) -> str:
+def standing(figures: Mapping[str, Any]) -> str:
     """How far the result can be trusted."""
     if not figures["upper_bound"]:
         return "The defence uses only what a base station could come to know."

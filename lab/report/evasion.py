@@ -10,11 +10,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from wsnlab.report.defence import as_text, defence_facts
+from wsnlab.report.defence import as_text, defence_facts, standing
 from wsnlab.report.network import scenario_facts
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.style import percent
-from wsnlab.sim import Scenario
+from wsnlab.sim import ATTACKS, Scenario
 
 Summary = Mapping[str, Any]
 WIDE = (7.2, 4.2)
@@ -81,9 +81,17 @@ def hardening_page(worst: Scenario, summary: Summary, tried: pd.DataFrame) -> Pa
 def evasion_text(summary: Summary) -> str:
     """The main figures, for a terminal."""
     lines = [f"Worst attack found: {_attacks(summary['attacks'])}"]
-    return "\n".join(
-        lines + [f"  {name}: {figure}, {more}" for name, figure, more in _headlines(summary)]
-    )
+    lines += [f"  {name}: {figure}, {more}" for name, figure, more in _headlines(summary)]
+    return "\n".join(lines + _reservations(summary))
+
+
+def _reservations(summary: Summary) -> list[str]:
+    notes = [standing(summary)] * summary["upper_bound"]
+    if left := [kind for kind in ATTACKS if kind not in summary["searched"]]:
+        notes.append(f"Not searched: {', '.join(left)}.")
+    if "steps" in summary:
+        notes.append("These searches were short. For a figure to publish, run evade on the result.")
+    return notes
 
 
 def hardening_text(summary: Summary) -> str:
@@ -114,7 +122,11 @@ def _setup(worst: Scenario, summary: Summary) -> Section:
         f"{summary['optimiser']}, {summary['budget']:,} attacks of {summary['attackers']} nodes"
     )
     facts = [*defence_facts(summary), ("Search", search), *scenario_facts(worst, worst.runs)]
-    return Section("What was run", ["worst.toml repeats the new runs."], [Table(facts)])
+    return Section(
+        "What was run",
+        [*_reservations(summary), "worst.toml repeats the new runs."],
+        [Table(facts)],
+    )
 
 
 def _harm_caught(tried: pd.DataFrame, axes: Axes) -> None:

@@ -51,7 +51,7 @@ def packed(name: str, folder: Path, cells: list[Cell]) -> Packed:
         raise StudyError(f"defences: {error}") from None
     if isinstance(source, str):
         return Packed(name, source)
-    if source.suffix == ".py":
+    if source.suffix.lower() == ".py":
         text = source.read_text(encoding="utf-8-sig")
         return Packed(name, source.name, {source.name: text.encode()}, imports_of([text]))
     files, home = [source], source.parent if source.is_file() else model_folder(source)

@@ -10,6 +10,7 @@ from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.round.plugins import blaming
 from wsnlab.sim.scenario.section import Plugin, Share
 
+IDENTIFIERS = ("round", "time", "node", "head")
 TWIN_LIMIT_DB = 3.0  # how far below `twin_db` a name's gaps must add up
 
 
@@ -31,6 +32,7 @@ class Defence(Plugin):
     """
 
     needs: ClassVar[Any] = ()  # the names of the features that it reads
+    by_row: ClassVar[bool] = False  # no run affects another's flags, so many may come at once
 
     keep: Share = Field(
         default=1.0, description="Share of the evidence that is kept from one round to the next"
@@ -40,7 +42,7 @@ class Defence(Plugin):
     def evidence(self, records: Columns, memory: dict[str, Any]) -> np.ndarray:
         """A number, or a row of numbers, for each record of one round. NaN counts as 0.
 
-        The records may be of several runs. Their column `key` numbers each name of each run.
+        With `by_row`, the records are of several runs. `key` numbers each name of each run.
         """
         raise NotImplementedError
 
@@ -58,6 +60,7 @@ class Judge:
 
     def __init__(self, defence: Defence, runs: int = 1) -> None:
         self._defence, self._runs, self._memory = defence, runs, dict[str, Any]()
+        self._needs = (*IDENTIFIERS, *defence.needs)
         self._totals: np.ndarray | None = None
         self._nearness = np.zeros(0)
 
@@ -67,7 +70,8 @@ class Judge:
         run = np.zeros(rows, int) if run is None else run
         key = records["node"].astype(int) * self._runs + run
         try:
-            evidence = defence.evidence(records | {"run": run, "key": key}, self._memory)
+            given = {name: records[name] for name in self._needs if name in records}
+            evidence = defence.evidence(given | {"run": run, "key": key}, self._memory)
             evidence = np.nan_to_num(np.asarray(evidence, float))
             if evidence.shape[:1] != (rows,):
                 raise ValueError(f"it must return a number for each of the {rows} records")
@@ -81,6 +85,10 @@ class Judge:
         except Exception as error:
             if type(error).__module__.startswith("wsnlab."):
                 raise
+            if isinstance(error, KeyError) and error.args and error.args[0] in tuple(records):
+                raise ScenarioError(
+                    f"The defence {defence.kind} reads {error}. Add that to its `needs`."
+                ) from error
             raise blaming(defence, hook, error) from error
         if defence.response.twin_db:  # Page's cumulative sum
             nearer = np.nan_to_num(defence.response.twin_db - records["twin_db"])

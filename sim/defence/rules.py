@@ -26,7 +26,7 @@ FULL_RESPONSE = Response(
 
 
 class WatchdogRule(Defence):
-    needs = ("watched", "forwarded")
+    needs, by_row = ("watched", "forwarded"), True
 
     response: Response = FULL_RESPONSE
 
@@ -72,8 +72,10 @@ class Sprt(WatchdogRule):
         default=0.1, description="Share of frames that watchdogs miss from an honest head"
     )
     attack_loss: Chance = Field(default=0.5, description="And from an attacker")
-    false_alarms: Chance = Field(default=0.001, description="Wald's alpha")
-    misses: Chance = Field(default=0.01, description="Wald's beta")
+    false_alarms: Chance = Field(
+        default=0.001, description="Chance that one test flags an honest head"
+    )
+    misses: Chance = Field(default=0.01, description="Chance that one test clears an attacker")
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

@@ -3,16 +3,18 @@
 import json
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import Field
 
 from wsnlab import api, sim
 from wsnlab.defence import compare, guard_of
 from wsnlab.defence.files import open_defence
 from wsnlab.defence.ranges import position_of, ranges_of, settings_at
-from wsnlab.defence.tactics import tactics_in
+from wsnlab.defence.tactics import Tactics, tactics_in
 from wsnlab.defence.together import Play, play_all
 from wsnlab.defence.trials import try_out, under
 from wsnlab.sim.defence.rules import FULL_RESPONSE, Sprt
@@ -33,7 +35,7 @@ from wsnlab.sim import Attack, Share
 class Peak(Attack):
     kind, label = "peak", "Peak"
     tuning: Share = 0.0
-    unbounded: float = 1.0
+    unbounded: list[float] = [1.0]
 
     def forward(self, round, attackers):
         round.withhold(attackers.acting, max(1 - 3 * abs(self.tuning - 0.3), 0))
@@ -78,8 +80,9 @@ def test_runs_played_together_are_those_played_alone(name, hardened):
     assert sum(len(names) for played in together for names in played.flagged) > 0
 
 
-def test_a_trial_gives_the_harm_that_a_comparison_does():
-    scenario = sim.load_scenario(KEYS)
+@pytest.mark.parametrize("keys", [[], ["network.initial_energy=1", "attacks.*.energy=1000"]])
+def test_a_trial_gives_the_harm_that_a_comparison_does(keys):
+    scenario = sim.load_scenario(KEYS, keys)
     [[defended], [undefended]] = try_out(
         scenario, [Sprt(), None], [(scenario.attacks, range(3))], 1
     )
@@ -125,6 +128,34 @@ def test_settings_and_positions_are_each_others_inverse():
     for position in np.random.default_rng(0).random((200, 5)):
         settings = settings_at(ranges, position)
         assert settings_at(ranges, position_of(ranges, settings)) == settings
+
+
+def test_a_plug_ins_keys_are_searched_if_their_types_bound_them():
+    class Mine(sim.Attack):
+        kind, label = "mine", "Mine"
+        x: sim.Share | None = None
+        above: float = Field(default=1, gt=0, le=2)
+        either: Literal[1, 8] = 1
+        endless: int = Field(default=1, ge=0)
+
+    tactics = Tactics(Mine, sim.load_scenario("long"), 10)
+    assert tactics.own == {"x": (0, 1), "above": (0, 2), "either": (1, 8, 1, 8)}
+    assert (tactics.at(tactics.extremes()[0]).x, tactics.at(np.full(12, 0.5)).x) == (1, 0.5)
+
+
+def test_a_defence_that_compares_records_sees_one_run_at_a_time():
+    class Outliers(sim.Defence):
+        kind, needs = "outliers", ("adv_s",)
+
+        def evidence(self, records, memory):
+            return records["adv_s"]
+
+        def decide(self, totals):
+            return totals > totals.mean() + 2 * totals.std()
+
+    plays = [Play(sim.load_scenario(KEYS), run) for run in range(3)]
+    alone, among = (list(play_all([(Outliers(), some)]))[0][1] for some in (plays[:1], plays))
+    assert list(map(list, alone.flagged)) == list(map(list, among.flagged)) != [[]] * 20
 
 
 def test_every_position_is_an_attack_of_the_number_asked_for():

@@ -66,13 +66,14 @@ def test_runs_that_are_judged_together_share_no_evidence():
     ("evidence", "decide", "message"),
     [
         (lambda r: r["nothing"], lambda t: t > 0, "failed in evidence.*KeyError"),
+        (lambda r: r["watched"], lambda t: t > 0, "reads 'watched'. Add that to its `needs`"),
         (lambda r: [1], lambda t: t > 0, "a number for each of the 2 records"),
         (lambda r: r["forwarded"], lambda t: t, "failed in decide.*true or false"),
     ],
 )
 def test_a_faulty_defence_is_named(evidence, decide, message):
     class Mine(Defence):
-        kind = "mine"
+        kind, needs = "mine", ("forwarded",)
 
         def evidence(self, records, memory):
             return evidence(records)
