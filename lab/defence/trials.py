@@ -84,7 +84,7 @@ def try_out(
     return outcomes
 
 
-def _outcome(runs: list[tuple[Played, ...]]) -> Outcome:
+def _outcome(runs: Sequence[tuple[Played, ...]]) -> Outcome:
     """Each run comes attacked, and then without the attack in one or more ways."""
     services, caught, banned, lived = [], [], 0, 0
     for played in runs:

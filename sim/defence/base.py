@@ -8,7 +8,7 @@ from pydantic import Field
 from wsnlab.sim.defence import Response
 from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.round.plugins import blaming
-from wsnlab.sim.scenario.section import Plugin, Share
+from wsnlab.sim.scenario.section import Plugin, ScenarioError, Share
 
 IDENTIFIERS = ("round", "time", "node", "head")
 TWIN_LIMIT_DB = 3.0  # how far below `twin_db` a name's gaps must add up

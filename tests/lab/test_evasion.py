@@ -154,7 +154,7 @@ def test_a_defence_that_compares_records_sees_one_run_at_a_time():
             return totals > totals.mean() + 2 * totals.std()
 
     plays = [Play(sim.load_scenario(KEYS), run) for run in range(3)]
-    alone, among = (list(play_all([(Outliers(), some)]))[0][1] for some in (plays[:1], plays))
+    alone, among = (next(play_all([(Outliers(), some)]))[1] for some in (plays[:1], plays))
     assert list(map(list, alone.flagged)) == list(map(list, among.flagged)) != [[]] * 20
 
 
@@ -216,8 +216,9 @@ def test_a_hardened_model_keeps_its_response_and_defends_new_networks(hardened, 
 def test_harden_tunes_a_users_defence_and_runs_its_copy_only_when_named(command):
     Path("silence.py").write_text(SILENCE)
     options = ["--defence=silence.py", "--attack=blackhole", "--budget=40", "--steps=1", "--out=h"]
-    assert command("harden", *SMALL, *options)[0] == 0
-    assert open_defence("h/model/defence.py").terms < 5
+    settings = json.loads(command("harden", *SMALL, *options, "--json")[1])["settings"]
+    tuned, given = (open_defence(path) for path in ("h/model/defence.py", "silence.py"))
+    assert tuned.model_dump(mode="json") == settings != given.model_dump(mode="json")
     status, _, errors = command("evade", "h")
     assert (status, "If you trust it" in errors) == (2, True)
 
