@@ -17,11 +17,9 @@ from wsnlab.sim import Defence, Scenario
 
 RESPONSES: dict[str, Range] = {
     "rounds": (10, 200),
-    "exclude": (False, True),
     "twin_db": (0.3, 0.9),
-    "check_links": (False, True),
     "receipt_frames": (2, 30),
-    "leave_loss": (0.3, 0.95),
+    "leave_loss": (0.1, 0.95),
 }
 NETWORKS = 4  # over which the attacks are spread in tuning
 BAN_LIMIT = 0.005  # of honest nodes' rounds. Beyond it, each counts as this much harm:

@@ -62,9 +62,9 @@ class Sprt(WatchdogRule):
 
     kind = "sprt"
     ranges = {
-        "honest_loss": (0.01, 0.25),
-        "attack_loss": (0.3, 0.9),
-        "false_alarms": (1e-8, 0.1),
+        "honest_loss": (0.01, 0.4),
+        "attack_loss": (0.15, 0.9),
+        "false_alarms": (1e-8, 0.3),
         "misses": (1e-4, 0.3),
     }
 
