@@ -13,7 +13,7 @@ from wsnlab.sim.scenario.section import Number, Positive, Share
 
 Chance = Annotated[Number, Field(gt=0, lt=1)]
 
-# What `harden` starts from, for every defence.
+# What `harden` starts from for a model. Each rule's defaults are what it found for that rule.
 FULL_RESPONSE = Response(
     rounds=100,
     exclude=True,
@@ -28,8 +28,6 @@ FULL_RESPONSE = Response(
 class WatchdogRule(Defence):
     needs, by_row = ("watched", "forwarded"), True
 
-    response: Response = FULL_RESPONSE
-
     def counts(self, records: Columns) -> tuple[np.ndarray, np.ndarray]:
         """The frames in which a head was heard to forward, and those in which it was not."""
         heard = records["watched"] * records["forwarded"]
@@ -42,9 +40,13 @@ class Reputation(WatchdogRule):
     kind = "reputation"
     ranges = {"least_trust": (0.3, 0.95), "prior": (1.0, 50.0), "keep": (0.9, 1.0)}
 
-    least_trust: Share = Field(default=0.7, description="A head with less trust is flagged")
+    keep: Share = Field(default=0.956, description=Defence.model_fields["keep"].description)
+    response: Response = FULL_RESPONSE.model_copy(
+        update={"rounds": 30, "twin_db": 0.436, "receipt_frames": 2, "leave_loss": 0.713}
+    )
+    least_trust: Share = Field(default=0.3, description="A head with less trust is flagged")
     prior: Positive = Field(
-        default=10.0, description="Forwarded frames that a head is credited with at first"
+        default=16.7, description="Forwarded frames that a head is credited with at first"
     )
 
     def evidence(self, records: Columns, memory: dict[str, Any]) -> np.ndarray:
@@ -68,14 +70,17 @@ class Sprt(WatchdogRule):
         "misses": (1e-4, 0.3),
     }
 
+    response: Response = FULL_RESPONSE.model_copy(
+        update={"rounds": 13, "twin_db": 0.398, "receipt_frames": 3, "leave_loss": 0.738}
+    )
     honest_loss: Chance = Field(
-        default=0.1, description="Share of frames that watchdogs miss from an honest head"
+        default=0.4, description="Share of frames that watchdogs miss from an honest head"
     )
-    attack_loss: Chance = Field(default=0.5, description="And from an attacker")
+    attack_loss: Chance = Field(default=0.821, description="And from an attacker")
     false_alarms: Chance = Field(
-        default=0.001, description="Chance that one test flags an honest head"
+        default=0.107, description="Chance that one test flags an honest head"
     )
-    misses: Chance = Field(default=0.01, description="Chance that one test clears an attacker")
+    misses: Chance = Field(default=0.3, description="Chance that one test clears an attacker")
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

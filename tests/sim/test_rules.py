@@ -57,7 +57,9 @@ def test_a_name_that_stays_close_to_another_is_flagged():
 
 
 def test_runs_that_are_judged_together_share_no_evidence():
-    judge = Judge(Sprt(false_alarms=0.01, honest_loss=0.1, attack_loss=0.5, **SHUN), runs=2)
+    judge = Judge(
+        Sprt(false_alarms=0.01, misses=0.01, honest_loss=0.1, attack_loss=0.5, **SHUN), runs=2
+    )
     seen = heard([6, 10]) | {"node": np.array([4, 4])}
     assert [judge(seen, np.arange(2)).tolist() for _ in range(2)] == [[False] * 2, [True, False]]
 
