@@ -66,7 +66,7 @@ def attacks(model: str, *overrides: str) -> None:
 def lattice(tactics: Tactics, size: int) -> list[np.ndarray]:
     """At most `size` points: every combination of some habits, at even steps of its strength."""
     habits = product(
-        ({"eagerness": each} for each in (0, 0.2, 1)),
+        ({"eagerness": each} for each in (0, 0.05**0.5, 0.2**0.5, 1)),  # `Tactics` squares it
         ({}, {"liars": 1}),
         ({}, {"lie_low": 20}),
         ({}, {"cycle.on": 1, "cycle.off": 4}, {"cycle.on": 10, "cycle.off": 10}),

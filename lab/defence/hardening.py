@@ -25,6 +25,7 @@ NETWORKS = 4  # over which the attacks are spread in tuning
 BAN_LIMIT = 0.005  # of honest nodes' rounds. Beyond it, each counts as this much harm:
 BAN_PRICE = 3
 AT_RANDOM = 3  # attacks of each kind that training adds in each step
+PATIENT = 5  # and runs in which attackers wait for their turn as head
 LEARNED_FROM = 3  # the most harmful kinds of each search join the attacks that are known
 LEAST_GAIN = 0.03  # the share by which harm must fall for another step
 NOT_SEARCHED = "jamming"  # no verdict stops noise, so it would always be the worst case
@@ -94,11 +95,15 @@ class Hardening:
         return replace(step, faced=sorted(faced, key=lambda each: -each.outcome.harm))
 
     def _varied_attacks(self, scenario: Scenario, first: bool) -> list[Attacks]:
-        """Some of each kind at random, or in the first step its extremes."""
+        """Some of each kind at random, or in the first step its extremes.
+
+        Patient attackers leave few records, so there are more of them.
+        """
         rng, attacks = np.random.default_rng(scenario.seed), []
         for each in self.kinds:
-            positions = each.extremes() if first else rng.random((AT_RANDOM, len(each.ranges)))
-            attacks += [each.at(position) for position in positions]
+            positions = rng.random((AT_RANDOM, len(each.ranges)))
+            attacks += [each.at(position) for position in (each.extremes() if first else positions)]
+            attacks += [each.usual(eagerness=0.0)] * PATIENT * each.kind.as_head
         return [(attack,) for attack in attacks if attack]
 
     def _usual_attacks(self) -> list[Attacks]:

@@ -16,7 +16,7 @@ from wsnlab.sim.scenario.section import suggest
 
 # Every kind has these. Half of some ranges is below 0, and means "not at all".
 COMMON: dict[str, Range] = {
-    "eagerness": (0.0, 1.0),
+    "eagerness": (0.0, 1.0),  # this is squared, since small values differ most
     "liars": (0.0, 1.0),
     "lie": ("cover", "both", "frame"),
     "lie_low": (-40, 40),
@@ -69,6 +69,7 @@ class Tactics:
         """The attack at a position, or None if its own checks refuse it."""
         keys = settings_at(self.ranges, position)
         on, off, crowding, x, y = (keys.pop(name) for name in COMMON if "." in name)
+        keys["eagerness"] = round(keys["eagerness"] ** (1 if "eagerness" in self.own else 2), 3)
         keys["lie_low"], keys["lie"] = (
             max(keys["lie_low"], 0),
             keys["lie"] if keys["liars"] else "both",

@@ -14,7 +14,7 @@ from wsnlab.detect.optimisers import OPTIMISERS
 from wsnlab.output.progress import Progress
 from wsnlab.sim import Defence, Scenario, ScenarioError
 
-OPTIMISER, BUDGET, RUNS = "gswo", 300, 2
+OPTIMISER, BUDGET, RUNS = "gswo", 500, 2
 MOST_BUDGET = 100_000
 # For each stage: its share of the budget, how many of the best kinds go on, and the box's width.
 STAGES = ((0.35, None, 1.0), (0.3, 4, 0.8), (0.25, 2, 0.4))

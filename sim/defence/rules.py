@@ -17,7 +17,7 @@ Chance = Annotated[Number, Field(gt=0, lt=1)]
 FULL_RESPONSE = Response(
     rounds=100,
     exclude=True,
-    twin_db=0.7,
+    twin_db=0.5,
     refuse_replays=True,
     check_links=True,
     receipt_frames=10,

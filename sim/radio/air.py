@@ -23,7 +23,8 @@ QUANTILES = 1024  # of the normal distribution, from which a link's shadowing is
 NOISE_FLOOR_DB = -1.0  # against the sensitivity
 GOOD_LINK_DB = 18.0  # above the sensitivity
 USABLE = 0.5  # the delivery from which a node sends straight to the base
-HEADER_BYTES = 11  # of an IEEE 802.15.4 frame with short addresses
+HEADER_BYTES = 11  # of an IEEE 802.15.4 frame with short addresses, with its checksum
+NAMED_AFTER = 9  # its bytes up to the end of the sender's address
 
 
 def table(**fields: Any) -> np.dtype:
@@ -53,6 +54,7 @@ WORLD = table(
     channel=int,  # this round's
     leave_loss=float,
     header=float,  # a header's share of a set-up packet
+    named_after=float,  # and the share after which its sender's name is known
     # Joules
     control_out=float,
     control_in=float,
@@ -177,13 +179,14 @@ class Air:
 
 def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
     radio, timing, metres = scenario.radio, scenario.timing, scenario.channel.range
+    control_s = radio.airtime(max(radio.control_bytes, HEADER_BYTES))
     costs = radio.costs(metres, timing.setup_s * scenario.protocol.clusters, timing.slot_s)
     if scenario.channel.kind == "range":
         costs["levels"] = 1  # a lower level would cost less and be heard as well
     return costs | {
         "control_out": radio.sending(radio.control_bytes, metres),
-        "header": radio.airtime(HEADER_BYTES)
-        / radio.airtime(max(radio.control_bytes, HEADER_BYTES)),
+        "header": radio.airtime(HEADER_BYTES) / control_s,
+        "named_after": radio.airtime(NAMED_AFTER) / control_s,
         "data_in": radio.receiving(radio.data_bytes),
         "ack_out": radio.sending(ACK_BYTES, metres),
         "ack_in": radio.receiving(ACK_BYTES),

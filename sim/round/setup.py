@@ -96,7 +96,7 @@ def _choose_head(t: Tables, adverts: np.ndarray, number: int, link: Any) -> bool
     ear = t.listeners[node.listener]
     joules = world.control_in
     if world.excludes and ear.banned:  # it stops receiving once it has read such a name
-        joules *= 1 - (1 - world.header) * ear.banned / ear.copies
+        joules *= 1 - (1 - world.named_after) * ear.banned / ear.copies
     did.adv_r = pay_for(node, min(ear.copies, world.most_adverts), joules)
     did.adv_repeats = ear.copies - ear.signals if did.adv_r else 0
     did.member = ear.strongest >= 0 and node.energy > 0 and not t.plan[number].is_head

@@ -84,7 +84,7 @@ def test_of_an_excluded_names_adverts_only_the_header_is_paid_for():
     scenario = ring({"kind": "flooding", "adverts": 50}, rounds=2)
     shunning, excluding = (records(guarded(scenario, [0], exclude=e)) for e in (False, True))
     saved = shunning["expended_energy"] - excluding["expended_energy"]
-    assert saved[8:].tolist() == pytest.approx([shunning["adv_s"][7] * (16 - 11) * BYTE] * 6)
+    assert saved[8:].tolist() == pytest.approx([shunning["adv_s"][7] * (16 - 9) * BYTE] * 6)
 
 
 def test_a_link_check_sends_a_hello_floods_victims_to_the_next_head():
