@@ -2,7 +2,7 @@
 
 python benchmarks/defence.py attacks MODEL [KEY=VALUE...]   harm won back, for each attack
 python benchmarks/defence.py grid DEFENCE                   evade against a grid ten times as large
-python benchmarks/defence.py speed OLD_PYTHON               a defended round, here and in 0.1.0
+python benchmarks/defence.py speed OLD_PYTHON [MODEL]       a defended round, here and in 0.1.0
 """
 
 import subprocess
@@ -20,9 +20,10 @@ from wsnlab.defence.ranges import position_of
 from wsnlab.defence.tactics import PLAIN, Tactics, changed_keys, tactics_in
 from wsnlab.defence.together import Play, play_together
 from wsnlab.defence.trials import try_out
-from wsnlab.defence.worst_case import BUDGET, OPTIMISER, WorstCase
+from wsnlab.defence.worst_case import OPTIMISER, WorstCase
 
 SEEDS, RUNS, JOBS = (101, 102, 103), 5, 2
+BUDGET = 300  # a tenth of the grid
 OLD = """
 import sys, time
 from wsnlab import api, sim
@@ -63,8 +64,8 @@ def attacks(model: str, *overrides: str) -> None:
         )  # fmt: skip
 
 
-def lattice(tactics: Tactics, size: int) -> list[np.ndarray]:
-    """At most `size` points: every combination of some habits, at even steps of its strength."""
+def lattice(tactics: Tactics) -> list[np.ndarray]:
+    """Every combination of some habits, at three strengths, or at two of each if it has two."""
     habits = product(
         ({"eagerness": each} for each in (0, 0.05**0.5, 0.2**0.5, 1)),  # `Tactics` squares it
         ({}, {"liars": 1}),
@@ -74,7 +75,7 @@ def lattice(tactics: Tactics, size: int) -> list[np.ndarray]:
     )
     fixed = [PLAIN | {k: v for part in habit for k, v in part.items()} for habit in habits]
     own = tactics.own
-    steps = int((size / len(fixed)) ** (1 / len(own)) + 1e-9)
+    steps = 3 if len(own) == 1 else 2
     strengths = list(product(np.linspace(0.85, 0.15, steps, endpoint=False), repeat=len(own)))
     common = {name: span for name, span in tactics.ranges.items() if name not in own}
     return [np.append(position_of(common, keys), at) for keys in fixed for at in strengths]
@@ -89,8 +90,7 @@ def grid(name: str) -> None:
         if method == "evade":
             search.search(kinds, OPTIMISER, BUDGET)
         for each in kinds if method == "grid" else ():
-            points = lattice(each, 10 * BUDGET // len(kinds))
-            search.measure([(each.at(point),) for point in points])
+            search.measure([(each.at(point),) for point in lattice(each)])
         worst, figures = confirm(scenario, defence, search.finalists(), JOBS)
         print(method, len(search.tried), figures, *map(changed_keys, worst.attacks), flush=True)
 
