@@ -45,6 +45,9 @@ def defend(
     loaded = sim.load_scenario(scenario, overrides, seed)
     if replay is not None:
         loaded.check_run(replay)
+    formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
+    if "arff" in formats:
+        raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
     defence = open_defence(model, trusted)
     asked = {"flags": flags, "rounds": shun_rounds}
     given = {key: getattr(defence.response, key) if n is None else n for key, n in asked.items()}
@@ -58,9 +61,6 @@ def defend(
         raise sim.ScenarioError(
             f"--flags cannot be more than the {loaded.rounds} rounds. Lower it."
         )
-    formats, report = checked_formats(formats), progress or (lambda stage, done, total: None)
-    if "arff" in formats:
-        raise sim.ScenarioError("ARFF is not written with a defence. Use --format csv.")
     with output_folder(out, loaded.name) as output:
         comparison = compare(loaded, defence, shunning, jobs=jobs, progress=report)
         engines = (sim.Engine(loaded, k, guard=comparison.guard(k)) for k in range(loaded.runs))

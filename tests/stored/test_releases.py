@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from wsnlab import api
+from wsnlab.defence.files import open_defence
 from wsnlab.detect.model.storage import FORMAT
 from wsnlab.sim import load_scenario
 
@@ -63,6 +64,13 @@ def test_a_model_knows_its_training_rows_in_another_file(stored, tmp_path):
     pd.read_parquet(stored / "records/records.parquet").to_csv(tmp_path / "copy.csv", index=False)
     summary = api.predict(stored / "tree", tmp_path / "copy.csv", out=tmp_path / "out").summary
     assert summary["rows"] == 100  # two runs of three
+
+
+@having("defence.toml")
+def test_a_defence_keeps_every_key(stored):
+    written = tomllib.loads((stored / "defence.toml").read_text(encoding="utf-8"))
+    defence = open_defence(stored / "defence.toml")
+    assert {"format": 1, "kind": defence.kind, **defence.model_dump()} == written
 
 
 @having("splits")
