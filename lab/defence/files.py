@@ -118,8 +118,8 @@ def _from_settings(path: Path, trusted: Iterable[str]) -> Defence:
     """Keys that the file leaves out, those of `[response]` too, keep the kind's defaults."""
     try:
         keys: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if keys.pop("format", FORMAT) != FORMAT:
-            raise ScenarioError("its format needs a later wsnlab. Upgrade it.")
+        if (version := keys.pop("format", FORMAT)) != FORMAT:
+            raise ScenarioError(f"format is {version!r}. This wsnlab reads format = {FORMAT}.")
         if (name := str(keys.pop("kind", "")).lower()) not in KINDS:
             problem = f"'{name}' is unknown" if name else "is missing"
             raise ScenarioError(f"kind {problem}. {suggest(name, KINDS)}")
