@@ -109,7 +109,13 @@ class Hardening:
     def _usual_attacks(self) -> list[Attacks]:
         """Each kind as it comes, and again patient, with every attacker lying about others."""
         variants: list[dict[str, Any]] = [{}, {"eagerness": 0.0, "liars": 1.0}]
-        return [(each.usual(**keys),) for each in self.kinds for keys in variants]
+        attacks = [each.usual(**keys) for each in self.kinds for keys in variants]
+        # Noise makes honest nodes look guilty, so a defence must learn of some that gets through.
+        jammers = (each for each in self.kinds if each.kind.kind == NOT_SEARCHED)
+        attacks += [
+            each.usual(follows=1.0, mode=mode) for each in jammers for mode in each.own["mode"]
+        ]
+        return [(attack,) for attack in attacks]
 
     def _tuned(
         self, scenario: Scenario, defence: Defence, known: list[Attacks], report: Progress
