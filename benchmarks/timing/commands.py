@@ -65,8 +65,8 @@ def against_release(bench: Bench) -> None:
         line += f" --set network.nodes={nodes}"
         pairs = [
             [
-                command(line, bench.folder(), program=each).wall_s
-                for each in (sys.executable, bench.release)
+                command(line + more, bench.folder(), program=each).wall_s
+                for each, more in ((sys.executable, " --set observer=ideal"), (bench.release, ""))
             ]
             for _ in range(3)
         ]
