@@ -75,7 +75,7 @@ def hardening_page(worst: Scenario, summary: Summary, tried: pd.DataFrame) -> Pa
     )
     subtitle = f"Its worst case: {_attacks(summary['attacks'])}"
     sections = [section, _setup(worst, summary)]
-    return Page(f"Hardening {summary['method']}", subtitle, _headlines(summary), sections)
+    return Page("Hardening a defence", subtitle, _headlines(summary), sections)
 
 
 def evasion_text(summary: Summary) -> str:
