@@ -105,6 +105,13 @@ SHARED = {
         "--trust",
         metavar="CLASS",
     ),
+    "attackers": _shared(
+        int | None, "How many attack. Default: as in the scenario.", metavar="N", min=1
+    ),
+    "attack": _shared(list[str] | None, "Try only this kind. Repeatable.", metavar="KIND"),
+    "without": _shared(list[str] | None, "Do not try this. Repeatable.", metavar="KIND"),
+    "optimiser": _shared(str, "See wsnlab list.", default="gswo", metavar="NAME"),
+    "budget": _shared(int | None, "Attacks to try in a search.", metavar="N", min=1),
     "overrides": _shared(
         list[str] | None, "Change a scenario key: network.nodes=400.", "--set", metavar="KEY=VALUE"
     ),

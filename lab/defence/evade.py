@@ -66,10 +66,8 @@ def evade(
     --------
     >>> evade("sprt", without=["jamming"]).summary["harm"]  # doctest: +SKIP
     """
-    loaded, budget = (
-        load_scenario(scenario, overrides, seed),
-        checked_budget(optimiser, budget or BUDGET),
-    )
+    loaded = load_scenario(scenario, overrides, seed)
+    budget = checked_budget(optimiser, budget or BUDGET)
     kinds = tactics_in(loaded, attackers, attack, without)
     if defence := defence_or_none(model, trusted):
         check_defence(defence, loaded)

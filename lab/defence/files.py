@@ -48,8 +48,9 @@ def open_defence(source: DefenceLike, trusted: Iterable[str] = ()) -> Defence:
 
 def defence_or_none(source: DefenceLike | None, trusted: Iterable[str] = ()) -> Defence | None:
     """As `open_defence`, but the name `none` gives None."""
-    absent = source is None or (isinstance(source, str) and source.lower() == NONE)
-    return None if absent or source is None else open_defence(source, trusted)
+    if source is None or (isinstance(source, str) and source.lower() == NONE):
+        return None
+    return open_defence(source, trusted)
 
 
 def checksums_of(source: DefenceLike) -> dict[str, str]:
@@ -90,8 +91,8 @@ def check_defence(defence: Defence, scenario: Scenario) -> None:
     observer = scenario.observer
     needs = [*defence.needs, *["twin_db"] * bool(defence.response.twin_db)]
     # A model that was trained without a feature lists it all the same, and does not use it.
-    absent = () if isinstance(defence, ModelDefence) else observer.uncollected
-    if missing := [name for name in needs if name not in observer.known or name in absent]:
+    given = observer.known if isinstance(defence, ModelDefence) else observer.collected
+    if missing := [name for name in needs if name not in given]:
         fix = "Use the watchdogs observer, with these features."
         if isinstance(defence, ModelDefence):
             fix = "Train a model on the records of the same observer, or on WSN-DS."

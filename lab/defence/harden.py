@@ -58,19 +58,16 @@ def harden(
     --------
     >>> api.defend("long", harden().folder)  # doctest: +SKIP
     """
-    loaded, budget = (
-        load_scenario(scenario, overrides, seed),
-        checked_budget(optimiser, budget or BUDGET),
-    )
-    kinds, start = tactics_in(loaded, attackers, attack, without), defence and open_defence(defence)
+    loaded = load_scenario(scenario, overrides, seed)
+    budget = checked_budget(optimiser, budget or BUDGET)
+    kinds = tactics_in(loaded, attackers, attack, without)
+    start = open_defence(defence) if defence else None
     if steps < 1:
         raise ScenarioError(f"`steps=` must be at least 1, not {steps}.")
     check_defence(start or Sprt(), loaded)  # a model needs the watchdogs too
     workers = workers_for(loaded, budget * RUNS, cores(jobs))
     with output_folder(out, f"harden-{loaded.name}") as output, progress_bars(progress) as report:
-        done = Hardening(loaded, kinds, optimiser, budget, workers, report).steps(
-            start or None, steps
-        )
+        done = Hardening(loaded, kinds, optimiser, budget, workers, report).steps(start, steps)
         best = min(done, key=lambda step: step.harm)
         worst, confirmed = confirm(
             reseeded(loaded, "hardened", 1), best.defence, best.faced, workers

@@ -104,7 +104,7 @@ def _clear_cases(records: Columns, runs: list[Scenario]) -> Dataset:
     np.minimum.at(began, name[misdeeds], records["round"][misdeeds])
     guilty = records["round"] >= began[name]
     data = as_dataset(records | {"label": guilty * 1}, scenario, binary=True)
-    given = set(scenario.observer.known) - set(scenario.observer.uncollected)
+    given = scenario.observer.collected
     features = tuple(name for name in FEATURES if given.issuperset(sources([name])))
     data = with_history(data, features)
     sampled = np.random.default_rng(scenario.seed).random(len(data)) < MEMBER_ROWS

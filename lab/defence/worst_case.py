@@ -39,12 +39,11 @@ class WorstCase:
         self,
         scenario: Scenario,
         defence: Defence | None,
-        runs: int = RUNS,
         jobs: int = 1,
         progress: Progress | None = None,
     ) -> None:
         self._scenario, self._defence, self._jobs = scenario, defence, jobs
-        self._searched = reseeded(scenario, "search", runs)
+        self._searched = reseeded(scenario, "search", RUNS)
         self._progress, self._budget, self._spent = progress, 0, 0
         self.tried: list[Candidate] = []
         self._harms: dict[str, float] = {}
@@ -106,7 +105,7 @@ class WorstCase:
         for each in ranked:
             if sum(each.kinds == other.kinds for other in chosen) < FINALISTS // 2:
                 chosen.append(each)
-        again = reseeded(self._scenario, "finals", FINAL_RUNS * self._searched.runs)
+        again = reseeded(self._scenario, "finals", FINAL_RUNS * RUNS)
         attacks = [each.attacks for each in chosen[:FINALISTS]]
         if not (final := candidates(again, self._defence, attacks, self._jobs)):
             raise ScenarioError("No attack that was tried could be made. Check its `ranges`.")

@@ -65,6 +65,11 @@ class Observer(Section):
         wanted = FEATURES if self.features is None else self.features
         return tuple(n for n in FEATURES if n not in wanted or not measured.issuperset(NEEDS[n]))
 
+    @property
+    def collected(self) -> set[str]:
+        """Those of the known columns that hold values."""
+        return set(self.known) - set(self.uncollected)
+
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
         if self.kind == "ideal" and self.features is not None:
