@@ -11,5 +11,5 @@ def leaks(scenario: Scenario) -> dict[str, str]:
     Each comes with the reason.
     """
     named = any(attack.nodes for attack in scenario.attacks)
-    empty = dict.fromkeys(scenario.observer.uncollected, "was not collected")
+    empty = dict.fromkeys(scenario.collection.uncollected, "was not collected")
     return leaks_of_site(site_number(scenario)) | (BY_NUMBER if named else {}) | empty

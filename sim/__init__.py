@@ -5,8 +5,10 @@ from wsnlab.sim.defence import Response
 from wsnlab.sim.defence.base import Defence
 from wsnlab.sim.engine import Engine
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
+from wsnlab.sim.protocols.leach import Leach
 from wsnlab.sim.radio.fitting import fit_channel
 from wsnlab.sim.records.columns import COLUMNS, Column
+from wsnlab.sim.records.feature import Feature
 from wsnlab.sim.records.results import Harm, Results
 from wsnlab.sim.records.runs import Run, measure_harm, play_round, simulate_runs, stream_runs
 from wsnlab.sim.round.state import Round
@@ -26,7 +28,9 @@ __all__ = [
     "Column",
     "Defence",
     "Engine",
+    "Feature",
     "Harm",
+    "Leach",
     "Protocol",
     "Response",
     "Results",

@@ -11,7 +11,7 @@ from wsnlab.sim.kernels import kernel, step
 
 # What a draw is for. A round's key is mixed with one of these, and then with a node.
 ARRIVAL, ADVERT, JOIN, SCHEDULE, READING, UPLINK, DROP, FAULT, BREAKDOWN, TIME = np.arange(10)
-WATCH, MEASURE, REPORT, VERDICT, PROBE = np.arange(5) + 2**32
+WATCH, MEASURE, REPORT, VERDICT, PROBE, MESSAGE, WAYPOINT = np.arange(7) + 2**32
 ELECTION, ATTACK = 10, 11  # each further attack takes the next number
 
 _GOLDEN, _FIRST, _SECOND = np.array(

@@ -8,20 +8,25 @@ import simpy
 
 from wsnlab.sim.attacks.adversary import Adversary
 from wsnlab.sim.defence import Guard, Response
+from wsnlab.sim.mobility.motion import Motion
+from wsnlab.sim.observer.added import AddedFeatures
 from wsnlab.sim.observer.observation import Observation
 from wsnlab.sim.radio.air import zeros
 from wsnlab.sim.records.blocks import Block, Columns, RunStream
 from wsnlab.sim.records.recorder import Recorder
+from wsnlab.sim.round.choice import choose
 from wsnlab.sim.round.election import elect, take_office
-from wsnlab.sim.round.link_check import check_links
+from wsnlab.sim.round.frames import plan_frames
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.routing import route
 from wsnlab.sim.round.setup import advertise, join, schedule
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.round.steady import transmit, turns_of
+from wsnlab.sim.round.steady import transmit
 from wsnlab.sim.round.tables import ADVERT
 from wsnlab.sim.scenario.provenance import network_number, site_number
 from wsnlab.sim.scenario.scenario import Scenario
+from wsnlab.sim.sensing.aggregation import aggregate
+from wsnlab.sim.sensing.readings import Sensors
 
 TICKS_PER_SECOND = 1_000_000  # whole ticks, so that events meant to coincide do
 BLOCK_ROWS = 8_000
@@ -55,10 +60,14 @@ class Engine:
     ) -> None:
         self.scenario, self.without, self.guard = scenario, without, guard
         self.network = Network(scenario, run)
+        self.motion = scenario.mobility and Motion(self.network, scenario.mobility)
+        self.sensors = scenario.sensing and Sensors(self.network, scenario.sensing)
         self.origin = (network_number(scenario.seed, run), site_number(scenario), run)
         self.adversary = Adversary(self.network, without)
         ideal = scenario.observer.kind == "ideal"
         self.observation = None if ideal else Observation(self.network)
+        collection = scenario.collection
+        self.added = AddedFeatures(collection, self.observation) if collection.added else None
         self.clock = simpy.Environment()
         self._round_ticks = math.ceil(scenario.timing.round_s * TICKS_PER_SECOND)
         self._setup_ticks = int(scenario.timing.setup_s * TICKS_PER_SECOND)
@@ -75,7 +84,10 @@ class Engine:
         fewest_alive, guard = scenario.min_alive, self.guard
         response = guard.response if guard else Response()
         receipts = response.receipt_frames or None
+        choosy = scenario.protocol.rates_heads or response.check_links
         for number in range(1, scenario.rounds + 1):
+            if self.motion and number > 1:
+                self.motion.begin(number)
             round, log = Round(network, number, self), self._logs.get(number)
             if guard:
                 self.adversary.react(round, guard.announce(round))
@@ -87,8 +99,8 @@ class Engine:
             attack("advertise", round)
             adverts = zeros(network.size + len(round.replays[0]), ADVERT)
             members = advertise(round.tables, round.replays, adverts, log)
-            if response.check_links:
-                members = check_links(round.tables, adverts, members)
+            if choosy:
+                members = choose(round, adverts, members, response.check_links)
             round.open_links(members)
             attack("join", round)
             round.close_links()
@@ -106,13 +118,18 @@ class Engine:
             attack("forward", round)
             if self.observation:
                 self.observation.appoint(round)
-            turns = turns_of(round.clusters, by_time)
-            alive = transmit(round.tables, turns, retries, receipts, log)
+            frames = plan_frames(round, by_time, self.motion)
+            alive = transmit(round.tables, frames, retries, receipts, log)
+            if self.sensors:
+                aggregate(round, frames)
             self.adversary.label(round)
             if self.observation:
                 alive = self.observation.gather(round, adverts, retries, log)
+            if self.added:
+                self.added.observe(round)
             if guard:
                 guard.judge(round)
+            network.last_tables = round.tables
             self._finished.append(round)
             yield self.clock.timeout(self._round_ticks - self._setup_ticks)
             if alive < fewest_alive:

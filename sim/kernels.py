@@ -89,7 +89,8 @@ def _cache_folder(parent: str) -> str:
     event.register("numba:compile", Notice())
     here = Path(__file__).parent
     # What other files compile in.
-    shared = ("draws.py", "radio/*.py", "observer/*.py", "round/bans.py", "round/leaving.py")
+    shared = ["draws.py", "radio/*.py", "observer/*.py", "round/bans.py", "round/leaving.py"]
+    shared += ["sensing/readings.py"]
     sources = sorted(path for pattern in shared for path in here.glob(pattern))
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
     return str(Path(parent or user_cache_dir("wsnlab"), f"kernels-{digest[:12]}"))

@@ -82,7 +82,7 @@ def leaks_of_site(site: int) -> dict[str, str]:
 
 RECORDS_VERSION = 2
 GROUND_TRUTH = "is ground truth, which no detector could know"
-RECORDS_TRUTH = words("compromised effective victim faulty readings_sent readings_delivered")
+RECORDS_TRUTH = words("compromised effective victim faulty readings_sent readings_delivered delay")
 RECORDS_SEEN = words(
     "max_dist_to_ch mean_dist_to_ch adv_power readings_forwarded relay_s hops airtime"
 )
@@ -95,6 +95,9 @@ OBSERVED_TOLD = words("readings_claimed noise_floor")
 OBSERVED_TRUTH = tuple(
     f"true_{name}" for name in ("node", "head", *WSN_DS.features, *RECORDS_SEEN, *RECORDS_TOLD)
 )
+# What readings with values add.
+SENSED = words("reading reading_spread reading_gap reading_step reading_shift")
+SENSED_TRUTH = words("field_value in_event true_reading true_reading_spread true_reading_gap")
 # For copies that have lost the roles that records.parquet stores.
 RECORDS = Format(
     name="records",
@@ -105,12 +108,12 @@ RECORDS = Format(
     optional=(
         *words("network site time head x y"),
         *(RECORDS_TOLD + RECORDS_SEEN + RECORDS_TRUTH),
-        *(OBSERVED_SEEN + OBSERVED_TOLD + OBSERVED_TRUTH),
+        *(OBSERVED_SEEN + OBSERVED_TOLD + OBSERVED_TRUTH + SENSED + SENSED_TRUTH),
     ),
     identifiers=words("network site run round node time head x y"),
     labels=("label",),
-    leaks=dict.fromkeys(RECORDS_TRUTH + OBSERVED_TRUTH, GROUND_TRUTH),
-    observable=(WSN_DS.observable or ()) + RECORDS_SEEN + OBSERVED_SEEN,
+    leaks=dict.fromkeys(RECORDS_TRUTH + OBSERVED_TRUTH + SENSED_TRUTH, GROUND_TRUTH),
+    observable=(WSN_DS.observable or ()) + RECORDS_SEEN + OBSERVED_SEEN + SENSED,
     classes=WSN_DS.classes,
 )
 

@@ -32,6 +32,7 @@ class Origin:
     rounds: Path
     prices: Prices | None  # None if knowing cost nothing
     defended: bool
+    own_features: dict[str, dict[str, Any]]  # of plug-ins: each one's `role` and `observable`
 
     def run_of_rows(self) -> np.ndarray:
         """The run of each record, in the order of writing."""
@@ -61,7 +62,12 @@ def origin_of(path: Path, rows: int) -> Origin | None:
         if not in_split and summary["records"] - false != rows:
             return None
         site, leaks = summary.get("site", 0), summary.get("leaks", {})
-        return Origin(summary["seed"], site, leaks, rounds, _prices(summary), "defence" in summary)
+        own = {
+            name: {key: column[key] for key in ("role", "observable")}
+            for name, column in dict(summary.get("own_features", {})).items()
+        }
+        defended = "defence" in summary
+        return Origin(summary["seed"], site, leaks, rounds, _prices(summary), defended, own)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.formats import RECORDS, leaks_of_site
+from wsnlab.detect.data.formats import GROUND_TRUTH, RECORDS, Format, leaks_of_site
 from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.data.loading import Joined
 from wsnlab.detect.data.origin import origins
@@ -25,7 +25,7 @@ def with_features(
     needed: bool,
 ) -> Dataset:
     """`data` with its features. `given` is the label column as the file has it."""
-    table, known = data.table, loaded.format
+    table, known = data.table, _with_own_features(loaded)
     if observable and known.observable is None:
         raise DataError(
             f"{loaded.sources[0]} is {known.title}, which does not say what others can observe. "
@@ -74,6 +74,20 @@ def with_features(
         dropped=tuple(name for name in table if name in dropped),
         measured=measured,
         undeclared=tuple(name for name in unknown if name not in kept),
+    )
+
+
+def _with_own_features(loaded: Joined) -> Format:
+    """CSV and ARFF cannot declare a plug-in's columns, but the summary beside them does."""
+    known, found = loaded.format, filter(None, origins(loaded))
+    own = {name: column for origin in found for name, column in origin.own_features.items()}
+    return replace(
+        known,
+        optional=(*known.optional, *own),
+        leaks={name: GROUND_TRUTH for name in own if own[name]["role"] != "feature"}
+        | {**known.leaks},
+        observable=known.observable
+        and (*known.observable, *(n for n in own if own[n]["observable"])),
     )
 
 

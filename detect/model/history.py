@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.formats import WSN_DS, words
+from wsnlab.detect.data.formats import RECORDS, SENSED, WSN_DS, words
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.model.clusters import NEEDS as CLUSTER
 from wsnlab.detect.model.clusters import Clusters, ratio, worked_out
@@ -44,6 +44,9 @@ def offered(data: Dataset, steady: bool = False) -> tuple[str, ...]:
     own = [name for name in data.features if name not in made(data)]
     numeric = [name for name in own if data.table[name].dtype != "category"]
     watched = [name for name in WATCHED if name in numeric] or numeric
+    if data.format == RECORDS.name:  # with the readings' features, and those of plug-ins
+        added = (name for name in numeric if name in SENSED or name not in RECORDS.features)
+        watched = list(dict.fromkeys([*watched, *added]))
     if "is_ch" not in numeric:
         return tuple(f"{name}.mean" for name in watched)
     # WSN-DS's who_ch is not used: most black and gray holes name another node there, a leak.

@@ -51,7 +51,7 @@ def study(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Compare detectors across scenarios and datasets. Run it again to resume."""
+    """Compare detectors, or networks, across scenarios and datasets. Run it again to resume."""
     from wsnlab.study import running
 
     try:
@@ -94,6 +94,14 @@ def _leaderboards(summary: Mapping[str, Any]) -> list[str]:
         for row in board:
             spread = "" if row["low"] is None else "  (95% interval {low:.3f} to {high:.3f})"
             lines.append(f"  {row['method']:28}{row['mean']:.4f}{spread.format(**row)}")
+    if networks := summary.get("networks"):
+        from wsnlab.report.networks import shown_mean
+
+        first = [row for row in networks if row["score"] == networks[0]["score"]]
+        for setting in dict.fromkeys(row["setting"] for row in first):
+            lines.append(f"{networks[0]['score']}{f' in {setting}' * (setting != 'all')}:")
+            rows = (row for row in first if row["setting"] == setting)
+            lines += [f"  {row['network']:28}{shown_mean(row)}" for row in rows]
     if defences := summary.get("defences"):
         lines.append("Harm that is left, as a mean over cells:")
         lines += [f"  {name:28}{harm:.4f}" for name, harm in defences.items()]

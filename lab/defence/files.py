@@ -91,7 +91,8 @@ def check_defence(defence: Defence, scenario: Scenario) -> None:
     observer = scenario.observer
     needs = [*defence.needs, *["twin_db"] * bool(defence.response.twin_db)]
     # A model that was trained without a feature lists it all the same, and does not use it.
-    given = observer.known if isinstance(defence, ModelDefence) else observer.collected
+    collection = scenario.collection
+    given = collection.known if isinstance(defence, ModelDefence) else collection.collected
     if missing := [name for name in needs if name not in given]:
         fix = "Use the watchdogs observer, with these features."
         if isinstance(defence, ModelDefence):

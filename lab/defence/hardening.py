@@ -125,7 +125,7 @@ class Hardening:
         trials = [(attacks, [place % NETWORKS]) for place, attacks in enumerate(known)]
         own = ranges_of(type(defence), Defence)
         ranges = own | {f"response.{name}": span for name, span in RESPONSES.items()}
-        if "twin_db" not in scenario.observer.collected:
+        if "twin_db" not in scenario.collection.collected:
             del ranges["response.twin_db"]
         tried: list[tuple[float, Defence]] = []
 

@@ -9,7 +9,7 @@ from pydantic import Field, InstanceOf
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.history import Memory, sources
-from wsnlab.sim import COLUMNS, Defence, Scenario
+from wsnlab.sim import Defence, Scenario
 from wsnlab.sim.records.blocks import Columns
 from wsnlab.sim.scenario.section import Share
 
@@ -57,5 +57,5 @@ class ModelDefence(Defence):
 def own_word(defence: Defence, scenario: Scenario) -> list[str]:
     """Its inputs that a node could lie about, and does not. They make a result an upper bound."""
     ideal = scenario.observer.kind == "ideal"
-    features = (c for c in COLUMNS if c.role == "feature")
+    features = (c for c in scenario.columns if c.role == "feature")
     return [c.name for c in features if ideal and not c.observable and c.name in defence.needs]

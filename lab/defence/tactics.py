@@ -120,7 +120,10 @@ def tactics_in(
     for name in (*only, *without):
         if name not in kinds:
             raise ScenarioError(f"'{name}' is no kind of attack. {suggest(name, kinds)}")
-    names = [n for n in kinds if n in (only or kinds) and n not in without]
+        if name in only and kinds[name].needs_sensing and not scenario.sensing:
+            raise ScenarioError(f'{name} needs readings that have values. Add sensing = "model".')
+    possible = [name for name, kind in kinds.items() if scenario.sensing or not kind.needs_sensing]
+    names = [name for name in possible if name in (only or kinds) and name not in without]
     if not (names := [name for name in names if kinds[name].team <= attackers]):
         raise ScenarioError("No kind of attack is left to try. Allow another, or more attackers.")
     return [Tactics(kinds[name], scenario, attackers) for name in names]

@@ -32,8 +32,10 @@ METHOD = Method(
 )
 AS_HEAD = words("""
     adv_s sch_s adv_power forwarded unanswered answered reported packets_arrived max_dist_to_ch
-    cluster.arrived cluster.silenced cluster.first_slot cluster.rssi""")
-ALWAYS = words("is_ch twin_db close.twin close.replay close.noise cluster.slots_used")
+    hops reading_gap cluster.arrived cluster.silenced cluster.first_slot cluster.rssi""")
+ALWAYS = words("""
+    is_ch twin_db close.twin close.replay close.noise cluster.slots_used
+    reading_gap reading_shift""")
 FEATURES = (*COUNTS, *(f"{name}.as_head" for name in AS_HEAD), *(f"{name}.mean" for name in ALWAYS))
 RUNS_AT_ONCE = 24  # whose whole records are held
 MEMBER_ROWS = 0.05  # the share that is kept, since a node's history changes little as a member
@@ -104,7 +106,7 @@ def _clear_cases(records: Columns, runs: list[Scenario]) -> Dataset:
     np.minimum.at(began, name[misdeeds], records["round"][misdeeds])
     guilty = records["round"] >= began[name]
     data = as_dataset(records | {"label": guilty * 1}, scenario, binary=True)
-    given = scenario.observer.collected
+    given = scenario.collection.collected
     features = tuple(name for name in FEATURES if given.issuperset(sources([name])))
     data = with_history(data, features)
     sampled = np.random.default_rng(scenario.seed).random(len(data)) < MEMBER_ROWS

@@ -136,7 +136,7 @@ def _steps(
 ) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
     """For each round: the records of all runs that lasted so long, those runs, and each row's."""
     scenario, playing = engines[0].scenario, dict(enumerate(e.rounds() for e in engines))
-    recorder, known = Recorder(scenario, len(engines)), scenario.observer.known
+    recorder, known = Recorder(scenario, len(engines)), scenario.collection.known
     judge = defence and Judge(defence, len(engines))
     while True:
         rows = {}

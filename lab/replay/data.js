@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const tables = await unpack(data);
-const { nodes, records, links, uplinks, rounds, charges, witnesses, sightings, owners, verdicts, shunned } = tables;
+const { nodes, records, links, uplinks, rounds, charges, witnesses, sightings, owners, verdicts, shunned, places, bases } = tables;
 // `records` has what the base station knows, and `happened` the exact values that the page holds.
 const IDEAL = data.observer === "ideal";
 const happened = Object.fromEntries(Object.keys(records).map((name) => [name, records[IDEAL ? name : `true_${name}`]]));

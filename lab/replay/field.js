@@ -88,11 +88,13 @@ function write(pen, text, x, y, colour, size) {
 function fitField() {
   const { clientWidth: width, clientHeight: height } = canvas;
   const rem = parseFloat(getComputedStyle(canvas).fontSize);
-  const span = (values, side) => (nodes.node.length < data.size ? [Math.min(...values), Math.max(...values)] : [0, side]);
-  const [[left, right], [bottom, top]] = [span(nodes.x, data.field[0]), span(nodes.y, data.field[1])];
+  const extent = (values, start = [Infinity, -Infinity]) =>
+    values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], start);
+  const span = (axis, side) => extent((places ?? nodes)[axis], nodes.node.length < data.size ? undefined : [0, side]);
+  const [[left, right], [bottom, top]] = [span("x", data.field[0]), span("y", data.field[1])];
   // A base outside the field is drawn in the margin on its side.
-  const [baseX, baseY] = data.base;
-  const [west, east, north, south] = [baseX < left, baseX > right, baseY > top, baseY < bottom].map(
+  const [baseX, baseY] = ["x", "y"].map((axis, k) => extent(bases?.[axis] ?? [data.base[k]]));
+  const [west, east, north, south] = [baseX[0] < left, baseX[1] > right, baseY[1] > top, baseY[0] < bottom].map(
     (outside) => rem * (outside ? 3 : 1.5),
   );
   const scale = Math.min((width - west - east) / (right - left || 1), (height - north - south) / (top - bottom || 1));
@@ -100,17 +102,33 @@ function fitField() {
   const [x0, y0] = [(width + west - east - across) / 2, (height + north - south - down) / 2];
   const [toX, toY] = [(x) => x0 + scale * (x - left), (y) => y0 + scale * (top - y)];
   const within = (value, start, length) => Math.max(start - 2 * rem, Math.min(value, start + length + 2 * rem));
-  const beyond = Math.hypot(Math.max(left - baseX, 0, baseX - right), Math.max(bottom - baseY, 0, baseY - top));
+  const placeBase = (x, y) => ({
+    base: [within(toX(x), x0, across), within(toY(y), y0, down)],
+    beyond: Math.hypot(Math.max(left - x, 0, x - right), Math.max(bottom - y, 0, y - top)),
+  });
   Object.assign(view, {
-    width, height, rem, beyond,
+    width, height, rem, toX, toY, placeBase,
+    ...placeBase(...data.base),
     box: [x0, y0, across, down],
     metres: `${figure(right - left)} m by ${figure(top - bottom)} m`,
     x: nodes.x.map(toX),
     y: nodes.y.map(toY),
-    base: [within(toX(baseX), x0, across), within(toY(baseY), y0, down)],
     radius: Math.max(1.6, Math.min(0.55 * rem, 0.125 * Math.sqrt((across * down) / nodes.x.length))),
   });
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+}
+
+// A dead node stays where it was last alive. A line leads to where the chosen one will be next.
+function placeNodes(pen, round) {
+  Object.assign(view, view.placeBase(bases.x[state.index], bases.y[state.index]));
+  for (let row = 0; records.round[row] <= round.number; row++) {
+    const place = placeOf.get(records.node[row]);
+    if (place !== undefined) [view.x[place], view.y[place]] = [view.toX(places.x[row]), view.toY(places.y[row])];
+  }
+  const next = rowsOf(records, round.number + 1).find((row) => records.node[row] === state.node);
+  if (next !== undefined && !isFalse(state.node)) {
+    stroke(pen, INK, 1.5, [2, 3], () => segment(pen, pointOf(state.node), [view.toX(places.x[next]), view.toY(places.y[next])]));
+  }
 }
 
 // Undefined for a node outside the part shown, and for a false name while attackers are hidden.
@@ -134,6 +152,7 @@ function drawField(round) {
   pen.clearRect(0, 0, view.width, view.height);
   pen.fillStyle = "#f4f7f9";
   pen.fillRect(...view.box);
+  if (places) placeNodes(pen, round);
   if (state.phase === ADVERTISE) drawAdverts(pen, round);
   if (state.phase >= JOIN) drawLinks(pen, round);
   if (state.phase === FORWARD) drawUplinks(pen, round);

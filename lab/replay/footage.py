@@ -29,7 +29,7 @@ class Footage:
     records: Columns
     owners: Columns  # the node behind each false name
     links: Columns  # from members, by the names that they use, to their heads
-    uplinks: Columns  # from heads, and nodes without one, towards the base
+    uplinks: Columns  # from all who send or relay packets for the base
     reports: dict[str, Columns]  # `witnesses` and `sightings`, unless the observer is ideal
     shunned: Columns | None  # if a defence ran
     rounds: Columns  # every round, and the whole network
@@ -124,7 +124,8 @@ class _Camera(Engine):
         table = {name: getattr(links, name) for name in (*names, "due", "sent", "received")}
         self._keep("links", round, table, self.shown[links.head] | self.shown[links.sender])
 
-        nodes, hops = round.senders, round.uplinks[round.senders]
+        nodes = tally["hops"].nonzero()[0]
+        hops = round.uplinks[nodes]
         table = {
             "node": nodes,
             "to": hops["head"],

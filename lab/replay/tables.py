@@ -46,6 +46,12 @@ def tables_of(footage: Footage, answers: bool) -> dict[str, Columns]:
         "uplinks": footage.uplinks,
         **footage.reports,
     }
+    if footage.scenario.mobility:  # a row for each record, and for each round
+        own = records["node"] == exact(records, "node")  # a false name's place would show its owner
+        x, y = (np.where(own, records[axis], records[axis][0]) for axis in "xy")
+        tables["places"] = {"x": x - left, "y": y - bottom}
+        base = totals(footage.rounds, footage.step, ("base_x", "base_y"))
+        tables["bases"] = {"x": base["base_x"] - left, "y": base["base_y"] - bottom}
     if answers:
         tables |= {"nodes": places | {"attack": nodes["attack"]}, "owners": footage.owners}
         if footage.shunned is not None:

@@ -8,15 +8,14 @@ import pandas as pd
 
 from wsnlab.report import study_details as details
 from wsnlab.report import study_plots as plots
+from wsnlab.report.networks import network_sections
 from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.report.study_details import figure, grid, with_interval
-from wsnlab.study.cells import Cell, axis_value, shown
 from wsnlab.study.file import SCORES
 from wsnlab.study.outcomes import Failure
 from wsnlab.study.results import ROW_KEYS, StudyResults
 from wsnlab.study.statistics import ALPHA, Ranking, fewest_cells, intervals
 
-PANELS_A_FIGURE = 12
 MOST_CURVE_FIGURES = 8  # for one score
 
 
@@ -36,6 +35,9 @@ def study_page(
     if len(results.scores):
         parts = (details.transfer, details.price, details.classes, details.harm, details.features)
         sections += filter(None, (part(results) for part in parts))
+    if results.networks:
+        sections += network_sections(results.networks, study.scores, study.baseline)
+        sections += filter(None, [details.harm(results)])
     if results.defences["defended_harm"].notna().any():
         sections.append(_defences(results))
     return Page(f"Study: {design.name}", study.description, headlines, sections)
@@ -56,14 +58,15 @@ def _setup(results: StudyResults, failures: Sequence[Failure]) -> Section:
     facts = [
         ("Cells", f"{len(design.cells):,}"),
         ("Repeats of each", f"{study.repeats:,}"),
-        ("Methods", f"{methods}: trained {where}" if methods else "None"),
-        (
-            "Split",
-            "A scenario's two sides are simulated from seeds of their own. A dataset's are strict",
-        ),
         ("Effort and seed", f"{study.effort}, {study.seed}"),
-        ("Intervals", "95%, by Student's t over repeats, cut at 0, and a share at 1"),
     ]
+    split = "A scenario's two sides are simulated from seeds of their own. A dataset's are strict"
+    if methods:
+        facts += [("Methods", f"{methods}: trained {where}"), ("Split", split)]
+    else:
+        facts.append(("Pairing", "Every cell has the same seeds. Tests are Wilcoxon's, over runs"))
+    over = "repeats" if methods else "the runs of all repeats"
+    facts.append(("Intervals", f"95%, by Student's t over {over}, cut at 0, and a share at 1"))
     for error in dict.fromkeys(failure.error for failure in failures):
         first, *others = (failure.job for failure in failures if failure.error == error)
         facts.append((f"Failed: {first}" + f", and {len(others):,} more" * bool(others), error))
@@ -130,11 +133,11 @@ def _by_cell(results: StudyResults, score: str) -> Section:
     places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
     entries = means.apply(with_interval, axis=1, score=score)
     table = grid(f"cells-{score}", means, places, "method", entries)
-    methods, panels = [method.name for method in design.methods], _panels(design.cells)
+    methods, panels = [method.name for method in design.methods], plots.panels_of(design.cells)
     sources = means.groupby("trained_on", sort=False) if design.study.train_on else [("", means)]
     for source, part in sources:
-        for start in range(0, len(panels), PANELS_A_FIGURE):
-            some = panels[start : start + PANELS_A_FIGURE]
+        for start in range(0, len(panels), plots.PANELS_A_FIGURE):
+            some = panels[start : start + plots.PANELS_A_FIGURE]
             rows, columns = plots.panel_grid(len(some))
             figures.append(
                 Plot(
@@ -162,7 +165,7 @@ def _defences(results: StudyResults) -> Section:
         entries = means[name].apply(with_interval, axis=1, score=name)
         tables.append(grid(name, means[name], ["cell"], "defence", entries))
     drawn = means["defended_harm"].rename(columns={"defence": "method"})
-    panels = _panels(cells)[:PANELS_A_FIGURE]
+    panels = plots.panels_of(cells)[: plots.PANELS_A_FIGURE]
     draw = partial(plots.curves, panels, drawn, list(drawn["method"].unique()), "Harm")
     down, across = plots.panel_grid(len(panels))
     size = (max(1 + 2.5 * across, 7.2), 1.6 + 2.3 * down)
@@ -173,15 +176,3 @@ def _defences(results: StudyResults) -> Section:
     return Section(
         "Defences", text, tables, [Plot("defences", "The harm that is left.", draw, size)]
     )
-
-
-def _panels(cells: Sequence[Cell]) -> list[plots.Panel]:
-    """A case's first swept key is its axis. Cases that sweep nothing share one panel."""
-    panels: dict[tuple[str, str], plots.Panel] = {}
-    for cell in cells:
-        (axis, value), *others = cell.values.items() or [("", cell.name)]
-        parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
-        title = ", ".join(filter(None, parts))
-        panel = panels.setdefault((title, axis), plots.Panel(title, axis, {}))
-        panel.cells[cell.name] = axis_value(value)
-    return list(panels.values())

@@ -126,9 +126,13 @@ def harm(results: StudyResults) -> Section | None:
     table = Table(rows, header, 2, ("harm", in_full))
     text = [
         "The figures are for honest nodes, against the same test runs if those attackers behave "
-        "well. Harm is the share of service lost for each joule. Under each method is its "
-        "recall of that attack; for all together, the share of attack rows called any attack."
+        "well. Harm is the share of service lost for each joule."
     ]
+    if methods:
+        text.append(
+            "Under each method is its recall of that attack; for all together, the share of attack "
+            "rows called any attack."
+        )
     figures = []
     if caught.notna().any(axis=None):
         best = caught.mean().idxmax()

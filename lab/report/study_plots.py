@@ -10,11 +10,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from wsnlab.report.style import COLOURS, DASHES, GREY, short
+from wsnlab.study.cells import Cell, axis_value, shown
 from wsnlab.study.statistics import Ranking
 
 MARKERS = "osD^vP*X"
 MOST_NUMBERED = 400  # squares of a heat map
-PANELS_ACROSS = 4
+PANELS_ACROSS, PANELS_A_FIGURE = 4, 12
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,18 @@ class Panel:
     title: str
     axis: str
     cells: dict[str, float | str]  # each cell's place on the axis
+
+
+def panels_of(cells: Sequence[Cell]) -> list[Panel]:
+    """A case's first swept key is its axis. Cases that sweep nothing share one panel."""
+    panels: dict[tuple[str, str], Panel] = {}
+    for cell in cells:
+        (axis, value), *others = cell.values.items() or [("", cell.name)]
+        parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
+        title = ", ".join(filter(None, parts))
+        panel = panels.setdefault((title, axis), Panel(title, axis, {}))
+        panel.cells[cell.name] = axis_value(value)
+    return list(panels.values())
 
 
 def panel_grid(count: int) -> tuple[int, int]:

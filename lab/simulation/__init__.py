@@ -114,6 +114,11 @@ def write_simulation(
         "records": sum(classes.values()),
         "false_names": written.false_names,
         "classes": classes,
+        "own_features": {
+            column.name: {"role": column.role, "observable": column.observable}
+            for feature in scenario.own_features
+            for column in feature.columns(scenario.observer.kind == "ideal")
+        },
         "observer": _observer(scenario, results, written.prices),
         "results": [asdict(result) for result in results],
     }
@@ -144,15 +149,14 @@ def _observer(
     """A set of features costs the prices of all the measurements that any of them needs."""
     observer, spent = scenario.observer, sum(run.energy_spent for run in results)
     needs = {
-        column.name: list(column.needs)
-        for column in scenario.columns
-        if column.role == "feature" or column.needs
-        if column.name not in observer.uncollected and {*observer.measurements} >= {*column.needs}
+        name: list(needs)
+        for name, needs in scenario.collection.needs.items()
+        if name not in scenario.collection.uncollected and prices.keys() >= {*needs}
     }
     return {
         "kind": observer.kind,
         "energy_share": sum(run.energy_observing for run in results) / spent if spent else 0.0,
-        "prices": {name: prices[name] for name in observer.measurements},
+        "prices": prices,
         "needs": {} if observer.kind == "ideal" else needs,
     }
 

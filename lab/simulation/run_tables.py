@@ -131,8 +131,7 @@ def write_tables(
             batches.flush()
     report("Simulating", total, total)
     classes = dict(zip(labels, counts.tolist(), strict=True))
-    prices = dict(zip(MEASUREMENTS, (spent / counts.sum()).tolist(), strict=True))
-    return Written(classes, results, false_names, prices)
+    return Written(classes, results, false_names, scenario.collection.prices(spent / counts.sum()))
 
 
 def _check_room(folder: Path, formats: list[str], records: int) -> None:

@@ -6,16 +6,18 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.notes import note, taking_notes
 from wsnlab.detection.imports import forget_edited, imports_of
 from wsnlab.sim import Scenario, ScenarioError, load_scenario, shipped_scenarios
-from wsnlab.sim.scenario.keys import parsed
+from wsnlab.sim.scenario.keys import FILES, parsed
 from wsnlab.sim.scenario.section import suggest
 from wsnlab.study.file import Case, Keys, StudyError, StudyFile, dotted
 
@@ -80,6 +82,21 @@ def make_cells(
     if len(cells) == len(datasets) and (study.sweep or overrides):
         raise StudyError("`sweep` and --set change scenarios, and it has none. Remove them.")
     return cells, datasets
+
+
+@contextmanager
+def scenario_of(keys: Keys | None, plugins: Sequence[str], seed: int = 0) -> Iterator[Scenario]:
+    """The scenario of a cell's side. Its plug-ins are in scratch files until the block ends."""
+    with TemporaryDirectory(prefix="wsnlab-") as scratch:
+        paths = [Path(scratch, f"plugin_{k}.py") for k in range(len(plugins))]
+        for path, text in zip(paths, plugins, strict=True):
+            path.write_text(text, encoding="utf-8")
+        yield load_scenario((keys or {}) | {"seed": seed, "plugins": list(map(str, paths))})
+
+
+def shared_seed(study_seed: int, repeat: int) -> int:
+    """For networks that are compared, so that each run has the same nodes and attackers in all."""
+    return int(digest([study_seed, repeat]), 16) % 2**30 * 2 + 1
 
 
 def seeds(study_seed: int, cell: Cell, repeat: int) -> tuple[int, int]:
@@ -158,7 +175,7 @@ def _with_paths(keys: Keys, folder: Path) -> Iterator[tuple[str, Any]]:
     for key, value in keys.items():
         if key == "plugins" and isinstance(value, list):
             value = [str(folder / str(name)) for name in value]
-        elif key in ("plugins", "network.positions") and isinstance(value, str):
+        elif key in ("plugins", *map(".".join, FILES.items())) and isinstance(value, str):
             value = str(folder / value)
         yield key, value
 

@@ -8,6 +8,7 @@ from typing import Any
 from wsnlab.detect.data.files import without_folders
 from wsnlab.output import versions, write_json
 from wsnlab.output.progress import Progress
+from wsnlab.report.networks import means_of
 from wsnlab.report.page import write_report
 from wsnlab.report.study import study_page
 from wsnlab.report.typeset import write_tables
@@ -59,7 +60,12 @@ def conclude(
         "versions": versions()
         | {name: version for found in imports for name, version in found.items()},
     }
-    write_csv(results.scores, folder / "results.csv", exact=True)  # a swept value may be 1e-11
+    if networks := results.networks:
+        means = means_of(networks, study.scores).astype(object)
+        summary["networks"] = means.where(means.notna(), None).to_dict("records")
+        write_csv(networks.curves, folder / "curves.csv")
+    table = networks.runs if networks else results.scores
+    write_csv(table, folder / "results.csv", exact=True)  # a swept value may be 1e-11
     for name in ("classes", "harm", "timings", *["defences"] * bool(design.defences)):
         write_csv(getattr(results, name), folder / f"{name}.csv")
     page = study_page(results, rankings, failures)

@@ -1,15 +1,17 @@
 """A study's defences. Each travels with its jobs as the contents of its files."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from wsnlab.detection.imports import imports_of
-from wsnlab.sim import Scenario, ScenarioError, load_scenario
+from wsnlab.sim import Scenario, ScenarioError
 from wsnlab.sim.defence.rules import RULES
-from wsnlab.study.cells import Cell
+from wsnlab.study.cells import Cell, scenario_of
 from wsnlab.study.file import StudyError
 
 
@@ -30,11 +32,16 @@ class Packed:
         from wsnlab.defence import compare
 
         whole = scenario.model_copy(update={"runs": scenario.fewest_runs, "records": None})
+        with self.unpacked() as source:
+            return compare(whole, source).summary()
+
+    @contextmanager
+    def unpacked(self) -> Iterator[str | Path]:
+        """What opens it, until the block ends."""
         with TemporaryDirectory() as folder:
             for name, content in self.files.items():
                 Path(folder, name).write_bytes(content)
-            source = Path(folder, self.opened_as) if self.files else self.opened_as
-            return compare(whole, source).summary()
+            yield Path(folder, self.opened_as) if self.files else self.opened_as
 
 
 def packed(name: str, folder: Path, cells: list[Cell]) -> Packed:
@@ -45,8 +52,9 @@ def packed(name: str, folder: Path, cells: list[Cell]) -> Packed:
     source = name if name.lower() in RULES else folder / name
     try:
         defence = open_defence(source)
-        for keys in (cell.test for cell in cells if cell.test):
-            check_defence(defence, load_scenario({"observer": keys["observer"]}))
+        for cell in (cell for cell in cells if cell.test):
+            with scenario_of(cell.test, cell.plugins) as scenario:
+                check_defence(defence, scenario)
     except ScenarioError as error:
         raise StudyError(f"defences: {error}") from None
     if isinstance(source, str):

@@ -11,13 +11,31 @@ from typing import Any
 
 from wsnlab.detect.notes import note, taking_notes
 from wsnlab.output import versions
-from wsnlab.sim.observer.settings import Observer
 from wsnlab.sim.scenario.section import suggest
 from wsnlab.study import splits
-from wsnlab.study.cells import Cell, Loaded, digest, fingerprint, make_cells, seeds, shown
+from wsnlab.study.cells import (
+    Cell,
+    Loaded,
+    digest,
+    fingerprint,
+    make_cells,
+    scenario_of,
+    seeds,
+    shared_seed,
+    shown,
+)
 from wsnlab.study.contenders import Contender, contender, entry_for
 from wsnlab.study.defences import Packed, packed
-from wsnlab.study.file import Keys, StudyError, StudyFile, dotted, find_study, read_study
+from wsnlab.study.file import (
+    NETWORK_SCORES,
+    USUAL_NETWORK_SCORES,
+    Keys,
+    StudyError,
+    StudyFile,
+    dotted,
+    find_study,
+    read_study,
+)
 
 MOST_JOBS = 100_000
 
@@ -26,7 +44,7 @@ MOST_JOBS = 100_000
 class Job:
     """Train `method` in `cell` and test it in each of `tests`. Or try a `defence` there.
 
-    With neither, measure harm.
+    With neither, measure harm. If it `lives`, it plays the cell's network to its end instead.
     """
 
     cell: Cell
@@ -40,16 +58,28 @@ class Job:
     predictions: Path | None = None  # scored in place of training
     stored: tuple[Path, splits.Split] | None = None  # rows that another release exported
     defence: Packed | None = None
+    paired: bool = False  # every cell has the same seeds
+    lives: bool = False
+    beside_defences: bool = False
+
+    @property
+    def test_seed(self) -> int:
+        if self.paired:
+            return shared_seed(self.seed, self.repeat)
+        return seeds(self.seed, self.cell, self.repeat)[1]
 
     @property
     def key(self) -> str:
         """Names its file."""
         what = [self.defence.name] if self.defence else self.method and self.method.name
-        return digest([self.cell.name, self.repeat, what])[:16]
+        return digest([self.cell.name, self.repeat, what, *["lives"] * self.lives])[:16]
 
     def __str__(self) -> str:
         what = self.method or self.defence
-        return f"{what.name if what else 'harm'} in {self.cell.name}, repeat {self.repeat}"
+        name = what.name if what else "harm"
+        if self.lives:
+            name = "the network" + f" under {name}" * bool(what)
+        return f"{name} in {self.cell.name}, repeat {self.repeat}"
 
 
 @dataclass(frozen=True)
@@ -117,7 +147,11 @@ def _design(
         for name, times in Counter(each.name for each in named).items():
             if times > 1:
                 raise StudyError(f"two {kind} are called {name}. Remove or rename one.")
-    if study.baseline not in (None, *(names := [method.name for method in methods])):
+    if not methods:
+        study = _of_networks(study, cells, defences)
+    elif odd := [score for score in study.scores if score in NETWORK_SCORES]:
+        raise StudyError(f"scores: {odd[0]} is a result of a network. Remove it, or the methods.")
+    elif study.baseline not in (None, *(names := [method.name for method in methods])):
         raise StudyError(f"baseline is none of the methods. {suggest(study.baseline, names)}")
     trained = _trained(study, cells)
     crossed = datasets and study.transfers
@@ -130,6 +164,29 @@ def _design(
     return Design(
         slug(path.stem), study, cells, trained, methods, jobs, datasets, features, defences, []
     )
+
+
+def _of_networks(study: StudyFile, cells: list[Cell], defences: list[Packed]) -> StudyFile:
+    """Check a study that has no methods, and give it the usual scores if it names none."""
+    from wsnlab.study.networks import comparisons
+
+    if data := next((cell for cell in cells if not cell.test), None):
+        raise StudyError(
+            f"case {data.name} is a dataset, which needs `methods`. Give at least one."
+        )
+    sensed = [bool(cell.test and cell.test.get("sensing")) for cell in cells]
+    if "scores" not in study.model_fields_set:
+        study = study.model_copy(update={"scores": USUAL_NETWORK_SCORES + ("error",) * all(sensed)})
+    odd = [f"scores: {score}" for score in study.scores if score not in NETWORK_SCORES]
+    if odd := odd + [key for key in ("transfer", "train_on") if getattr(study, key)]:
+        raise StudyError(f"{odd[0]} needs `methods`. Give at least one, or remove that.")
+    if "error" in study.scores and not any(sensed):
+        raise StudyError('scores: error needs readings that have values. Set sensing = "model".')
+    compared = comparisons(cells, [defence.name for defence in defences])
+    names = dict.fromkeys(name for each in compared for name in each.networks.values())
+    if study.baseline not in (None, *names):
+        raise StudyError(f"baseline is none of the networks. {suggest(study.baseline, names)}")
+    return study
 
 
 @cache
@@ -162,7 +219,8 @@ def _jobs(
     pairs: list[tuple[Cell, Contender | None]] = [*product(trained, methods)]
     pairs += [(cell, None) for cell in attacked]
     defended = [*product((cell for cell in cells if cell.test), defences)]
-    if (count := (len(pairs) + len(defended)) * study.repeats) > MOST_JOBS:
+    lived = [] if methods else [*product(cells, [None, *defences])]
+    if (count := (len(pairs) + len(defended) + len(lived)) * study.repeats) > MOST_JOBS:
         fix = "Lower `repeats`, or sweep less."
         raise StudyError(f"it has {count:,} jobs, and the limit is {MOST_JOBS:,}. {fix}")
     everywhere, common = tuple(cells), (study.seed, study.effort, features, libraries())
@@ -176,6 +234,14 @@ def _jobs(
         for cell, defence in defended
         for repeat in range(study.repeats)
     ]
+    if not methods:
+        shared: Keys = {"lives": True, "beside_defences": bool(defences)}
+        jobs += [
+            Job(cell, repeat, None, (cell,), *common, defence=defence, **shared)
+            for cell, defence in lived
+            for repeat in range(study.repeats)
+        ]
+        return [replace(job, paired=True) for job in jobs]
     exports = {m.name: splits.Export.at(Path(m.predictions)) for m in methods if m.predictions}
     if exports and study.transfers:
         raise StudyError("predictions are for their own cell alone. Remove them, or the transfer.")
@@ -227,10 +293,11 @@ def _shared_features(
     study: StudyFile, cells: list[Cell], datasets: dict[str, Loaded]
 ) -> tuple[str, ...]:
     offers = [data.features for data, _ in datasets.values()]
-    for observer in (Observer(**cell.train["observer"]) for cell in cells if cell.train):
-        usable = (c for c in observer.columns if c.observable or not study.observable)
+    for cell in (cell for cell in cells if cell.train):
+        with scenario_of(cell.train, cell.plugins) as scenario:
+            usable = (c for c in scenario.columns if c.observable or not study.observable)
         names = (c.name for c in usable if c.role == "feature")
-        offers.append(tuple(name for name in names if name not in observer.uncollected))
+        offers.append(tuple(name for name in names if name not in scenario.collection.uncollected))
     shared = tuple(name for name in offers[0] if all(name in offer for offer in offers))
     if not shared:
         raise StudyError("its cases have no feature in common. Remove a case, or the transfer.")

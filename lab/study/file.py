@@ -30,8 +30,26 @@ SCORES = {
     "rounds_until_found": "Rounds until found",
     "selection_fitness": "Best fitness in selection",
 }
-LOWER_IS_BETTER = ("false_alarm_rate", "honest_accused", "rounds_until_found", "selection_fitness")
-IN_ROUNDS = ("rounds_until_found",)  # the others are from 0 to 1
+# The scores of a study without methods, which are the results of a run.
+NETWORK_SCORES = {
+    "first_death": "First death (round)",
+    "half_death": "Half dead (round)",
+    "last_death": "Last death (round)",
+    "readings_delivered": "Readings delivered",
+    "delivery_ratio": "Delivery ratio",
+    "delay": "Delay (s)",
+    "energy_per_reading": "Energy a reading (J)",
+    "error": "Error at the base",
+    "throughput": "Readings a second",
+    "energy_spent": "Energy spent (J)",
+}
+DEATHS, USUAL_NETWORK_SCORES = tuple(NETWORK_SCORES)[:3], tuple(NETWORK_SCORES)[:7]
+LOWER_IS_BETTER = (
+    *("false_alarm_rate", "honest_accused", "rounds_until_found", "selection_fitness"),
+    *("delay", "energy_per_reading", "error", "energy_spent"),
+)
+IN_ROUNDS = ("rounds_until_found",)
+UNBOUNDED = {*IN_ROUNDS, *NETWORK_SCORES} - {"delivery_ratio"}  # the others are from 0 to 1
 
 
 class StudyError(ValueError):
@@ -176,11 +194,9 @@ def _check(keys: Keys, where: str) -> StudyFile:
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
     else:
         for score in study.scores:
-            if score not in SCORES:
-                raise StudyError(f"{where}scores: '{score}' is unknown. {suggest(score, SCORES)}")
-        if not (study.methods or study.defences):
-            problem = "is empty" if "methods" in keys else "is missing"
-            raise StudyError(f"{where}methods {problem}. Give at least one, or `defences`.")
+            if score not in SCORES | NETWORK_SCORES:
+                fix = suggest(score, SCORES if study.methods else NETWORK_SCORES)
+                raise StudyError(f"{where}scores: '{score}' is unknown. {fix}")
         return study
     location = error["loc"]
     key = where + ".".join(map(str, location))

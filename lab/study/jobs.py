@@ -25,11 +25,12 @@ from wsnlab.detection.effective import doubts, effective_rows
 from wsnlab.detection.imports import CHECKSUM, forget_edited, imports_of
 from wsnlab.detection.predictions_file import read_predictions
 from wsnlab.sim import measure_harm, stream_runs
-from wsnlab.study.cells import Cell, Loaded
+from wsnlab.study.cells import Cell, Loaded, scenario_of
 from wsnlab.study.design import Job, libraries
 from wsnlab.study.file import StudyError
-from wsnlab.study.outcomes import HARMS, Defended, Harmed, MeanHarm, Outcome, Tested, Trained
-from wsnlab.study.sides import TEST, TRAIN, Side, scenario_of, side, stored_side
+from wsnlab.study.networks import live
+from wsnlab.study.outcomes import HARMS, Defended, Harmed, Lived, MeanHarm, Outcome, Tested, Trained
+from wsnlab.study.sides import TEST, TRAIN, Side, side, stored_side
 
 HARM_RUNS = 10  # for each attack, since a run is played again without each of its attacks
 
@@ -44,17 +45,19 @@ def perform(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
             outcome = _outcome(job, datasets)
         finally:  # only now have the plug-ins run
             found = [(cell.imports, imports_of(cell.plugins)) for cell in (job.cell, *job.tests)]
+    if (defence := job.defence) and defence.imports:
+        found.append((defence.imports, imports_of(map(bytes.decode, defence.files.values()))))
     for wanted, here in found:
         _require(wanted, here)
     return outcome
 
 
 def _outcome(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
+    if job.lives:
+        return _lived(job)
     if job.defence:
-        with scenario_of(job.cell, TEST, job.seed, job.repeat) as scenario:
+        with scenario_of(job.cell.test, job.cell.plugins, job.test_seed) as scenario:
             found = job.defence.figures(scenario)
-        if job.defence.imports:
-            _require(job.defence.imports, imports_of(map(bytes.decode, job.defence.files.values())))
         harms = (found["cases"][case]["harm"] for case in ("attack", "defended"))
         return Defended(
             next(harms), next(harms), found["harm_won_back"], found["honest_rounds_shunned"]
@@ -68,6 +71,18 @@ def _outcome(job: Job, datasets: Mapping[str, Loaded]) -> Outcome:
     trained = _train_and_test(job, method, datasets)
     _require(job.method.imports, job.method.imports_here(method))  # `fit` may import too
     return trained
+
+
+def _lived(job: Job) -> Lived:
+    keys = dict(job.cell.test or {})
+    keys["network"] = {"min_alive": 1} | keys["network"]  # so that the last death is seen
+    with scenario_of(keys, job.cell.plugins, job.test_seed) as scenario:
+        if not job.defence:
+            return live(scenario, None, job.beside_defences)
+        from wsnlab.defence.files import open_defence
+
+        with job.defence.unpacked() as source:
+            return live(scenario, open_defence(source), True)
 
 
 def _require(wanted: Mapping[str, str], here: Mapping[str, str]) -> None:
@@ -191,7 +206,7 @@ def _doubts(job: Job, cell: Cell, test: Side) -> list[str]:
 
 def _harm(job: Job) -> Harmed:
     """For each kind of attack, its mean harm over the first test runs that have it."""
-    with scenario_of(job.cell, TEST, job.seed, job.repeat) as scenario:
+    with scenario_of(job.cell.test, job.cell.plugins, job.test_seed) as scenario:
         most = HARM_RUNS * (len(scenario.attacks) if scenario.attacks_per_run == "one" else 1)
         runs = min(scenario.runs, most)
         if scenario.records:  # how many runs they take is known only by playing them

@@ -64,10 +64,22 @@ class Defended:
 
 
 @dataclass(frozen=True)
+class Lived:
+    """The runs of one network, each played to its end."""
+
+    seed: int
+    runs: list[dict[str, Any]]  # the results of each
+    rounds: list[int]  # at which the curves are kept
+    sums: dict[str, list[float]]  # of each curve, over the runs
+    squares: dict[str, list[float]]
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Failure:
     job: str
     error: str
     traceback: str
 
 
-Outcome = Trained | Harmed | Defended
+Outcome = Trained | Harmed | Defended | Lived

@@ -12,12 +12,14 @@ from wsnlab.sim.scenario.layout import HECTARE, Layout
 from wsnlab.study.cells import Cell, axis_value
 from wsnlab.study.design import Design
 from wsnlab.study.file import LOWER_IS_BETTER, SCORES
+from wsnlab.study.networks import NO_DEFENCE, NetworkResults, gather
 from wsnlab.study.outcomes import (
     DEFENDED,
     HARMS,
     NODE_SCORES,
     Defended,
     Harmed,
+    Lived,
     Outcome,
     Tested,
     Trained,
@@ -38,6 +40,7 @@ class StudyResults:
     defences: pd.DataFrame  # a row for each cell, defence and repeat
     timings: pd.DataFrame
     notes: list[str]  # the design's, and then the jobs'
+    networks: NetworkResults | None  # of a study without methods
 
     def compared(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows that methods are compared on: with `train_on` all, else each cell's own."""
@@ -95,10 +98,15 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
     cells = {cell.name: _described(cell, swept) for cell in design.cells}
     scores, classes, harm, chosen, defences = [], [], [], [], []
     noted: dict[str, dict[str, None]] = {}
+    lives = {}
     for job, outcome in done:
         here = {"cell": job.cell.name, "repeat": job.repeat}
         if isinstance(outcome, Harmed):
             harm += [here | asdict(each) for each in outcome.harm]
+            continue
+        if isinstance(outcome, Lived):
+            defence = job.defence.name if job.defence else NO_DEFENCE
+            lives[job.cell.name, defence, job.repeat] = outcome
             continue
         if isinstance(outcome, Defended):
             named = here | {"defence": job.defence and job.defence.name} | cells[job.cell.name]
@@ -129,6 +137,7 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
         _table(defences, ["cell", "repeat", "defence"], [*DEFENDED]),
         pd.DataFrame(timings, columns=["job", "seconds"]),
         design.notes + [_with_cells(note, list(where)) for note, where in noted.items()],
+        None if design.methods else gather(design.cells, [d.name for d in design.defences], lives),
     )
 
 

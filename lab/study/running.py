@@ -96,7 +96,8 @@ def _announcement(plan: Design, waiting: int, folder: Path) -> str:
     def counted(count: int, noun: str) -> str:
         return f"{count:,} {noun}{'s' * (count != 1)}"
 
-    total, harm = len(plan.jobs), sum(not (job.method or job.defence) for job in plan.jobs)
+    total = len(plan.jobs)
+    harm = sum(not (job.method or job.defence or job.lives) for job in plan.jobs)
     parts = {"cell": len(plan.trained), "method": len(plan.methods), "repeat": plan.study.repeats}
     what = " x ".join(counted(count, noun) for noun, count in parts.items() if count)
     what += f", with {counted(len(plan.defences), 'defence')}" * bool(plan.defences)

@@ -1,10 +1,8 @@
 """The training rows and the test rows of a cell in one repeat."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -14,10 +12,10 @@ from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
 from wsnlab.detect.splitting.plans import TEST_SHARE, strict
 from wsnlab.detection.simulated import as_dataset
-from wsnlab.sim import Scenario, load_scenario, stream_runs
+from wsnlab.sim import stream_runs
 from wsnlab.sim.records.blocks import stack
 from wsnlab.sim.scenario.provenance import held_out_nodes
-from wsnlab.study.cells import Cell, Loaded, digest, seeds
+from wsnlab.study.cells import Cell, Loaded, digest, scenario_of, seeds
 from wsnlab.study.file import StudyError
 from wsnlab.study.splits import Split
 
@@ -48,7 +46,8 @@ def side(
         plan = strict(replace(data, features=features or data.features), test, seed=seed)
         data, groups = ((plan.data, plan.groups), (plan.test, plan.test_groups))[which]
         return Side(data, groups, plan.folds[0][which], seed)
-    with scenario_of(cell, which, study_seed, repeat) as scenario:
+    seed = seeds(study_seed, cell, repeat)[which]
+    with scenario_of((cell.train, cell.test)[which], cell.plugins, seed) as scenario:
         blocks = [block for run in stream_runs(scenario) for block in run.blocks]
     data = as_dataset(stack([block.records for block in blocks]), scenario, **cell.reading)
     rounds = stack([block.rounds for block in blocks])
@@ -80,14 +79,3 @@ def stored_side(cell: Cell, which: int, folder: Path, split: Split) -> Side:
     data = replace(data, features=split.features)
     seed = (split.train_seed, split.test_seed)[which]
     return Side(data, row_groups(data), np.arange(len(data)), seed)
-
-
-@contextmanager
-def scenario_of(cell: Cell, which: int, study_seed: int, repeat: int) -> Iterator[Scenario]:
-    """The scenario of one side. Its plug-ins are in scratch files until the block ends."""
-    with TemporaryDirectory(prefix="wsnlab-") as scratch:
-        plugins = [Path(scratch, f"plugin_{k}.py") for k in range(len(cell.plugins))]
-        for path, text in zip(plugins, cell.plugins, strict=True):
-            path.write_text(text, encoding="utf-8")
-        own = {"seed": seeds(study_seed, cell, repeat)[which], "plugins": list(map(str, plugins))}
-        yield load_scenario(((cell.train, cell.test)[which] or {}) | own)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from wsnlab.study.file import IN_ROUNDS
+from wsnlab.study.file import UNBOUNDED
 
 ALPHA = 0.05
 
@@ -40,7 +40,7 @@ def intervals(table: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFram
     found = table.groupby(list(by), sort=False)[score].agg(mean="mean", repeats="count", sem="sem")
     half = found.pop("sem") * stats.t.ppf(1 - ALPHA / 2, found["repeats"] - 1)
     low, high = found["mean"] - half, found["mean"] + half
-    most = None if score in IN_ROUNDS else 1
+    most = None if score in UNBOUNDED else 1
     return found.assign(low=low.clip(0, most), high=high.clip(0, most)).reset_index()
 
 

@@ -10,6 +10,7 @@ import simpy
 from wsnlab.sim.attacks import ATTACKS
 from wsnlab.sim.attacks.base import Attack, Attackers
 from wsnlab.sim.draws import ATTACK, Draws
+from wsnlab.sim.mobility.motion import Motion
 from wsnlab.sim.round.columns import HOOKS
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.plugins import blaming
@@ -132,7 +133,10 @@ def check_regions(scenario: Scenario) -> None:
     """Place every run's attackers, so that a region with too few nodes shows before any round."""
     if any(attack.region for attack in scenario.attacks):
         for run in range(scenario.fewest_runs):
-            Adversary(Network(scenario, run))
+            network = Network(scenario, run)
+            if scenario.mobility:
+                Motion(network, scenario.mobility)
+            Adversary(network)
 
 
 def _among_own(acting: Any, codes: np.ndarray, code: int) -> np.ndarray:

@@ -95,7 +95,9 @@ class Guard:
         self._recorder.add(round)
         records = self._recorder.take().records
         try:
-            answer = self.suspects({name: records[name] for name in round.scenario.observer.known})
+            answer = self.suspects(
+                {name: records[name] for name in round.scenario.collection.known}
+            )
         except Exception as error:
             if type(error).__module__.startswith("wsnlab."):
                 raise

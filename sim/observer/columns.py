@@ -12,11 +12,14 @@ OWN_BYTES = {
     **dict.fromkeys(("expended_energy", "energy_left"), 2),
     **dict.fromkeys(("sch_r", "rssi", "noise", "noise_floor"), 1),
 }
+# The measurements in which added features travel, by who knows them. Each takes so many bytes.
+ADDED, ADDED_BYTES = {"node": "added by nodes", "witnesses": "added by witnesses"}, 2
 # Each has a price. The first three are the headers of the three kinds of report.
 MEASUREMENTS = (
     *("own report", "head's report", "watchdog's report"),
     *("adverts", "members", "readings", "joins", "schedules", "forwarding"),
     *OWN_BYTES,
+    *ADDED.values(),
 )
 
 _ADVERTS = ("head's report", "watchdog's report", "adverts")
@@ -120,7 +123,6 @@ _HEAD = replace(
     needs=_CHOICE,
 )
 FEATURES = tuple(column.name for column in _FEATURES)
-NEEDS = {column.name: column.needs for column in (*_FEATURES, _HEAD)}
 
 # The base has no map, so positions are ground truth here.
 OBSERVED = (

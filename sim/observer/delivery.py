@@ -71,11 +71,23 @@ def _willing(t: Tables, holder: int, source: int, key: int) -> bool:
 def _aim_onwards(t: Tables, link: Any, holder: int) -> None:
     did = t.tally[holder]
     link.sender, link.chance = holder, 1.0
-    for towards in (np.int64(BASE), np.int64(did.head) if did.member else t.uplinks[holder].head):
+    joined = did.member and not t.plan[holder].relays
+    for towards in (np.int64(BASE), np.int64(did.head) if joined else t.uplinks[holder].head):
         link.head = link.via = towards
+        _swap_places(t, link)
         aim(t.world[0], t.nodes, t.measured, t.plan, link, True)
+        _swap_places(t, link)
         if link.clear >= USABLE:
             return
+
+
+@step
+def _swap_places(t: Tables, link: Any) -> None:
+    """Reports tell of the set-up, but are sent from where the nodes are when the round ends."""
+    if t.world[0].moving:
+        for number in (link.sender, link.head):
+            node = t.nodes[number]
+            node.x, node.y, node.end_x, node.end_y = node.end_x, node.end_y, node.x, node.y
 
 
 @step

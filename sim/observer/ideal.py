@@ -20,7 +20,8 @@ ROUND = table(
     **dict.fromkeys(("readings_sent", "readings_delivered"), int),
     **dict.fromkeys(("total_delay", "energy_spent", "energy_observing", "energy_left"), float),
     **dict.fromkeys(("honest_alive", "honest_deaths", "honest_sent", "honest_delivered"), int),
-    **dict.fromkeys(("honest_served", "honest_energy"), float),
+    **dict.fromkeys(("honest_served", "honest_energy", "honest_energy_left"), float),
+    **dict.fromkeys(("squared_error", "base_x", "base_y"), float),
 )
 SPREAD = table(to_head=float, farthest=float, total=float, members=int)  # in metres
 
@@ -38,8 +39,8 @@ def record_exactly(
     """Write a record for each node that began the round alive, and return how many those are."""
     world, nodes, plan, tally, clusters = t.world[0], t.nodes, t.plan, t.tally, t.clusters
     _measure_clusters(t, spreads)
-    total, rows = totals[0], 0
-    total.run, total.round = run, world.round
+    total, base, rows = totals[0], nodes[BASE], 0
+    total.run, total.round, total.base_x, total.base_y = run, world.round, base.x, base.y
     for number in range(len(tally)):
         node, own, did, row = nodes[number], plan[number], tally[number], records[rows]
         if not did.energy_before:
@@ -72,10 +73,13 @@ def record_exactly(
 
         # A member's reading waits for the head's first spare slot, and every hop takes one slot.
         waits = cluster.size - did.rank + 1 if did.member else 0
-        total.total_delay += did.readings_delivered * (waits + tally[leader].hops) * world.slot_s
+        slots = waits + tally[leader].hops
+        row.delay = slots * world.slot_s if did.readings_delivered else math.nan
+        total.total_delay += did.readings_delivered * slots * world.slot_s
+        total.squared_error += did.squared_error
         total.energy_observing += did.observing
         total.energy_left += did.energy_left
-        _add(total, row, node.honest)
+        _add(total, row, did, node.honest)
     return rows
 
 
@@ -105,7 +109,7 @@ def battery(node: Any, left: float, hidden: float) -> float:
 
 
 @step
-def _add(total: Any, row: Any, honest: bool) -> None:
+def _add(total: Any, row: Any, did: Any, honest: bool) -> None:
     total.alive += 1
     total.deaths += row.energy_left == 0
     total.heads += row.is_ch
@@ -118,5 +122,7 @@ def _add(total: Any, row: Any, honest: bool) -> None:
         total.honest_deaths += row.energy_left == 0
         total.honest_sent += row.readings_sent
         total.honest_delivered += row.readings_delivered
-        total.honest_served += row.readings_delivered / max(row.readings_sent, 1)
+        sound = row.readings_delivered - did.readings_spoilt
+        total.honest_served += sound / max(row.readings_sent, 1)
+        total.honest_energy_left += did.energy_left
         total.honest_energy += row.expended_energy

@@ -4,7 +4,7 @@ import numpy as np
 
 from wsnlab.sim.observer import reports
 from wsnlab.sim.observer.base_station import NOTES, VOTES, blank_row, combine
-from wsnlab.sim.observer.columns import MEASUREMENTS, OWN_BYTES
+from wsnlab.sim.observer.columns import ADDED_BYTES, MEASUREMENTS, OWN_BYTES
 from wsnlab.sim.observer.reports import Reports
 from wsnlab.sim.observer.watchdogs import ROLL, appoint
 from wsnlab.sim.observer.witnesses import ACCOUNT, EAR, RULES, Witnesses, testify
@@ -24,8 +24,9 @@ class Observation:
 
     def __init__(self, network: Network) -> None:
         observer, radio, world = network.scenario.observer, network.scenario.radio, network.world
+        collection = network.scenario.collection
         self._names, self._desk, rules = network.names, zeros(1, reports.DESK), zeros(1, RULES)
-        self._desk["collected"] = collected = np.isin(MEASUREMENTS, observer.measurements)
+        self._desk["collected"] = collected = np.isin(MEASUREMENTS, collection.measurements)
         for name in ("rssi_1m", "exponent", "control_s", "data_s"):
             self._desk[name] = world[name]
         self._watchdogs = observer.watchdogs * collected[reports.WATCHDOGS_REPORT].item()
@@ -37,6 +38,10 @@ class Observation:
         rules["data_bytes"] = radio.data_bytes
         rules["preamble_bytes"] = radio.airtime(0) / (radio.airtime(1) - radio.airtime(0))
         rules["own_bytes"] = collected * [OWN_BYTES.get(name, 0) for name in MEASUREMENTS]
+        rules["own_bytes"][0, reports.NODES_ADDED] = ADDED_BYTES * len(
+            collection.reported_by("node")
+        )
+        rules["added_bytes"] = ADDED_BYTES * len(collection.reported_by("witnesses"))
         sizes, self.spent = np.zeros((2, len(MEASUREMENTS)))
         ears, accounts, rolls = (zeros(network.size, kind) for kind in (EAR, ACCOUNT, ROLL))
         self._witnesses = Witnesses(

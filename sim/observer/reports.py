@@ -15,6 +15,7 @@ MOST_JOINS = 255  # a watchdog has room for so many of its cluster's
 # Places in MEASUREMENTS.
 OWN_REPORT, HEADS_REPORT, WATCHDOGS_REPORT = np.arange(3)
 ADVERTS, MEMBERS, READINGS, JOINS, SCHEDULES, FORWARDING, CHOICE = np.arange(3, 10)
+NODES_ADDED, WITNESSES_ADDED = np.arange(len(MEASUREMENTS))[-2:]
 
 # What the base was set up with, and how many rows of each table it has received in this round.
 DESK = table(

@@ -39,6 +39,7 @@ RULES = table(
     data_bytes=float,
     preamble_bytes=float,
     own_bytes=(float, len(MEASUREMENTS)),
+    added_bytes=float,  # in a witness's report, for each node that it tells of
     normal=(float, QUANTILES),  # the normal distribution's quantiles
 )
 EAR = table(  # what a node has sensed
@@ -135,7 +136,7 @@ def _note_arrivals(t: Tables, w: Witnesses, r: Reports) -> None:
     """Each packet tells the base whose readings it holds, its hops and the power it was sent at."""
     world, desk = t.world[0], r.desk[0]
     for node, did in enumerate(t.tally):
-        if did.relay_arrived or (did.readings_delivered and not did.member):
+        if (did.relay_arrived or did.readings_delivered) and not did.member:
             arrival, direct = r.arrivals[desk.arrivals], t.uplinks[node].head == BASE
             arrival.name, arrival.head = node, node if t.plan[node].is_head else BASE
             arrival.readings = arrival.packets = did.readings_delivered
@@ -151,7 +152,8 @@ def _note_arrivals(t: Tables, w: Witnesses, r: Reports) -> None:
             arrival = r.arrivals[desk.arrivals]
             arrival.name, arrival.head = link.identity, link.head
             arrival.readings, arrival.packets, arrival.contents = readings, straight, straight
-            arrival.hops, arrival.relayed, arrival.rssi = 1, 0, math.nan
+            arrival.relayed = t.tally[link.sender].relay_arrived
+            arrival.hops, arrival.rssi = 1, math.nan
             desk.arrivals += 1
 
 
@@ -299,6 +301,7 @@ def _list_members(t: Tables, w: Witnesses, r: Reports, testimony: Any, rows: np.
             testimony.last_sighting += 1
             w.sizes[reports.MEMBERS] += MEMBER_BYTES
             w.sizes[reports.READINGS] += READINGS_BYTES * counts
+            w.sizes[reports.WITNESSES_ADDED] += w.rules[0].added_bytes
 
 
 @step
@@ -306,6 +309,7 @@ def _watch_head(t: Tables, w: Witnesses, r: Reports, testimony: Any, link: Any) 
     """What a watchdog heard its head send. Returns its chance to hear a schedule for another."""
     world, collected, node, head = t.world[0], r.desk[0].collected, link.sender, link.head
     gain_db, chance = lies.louder_db(t, head), 0.0
+    w.sizes[reports.WITNESSES_ADDED] = w.rules[0].added_bytes
     if collected[reports.SCHEDULES]:
         chance, dbm = overhear(world, t.nodes, t.measured, t.plan, link.via, node, gain_db)
         luck, others = _luck(t, node, np.int64(head)), 0

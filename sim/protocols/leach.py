@@ -26,22 +26,24 @@ class Leach(Protocol):
         return np.ones(network.size)
 
     def elect(self, round: Round) -> np.ndarray:
-        network, turns = round.network, round.network.memory.get("leach turns")
-        if turns is None:
-            turns = network.memory["leach turns"] = np.zeros(network.size, TURN)
-            turns["weight"], turns["epoch_start"] = self.weights(network), round.number
-        luck, heads = network.election_dice.draw(network.nodes), np.empty(network.size, bool)
-        _take_turns(
-            network.world,
-            self.head_share,
-            self.share_of_living,
-            network.rows,
-            round.plan,
-            turns,
-            luck,
-            heads,
-        )
-        return heads
+        network = round.network
+        weights = None if "leach turns" in network.memory else self.weights(network)
+        return take_turns(round, self.head_share, self.share_of_living, weights)
+
+
+def take_turns(
+    round: Round, share: float, of_living: bool, weights: np.ndarray | None
+) -> np.ndarray:
+    """LEACH's election. Turns come in proportion to `weights`, which last until others come."""
+    network, turns = round.network, round.network.memory.get("leach turns")
+    if turns is None:
+        turns = network.memory["leach turns"] = np.zeros(network.size, TURN)
+        turns["epoch_start"] = round.number
+    if weights is not None:
+        turns["weight"] = weights
+    luck, heads = network.election_dice.draw(network.nodes), np.empty(network.size, bool)
+    _take_turns(network.world, share, of_living, network.rows, round.plan, turns, luck, heads)
+    return heads
 
 
 @kernel

@@ -14,16 +14,12 @@ class LeachC(Protocol):
     kind = "leach-c"
 
     def elect(self, round: Round) -> np.ndarray:
-        network, radio = round.network, round.scenario.radio
-        metres = np.minimum(network.to_base, round.scenario.channel.base_range or np.inf)
-        network.pay(
-            1, radio.sending(radio.control_bytes, metres) + radio.receiving(radio.control_bytes)
-        )
+        network = round.network
+        round.exchange_with_base()
         living = network.energy.nonzero()[0]
         if not len(living):
             return round.among(living)
-        # The base takes no battery to be larger than the one that the node was deployed with.
-        energy = np.minimum(network.energy, network.rated_energy)[living]
+        energy = network.usual_energy[living]
         able = living[energy >= energy.mean() * (1 - 1e-12)]
         if len(trusted := able[~round.plan["shunned"][able]]):
             able = trusted

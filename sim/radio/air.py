@@ -45,6 +45,8 @@ WORLD = table(
     logged=int,  # packets in its trace so far
     adverts=int,  # senders of ADVs, once for each name that they use
     uplinks=int,  # packets sent towards the base so far
+    messages=int,  # a protocol's own broadcasts so far
+    moving=bool,
     # A defence
     verdicts=int,  # announced so far
     excludes=bool,
@@ -126,7 +128,8 @@ LISTENER = table(
     signals=np.int32,
     copies=np.int32,
     banned=np.int32,  # those of the copies that it would not answer
-    looking=bool,  # for another head
+    first_offer=np.int32,  # its rows among the ADVs from which members choose
+    offers=np.int32,
     reception=float,
 )
 MEASURED = table(receiver=int, apparent=float, quality=float)  # delivery, over the curve's
@@ -141,23 +144,24 @@ class Air:
         for part in (_energy_and_time(scenario), _channel(scenario, nodes)):
             for name, value in part.items():
                 self.world[name] = value
-        self.listeners = self._listed(nodes[:BASE])
+        self.listeners = np.zeros(len(nodes) - 1, LISTENER)
+        self.list_nodes(nodes[:BASE])
         self.measured = self._measured(scenario, nodes)
         self.signals = np.empty(len(nodes), SIGNAL)  # room for all who hear one sender
 
-    def _listed(self, nodes: np.ndarray) -> np.ndarray:
+    def list_nodes(self, nodes: np.ndarray) -> None:
+        """List the nodes by where they stand now."""
         world, x, y = self.world[0], nodes["x"], nodes["y"]
         world["left"], world["bottom"], world["strip_width"] = x.min(), y.min(), np.ptp(x) + 1
         world["strip_height"] = max(world["range"] ** 0.5 / 3, np.ptp(y) / len(x) ** 0.5)
         strip = (y - world["bottom"]) // world["strip_height"]
         world["strips"] = strip.max() + 1
         order = strip * world["strip_width"] + x - world["left"]
-        listed, listeners = order.argsort(kind="stable"), np.zeros(len(x), LISTENER)
+        listed, listeners = order.argsort(kind="stable"), self.listeners
         listeners["order"], listeners["node"] = order[listed], listed
         for name in ("x", "y", "shadow"):
             listeners[name] = nodes[name][listed]
         nodes["listener"][listed] = np.arange(len(x))
-        return listeners
 
     def _measured(self, scenario: Scenario, nodes: np.ndarray) -> np.ndarray:
         channel = scenario.channel
@@ -199,7 +203,8 @@ def _energy_and_time(scenario: Scenario) -> dict[str, Any]:
         ),
         "steady_slots": timing.steady_slots,
         "frames": timing.frames or 0,
-        "watching": scenario.observer.listening * ("forwarding" in scenario.observer.measurements),
+        "watching": scenario.observer.listening
+        * ("forwarding" in scenario.collection.measurements),
         "most_adverts": timing.most_adverts or 2**31 - 1,
     }
 

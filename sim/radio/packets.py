@@ -53,15 +53,16 @@ def aim(
     out, quality = signal(world, nodes, measured, sender, via)
     back, back_quality = signal(world, nodes, measured, via, sender)
     link.clear = 1.0 if out <= (world.base_range if via == BASE else world.range) else 0.0
-    level, out_dbm, back_dbm = 0, 0.0, 0.0
+    level, out_dbm, back_dbm = link.level * link.powered, 0.0, 0.0
     if world.by_rssi:
         out_dbm, back_dbm = rssi(world, out), rssi(world, back)
         link.clear = min(on_curve(world, out_dbm, quality), on_curve(world, back_dbm, back_quality))
         # The sender judges the link by what it heard, which a loud ADV makes seem better.
         spare_db = back_dbm + plan[via].gain_db - world.target_dbm
-        while data and level + 1 < world.levels and spare_db + world.level_db[level + 1] >= 0:
+        lowest = world.levels - 1 if data and not link.powered else 0
+        while level < lowest and spare_db + world.level_db[level + 1] >= 0:
             level += 1
-    link.level_db = world.level_db[level]
+    link.level, link.level_db = level, world.level_db[level]
     link.delivery = link.chance * delivery(world, out_dbm + link.level_db, quality, plan[link.head])
     if not world.by_rssi:
         link.delivery *= link.clear  # a loud ADV may come from further than an answer can go

@@ -78,7 +78,7 @@ COLUMNS = (
     _seen("readings_forwarded", "readings", "Readings in its own packets for the base"),
     _told("relay_r", "packets", "Packets taken in to pass on for others"),
     _seen("relay_s", "packets", "Packets passed on for others"),
-    _seen("hops", "", "Hops to the base from a head or a node without one, else 0"),
+    _seen("hops", "", "Hops to the base, if it sends or relays packets for the base; else 0"),
     _seen("airtime", "s", "Time for which its transmitter was on, noise included"),
     _told("noise", "share", "Chance that noise or the channel took a packet meant for it"),
     Column("label", "label", "str", "", False, "Normal, or its attack", "Attack type"),
@@ -88,4 +88,5 @@ COLUMNS = (
     _truth("faulty", "It has a failing radio, or went down as head"),
     _truth("readings_sent", "Its own readings that were due to go out", "readings"),
     _truth("readings_delivered", "Those that reached the base", "readings"),
+    Column("delay", "truth", "float32", "s", False, "Their time from its slot to the base, if any"),
 )

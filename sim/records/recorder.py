@@ -22,9 +22,12 @@ class Recorder:
     """
 
     def __init__(self, scenario: Scenario, rounds: int) -> None:
-        self._most, self._uncollected = rounds, scenario.observer.uncollected
+        self._most, self._uncollected = rounds, scenario.collection.uncollected
         self._observed = scenario.observer.kind != "ideal"
         self._names = [column.name for column in scenario.columns]
+        unused = ["squared_error"] * (not scenario.sensing)
+        unused += ["base_x", "base_y"] * (not scenario.mobility)
+        self._totalled = [name for name in ROUND.names or () if name not in unused]
         self._spreads, self.rounds = np.empty(scenario.network.nodes, SPREAD), 0
 
     def add(self, round: Round) -> int:
@@ -33,6 +36,7 @@ class Recorder:
         if not self.rounds:
             self._exact, self._known = np.empty(0, RECORD), np.empty(0, KNOWN)
             self._totals, self._rows, self._spent = zeros(self._most, ROUND), 0, FREE
+            self._added: list[np.ndarray] = []
         if self._rows + len(owners) > len(self._exact):  # at first, and if names are invented
             self._make_room(self._rows + (self._most - self.rounds) * len(owners))
         exact, totals = self._exact[self._rows :], self._totals[self.rounds :]
@@ -40,6 +44,9 @@ class Recorder:
         if observation:
             known, self._spent = self._known[self._rows :], self._spent + observation.spent
             rows = _add_known(round.tally, owners, observation.known, BLANK, exact, known, rows)
+        if added := round.engine.added:
+            self._added_names = added.names
+            self._added.append(added.values[:, (known if observation else exact)["node"][:rows]])
         self._rows += rows
         self.rounds += 1
         return rows
@@ -58,13 +65,15 @@ class Recorder:
         if self._observed:
             known = self._known[: self._rows]
             observed = {name: known[name] for name in ("node", "head", *FEATURES)}
-            for name in self._uncollected:
-                observed[name][:] = np.nan
+        if self._added:
+            observed |= zip(self._added_names, np.concatenate(self._added, axis=1), strict=True)
+        for name in self._uncollected:
+            observed[name][:] = np.nan
         records = {
             name: observed[name] if name in observed else exact[name.removeprefix(TRUE)]
             for name in self._names
         }
-        rounds = {name: totals[name] for name in ROUND.names or ()}
+        rounds = {name: totals[name] for name in self._totalled}
         return Block(records, rounds, self._spent / max(self._rows, 1))
 
 
@@ -97,6 +106,7 @@ def _add_known(
             false.network, false.site, false.run = owner.network, owner.site, owner.run
             false.round, false.time, false.x, false.y = owner.round, owner.time, owner.x, owner.y
             false.node, false.head, false.label = owner.node, BASE, owner.label
+            false.delay = np.nan
             false.compromised, false.effective = owner.compromised, owner.effective
             rows += 1
     return rows

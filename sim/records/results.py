@@ -23,6 +23,7 @@ class Results:
     delivery_ratio: float | None
     throughput: float  # readings delivered per second
     delay: float | None  # mean seconds from a reading's slot to the base
+    error: float | None  # root mean square, of the aggregates that held the delivered readings
     energy_spent: float  # joules
     energy_observing: float  # the part of that which went on watching and reporting
     energy_per_reading: float | None  # joules for each delivered
@@ -94,6 +95,8 @@ def summarise(rounds: Columns, round_s: float) -> Results:
     dead, nodes = rounds["honest_deaths"].cumsum(), rounds["honest_alive"][0]
     sent, delivered = int(rounds["readings_sent"].sum()), int(rounds["readings_delivered"].sum())
     energy = float(rounds["energy_spent"].sum())
+    squared = rounds.get("squared_error")
+    squared = None if squared is None else _ratio(float(squared.sum()), delivered)
 
     def round_of(deaths: float) -> int | None:
         return int(np.searchsorted(dead, deaths)) + 1 if 0 < deaths <= dead[-1] else None
@@ -109,6 +112,7 @@ def summarise(rounds: Columns, round_s: float) -> Results:
         delivery_ratio=_ratio(delivered, sent),
         throughput=delivered / (len(dead) * round_s),
         delay=_ratio(float(rounds["total_delay"].sum()), delivered),
+        error=None if squared is None else squared**0.5,
         energy_spent=energy,
         energy_observing=float(rounds["energy_observing"].sum()),
         energy_per_reading=_ratio(energy, delivered),

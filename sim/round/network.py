@@ -9,13 +9,14 @@ import numpy as np
 from wsnlab.sim.draws import ELECTION, Draws
 from wsnlab.sim.radio.air import BASE, Air
 from wsnlab.sim.round.names import Names
-from wsnlab.sim.round.tables import NODE
+from wsnlab.sim.round.tables import NODE, Tables
 
 if TYPE_CHECKING:
     from wsnlab.sim.scenario.scenario import Scenario
 
 # Their numbers never change, so that a seed places the same nodes and attackers in every release.
 _STREAMS = {"placement": 0, "packets": 2, "faults": 4, "names": 5, "attack": 6}
+_STREAMS |= {"mobility": 7, "field": 8, "sensors": 9}
 
 
 class Network:
@@ -24,7 +25,8 @@ class Network:
     Attributes
     ----------
     nodes, x, y, place
-        Each node's number and position. `place` is x + iy, so `abs` of a difference is a distance.
+        Each node's number, and its position as the round begins. `place` is x + iy, so `abs` of a
+        difference is a distance.
     energy, rated_energy
         The joules that it has now, and those that it was deployed with.
     election_dice
@@ -38,7 +40,7 @@ class Network:
         layout, channel, rng = scenario.network, scenario.channel, self.rng("placement")
         self.nodes = np.arange(self.size)
         self.x, self.y = layout.positions_for(rng).T
-        self.place = self.x + 1j * self.y
+        self.place = self.end_place = self.x + 1j * self.y
         self.to_base = np.abs(self.place - complex(*layout.base))
         self.rated_energy = layout.charge(rng)
         # Each end of a link adds half of the nodes' share of its variance.
@@ -60,6 +62,7 @@ class Network:
         self.election_dice = Draws(self.world, ELECTION)
         self.names = Names(self.size, self.rng("names"))
         self.memory: dict[str, Any] = {}
+        self.last_tables: Tables | None = None
 
     @property
     def energy(self) -> np.ndarray:
@@ -73,6 +76,28 @@ class Network:
     def alive(self) -> np.ndarray:
         """Whether each node has energy now."""
         return self._energy > 0
+
+    @property
+    def usual_energy(self) -> np.ndarray:
+        """Its energy, but no more than it was deployed with: all that others would believe."""
+        return np.minimum(self._energy, self.rated_energy)
+
+    def move(self, start: np.ndarray, end: np.ndarray) -> None:
+        """Take the places of the nodes, and last of the base, at both ends of a round."""
+        rows, self.place, self.end_place = self.rows, start[:BASE].copy(), end[:BASE].copy()
+        self.x, self.y, self.to_base = (
+            self.place.real,
+            self.place.imag,
+            abs(self.place - start[BASE]),
+        )
+        rows["x"], rows["y"], rows["end_x"], rows["end_y"] = (
+            start.real,
+            start.imag,
+            end.real,
+            end.imag,
+        )
+        rows["to_base"][:BASE] = self.to_base
+        self.air.list_nodes(rows[:BASE])
 
     def rng(self, purpose: str, index: int = 0) -> np.random.Generator:
         """A generator that depends only on the seed, the run and the purpose."""

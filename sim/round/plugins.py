@@ -25,7 +25,7 @@ def as_mask(answer: Any, size: int) -> np.ndarray:
     return mask
 
 
-def blaming(plugin: Plugin, hook: str, error: Exception) -> ScenarioError:
+def blaming(plugin: object, hook: str, error: Exception) -> ScenarioError:
     """One message for whatever went wrong in a hook, with the line if it was the user's."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not Path(frame.filename).is_relative_to(PACKAGE)]

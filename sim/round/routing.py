@@ -1,4 +1,4 @@
-"""Multi-hop routing: each head's cheapest path to the base, through other heads."""
+"""Multi-hop routing: each head's cheapest path to the base, and routes that are made longer."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.radio.packets import aim
 from wsnlab.sim.round.state import Round
-from wsnlab.sim.round.tables import LINK
+from wsnlab.sim.round.tables import LINK, Tables
 
 NEIGHBOURS = 8  # the heads nearest to it that a head keeps as possible next hops
 LOSS_PENALTY = 4  # a hop costs its joules over this power of its delivery, so good links win
@@ -41,6 +41,31 @@ def route(round: Round) -> None:
     for head in list(cost)[1:]:  # in order of cost, so that a relay comes before those behind it
         next_hop[head] = relay = before[head][0]
         depth[head] = 1 if relay == BASE else depth[relay] + 1
+
+
+@kernel
+def stretch_routes(t: Tables, heads: np.ndarray, most: int) -> None:
+    """Each of these heads sends by way of so many honest members, each the nearest to the last."""
+    for head in heads:
+        holder, onwards, cluster = head, t.uplinks[head].head, t.clusters[head]
+        for _ in range(most):
+            here, nearest, least = t.nodes[holder], BASE, np.inf
+            for place in range(cluster.first, cluster.last):
+                link = t.links[t.order[place].link]
+                there = t.nodes[link.sender]
+                squared = (there.x - here.x) ** 2 + (there.y - here.y) ** 2
+                free = link.via == head and not (there.compromised or t.plan[link.sender].relays)
+                if free and squared < least:
+                    nearest, least = link.sender, squared
+            if nearest != BASE:
+                t.plan[nearest].relays = t.tally[nearest].victim = t.tally[head].effective = True
+                t.uplinks[holder].head, holder = nearest, nearest
+        t.uplinks[holder].head = onwards
+    for node, did in enumerate(t.tally):
+        if t.clusters[node].slots or t.plan[node].relays:
+            holder, did.hops = t.uplinks[node].head, 1
+            while holder != BASE:
+                holder, did.hops = t.uplinks[holder].head, did.hops + 1
 
 
 def _neighbours(place: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,9 +10,12 @@ from wsnlab.sim.draws import mix
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import BASE, zeros
 from wsnlab.sim.round.columns import HOOKS, Editable, Edits
+from wsnlab.sim.round.last_round import LastRound
+from wsnlab.sim.round.messages import Heard, exchange_with_base, tell_neighbours
 from wsnlab.sim.round.names import Names
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import CLUSTER, LINK, PLACE, PLAN, TALLY, Tables
+from wsnlab.sim.sensing.readings import Readings
 
 NOBODY = np.zeros(0, int)
 NOBODY.flags.writeable = False
@@ -91,8 +94,9 @@ class Round:
     """
 
     __slots__ = (
-        *("_replays", "_rows", "clusters", "edits", "engine", "links", "network", "number"),
-        *("plan", "scenario", "shunned", "tables", "tally", "uplinks"),
+        *("_before", "_last", "_readings", "_replays", "_rows", "clusters", "edits", "engine"),
+        *("links", "network", "number", "plan", "scenario", "shunned", "tables", "tally"),
+        "uplinks",
     )
 
     links: Links  # from the join hook on
@@ -110,6 +114,9 @@ class Round:
             *(self.plan, self.tally, self.clusters, self.uplinks, zeros(size, LINK), NO_PLACES),
         )
         _begin(self.tables, number)
+        self._before = network.last_tables
+        self._last: LastRound | None = None
+        self._readings = engine and engine.sensors and engine.sensors.read(number, self.tables)
 
     def open_links(self, members: int) -> None:
         """So many nodes have chosen a head. Attacks may now add false identities."""
@@ -141,6 +148,24 @@ class Round:
     def alive(self) -> np.ndarray:
         """Whether it was alive when the round began."""
         return self.tally["energy_before"] > 0
+
+    @property
+    def able(self) -> np.ndarray:
+        """Whether it could serve as head: it has energy now, and no defence has banned it."""
+        return self.network.alive & ~self._rows["shunned"]
+
+    @property
+    def last(self) -> LastRound:
+        """What each node remembers of the round before."""
+        self._last = self._last or LastRound(self.network, self._before)
+        return self._last
+
+    @property
+    def readings(self) -> Readings:
+        """The values that the nodes sense and report."""
+        if not self._readings:
+            raise ValueError('readings have no values here. Add sensing = "model" to the scenario')
+        return self._readings
 
     @property
     def channel(self) -> int:
@@ -188,6 +213,14 @@ class Round:
         replayers.flags.writeable = heads.flags.writeable = False  # kernels trust these numbers
         self._replays = replayers, heads
 
+    def broadcast(self, senders: np.ndarray, metres: float) -> Heard:
+        """These nodes each send a set-up packet so far. They pay, and so do all who hear it."""
+        return tell_neighbours(self.network, self.tables, self.among(senders), metres)
+
+    def exchange_with_base(self) -> None:
+        """Every living node pays to send the base a set-up packet, and to receive its answer."""
+        exchange_with_base(self.network)
+
     def withhold(self, nodes: np.ndarray, share: np.ndarray | float) -> None:
         """Make these nodes drop a share of what they should send on, their own or relayed."""
         nodes = self._picked(nodes)
@@ -227,6 +260,7 @@ def _begin(t: Tables, number: int) -> None:
     """Until told otherwise, every node means to follow the protocol."""
     world = t.world[0]
     world.round, world.key, world.logged, world.uplinks = number, mix(world.run_key, number), 0, 0
+    world.messages = 0
     for own in t.plan:
         own.reception, own.hearing = world.reception, np.inf
         own.route_cost = own.forward = own.relay = own.transmits = own.listening = own.uptime = 1

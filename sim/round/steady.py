@@ -11,65 +11,75 @@ from wsnlab.sim.radio import packets
 from wsnlab.sim.radio.air import BASE
 from wsnlab.sim.radio.packets import ARRIVED, DROPPED, LOST, UNSENT, aim, pay, pay_for, send, start
 from wsnlab.sim.radio.signals import overhear
-from wsnlab.sim.round.leaving import send_receipts
-from wsnlab.sim.round.tables import Log, Tables
+from wsnlab.sim.round.leaving import is_due, send_receipts
+from wsnlab.sim.round.tables import Frames, Log, Tables
 
 NEVER = 2**31 - 1
 
 
-def turns_of(clusters: np.ndarray, by_time: bool) -> np.ndarray:
-    """Whose frame is played next. Clusters that share batteries must go in the order of time."""
-    frames = clusters["frames"]
-    turns = np.arange(len(frames)).repeat(frames)
-    if not by_time:
-        return turns
-    frame = np.arange(1, len(turns) + 1) - (frames.cumsum() - frames).repeat(frames)
-    return turns[(frame * clusters["slots"][turns]).argsort(kind="stable")]
-
-
 @kernel
-def transmit(
-    t: Tables, turns: np.ndarray, retries: int | None, receipts: int | None, log: Log
-) -> int:
+def transmit(t: Tables, f: Frames, retries: int | None, receipts: int | None, log: Log) -> int:
     """Play every frame, and return how many nodes are left alive. A None is compiled away."""
-    world = t.world[0]
-    _prepare(t)
-    for head in turns:
-        node, cluster, did = t.nodes[head], t.clusters[head], t.tally[head]
-        up = cluster.frame < cluster.frames_up
-        listening = t.plan[head].listening if up else 0.0
-        pay(node, listening * cluster.size * world.slot_listening)
-        readings = _send_readings(t, node, cluster, up, listening * world.reading_in, retries, log)
-        if world.overhearing and up:
-            _overhear(t, head, (cluster.frame + 1.0) * cluster.slots, readings)
-
-        outcome, culprit, sent = LOST, head, did.sent_up
-        if up and pay(node, world.fusing if cluster.size else 0.0):
-            outcome, culprit = _send_aggregate(t, head, readings + 1, retries, log)
-        _watch(t, head, head, did.sent_up > sent, log)
-        did.readings_delivered += outcome == ARRIVED
-        did.readings_arrived += (outcome == ARRIVED) * (readings + 1)
-        if outcome != ARRIVED and readings:
-            _lose_readings(t, cluster, outcome == DROPPED)
-        if outcome == DROPPED:
-            t.tally[culprit].effective = True
-            did.victim |= culprit != head
-        cluster.frame += 1
-        if receipts is not None and cluster.frame % receipts == 0:
-            send_receipts(t, cluster, retries)
+    played = 0
+    for stage, end in enumerate(f.ends):
+        turns, played = f.turns[played:end], end
+        if len(turns) or not stage:
+            _stand(t, f, stage)
+            _aim_links(t, stage == 0)
+        for head in turns:
+            _play_frame(t, f, head, retries, receipts, log)
+    _stand(t, f, np.int64(0))
     return _finish(t)
 
 
 @step
-def _prepare(t: Tables) -> None:
+def _play_frame(
+    t: Tables, f: Frames, head: int, retries: int | None, receipts: int | None, log: Log
+) -> None:
+    world, node, cluster, did = t.world[0], t.nodes[head], t.clusters[head], t.tally[head]
+    up = cluster.frame < cluster.frames_up
+    listening = t.plan[head].listening if up else 0.0
+    pay(node, listening * cluster.size * world.slot_listening)
+    readings = _send_readings(t, f, node, cluster, up, listening * world.reading_in, retries, log)
+    if world.overhearing and up:
+        _overhear(t, head, (cluster.frame + 1.0) * cluster.slots, readings)
+
+    outcome, culprit, sent = LOST, head, did.sent_up
+    wanted = readings > 0 or is_due(f, head, np.int64(cluster.frame))
+    if up and wanted and pay(node, world.fusing if cluster.size else 0.0):
+        outcome, culprit = _send_aggregate(t, head, readings + 1, retries, log)
+    _watch(t, head, head, did.sent_up > sent, log)
+    did.readings_delivered += outcome == ARRIVED
+    did.readings_arrived += (outcome == ARRIVED) * (readings + 1)
+    if len(f.arrived):
+        f.arrived[head, cluster.frame] = outcome == ARRIVED
+    if outcome != ARRIVED and readings:
+        _lose_readings(t, cluster, outcome == DROPPED)
+    if outcome == DROPPED:
+        t.tally[culprit].effective = True
+        did.victim |= culprit != head
+    cluster.frame += 1
+    if receipts is not None and cluster.frame % receipts == 0:
+        send_receipts(t, f, cluster, retries)
+
+
+@step
+def _stand(t: Tables, f: Frames, stage: int) -> None:
+    """Put whatever moves where it is in this stage."""
+    for node in range(f.path.shape[1]):
+        t.nodes[node].x, t.nodes[node].y = f.path[stage, node].real, f.path[stage, node].imag
+
+
+@step
+def _aim_links(t: Tables, first: bool) -> None:
     """Work out each link's cost and chance, now that the attacks have had their say."""
     for link in t.links:
-        _open(t, link, draws.READING)
+        _aim(t, link, draws.READING, first)
     for node, cluster in enumerate(t.clusters):
-        if cluster.slots:
+        if cluster.slots or t.plan[node].relays:
             link, uptime = t.uplinks[node], t.plan[node].uptime
             link.sender, link.identity, link.via, link.chance = node, node, link.head, 1.0
-            _open(t, link, draws.UPLINK)
+            _aim(t, link, draws.UPLINK, first)
             cluster.frames_up = int(uptime * cluster.frames + 1e-9) if uptime < 1 else NEVER
             row = cluster.watchdog
             while row:
@@ -81,27 +91,39 @@ def _prepare(t: Tables) -> None:
 
 
 @step
-def _open(t: Tables, link: Any, purpose: int) -> None:
+def _aim(t: Tables, link: Any, purpose: int, first: bool) -> None:
     aim(t.world[0], t.nodes, t.measured, t.plan, link, True)
-    start(t.world[0], link, purpose)
-    link.transmits = t.plan[link.sender].transmits
+    if first:
+        start(t.world[0], link, purpose)
+        link.transmits, link.powered = t.plan[link.sender].transmits, True
 
 
 @step
 def _send_readings(
-    t: Tables, head: Any, cluster: Any, up: bool, joules_in: float, retries: int | None, log: Log
+    t: Tables,
+    f: Frames,
+    head: Any,
+    cluster: Any,
+    up: bool,
+    joules_in: float,
+    retries: int | None,
+    log: Log,
 ) -> int:
     """Each member has its slot. Returns how many readings the head puts in its aggregate."""
     world, frame, readings = t.world[0], np.int64(cluster.frame), 0
     for place in range(cluster.first, cluster.last):
         link = t.links[t.order[place].link]
         member, resent = t.nodes[np.uint64(link.sender)], link.resent
+        if not is_due(f, link.sender, frame):
+            continue
         if not _radio_works(link, frame):
             link.unsent += member.energy > 0
             continue
-        drowned = link.collided and _drowned(t, cluster, link, frame)
+        drowned = link.collided and _drowned(t, f, cluster, link, frame)
         outcome = send(world, link, member, head, frame, up and not drowned, joules_in, retries)
         readings += (outcome == ARRIVED) & link.kept
+        if len(f.taken):
+            f.taken[t.order[place].link, frame] = (outcome == ARRIVED) & link.kept
         if link.via != link.head:  # a tunnel passes on what its own chance spares
             link.tunnelled += outcome != UNSENT and link.luck < link.chance
         if log is not None and outcome != UNSENT:
@@ -119,13 +141,13 @@ def _radio_works(link: Any, packet: int) -> bool:
 
 
 @step
-def _drowned(t: Tables, cluster: Any, link: Any, frame: int) -> bool:
+def _drowned(t: Tables, f: Frames, cluster: Any, link: Any, frame: int) -> bool:
     """Whether another of the cluster's links sends in this one's slot, in this frame."""
     for place in range(cluster.first, cluster.last):
         other = t.links[t.order[place].link]
         if other.slot == link.slot and other.identity != link.identity:
             able = other.sent + other.unsent > frame or t.nodes[other.sender].energy > other.cost
-            if able and _radio_works(other, frame):
+            if able and is_due(f, other.sender, frame) and _radio_works(other, frame):
                 return True
     return False
 
@@ -244,7 +266,7 @@ def _finish(t: Tables) -> int:
         did.airtime += (did.adv_s + did.sch_s) * world.control_s
         if link.head != BASE:
             t.tally[link.head].airtime += link.acks * world.ack_s
-        if world.overhearing and t.clusters[node].frames_up == NEVER:
+        if world.overhearing and t.clusters[node].frames_up == NEVER and not did.member:
             _overhear(t, node, world.steady_slots, np.int64(0))
         alive += pay(t.nodes[node], world.standby)
         did.energy_left = t.nodes[node].energy

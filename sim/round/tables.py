@@ -15,6 +15,8 @@ NODE = table(
     energy=float,
     x=float,
     y=float,
+    end_x=float,  # where it will be when the round ends, if anything moves
+    end_y=float,
     shadow=float,  # its own part of each link's stretch
     to_base=float,
     rated_energy=float,  # the battery that it was deployed with
@@ -53,6 +55,7 @@ PLAN = table(
     stands_aside=bool,  # it gives up its turn as head
     refused=bool,
     gives_up=bool,
+    relays=bool,  # it is a member on a stretched route
 )
 
 # What happened. Only the engine writes here, and an observer makes records of it.
@@ -66,6 +69,7 @@ TALLY = table(
     noise_power=float,  # as a share of its full power
     noise_joules=float,
     observing=float,  # joules spent on watching and reporting
+    squared_error=float,  # of the aggregates that held its readings, summed
     advert=COUNT,  # that ADV's place in the order of arrival
     head=COUNT,
     rank=COUNT,
@@ -86,6 +90,7 @@ TALLY = table(
     readings_forwarded=COUNT,
     readings_due=COUNT,
     readings_delivered=COUNT,
+    readings_spoilt=COUNT,  # those of them whose aggregate was falsified
     readings_arrived=COUNT,  # in its own packets, at the base
     relay_arrived=COUNT,  # others' packets that it handed to the base
     label=COUNT,
@@ -141,6 +146,8 @@ LINK = table(
     reply=float,  # the chance of a packet the other way
     clear=float,  # the chance in the worse direction, without noise
     level_db=float,  # against full power
+    level=COUNT,  # its place among the radio's
+    powered=bool,  # that level is now fixed for the round
     # Of a watchdog
     overhears=float,  # the chance that it hears what its head sends on
     watchdog=COUNT,  # the next one's row, plus 1
@@ -171,3 +178,14 @@ class Tables(NamedTuple):
     uplinks: np.ndarray
     links: np.ndarray
     order: np.ndarray
+
+
+class Frames(NamedTuple):
+    """The steady phase, frame by frame: `f` in the kernels. What is not needed is empty."""
+
+    turns: np.ndarray  # whose frame is played next
+    due: np.ndarray  # by node and frame: it has something to send. One column stands for all
+    taken: np.ndarray  # by link and frame: the head put the reading in its aggregate
+    arrived: np.ndarray  # by sender and frame: its packet reached the base
+    path: np.ndarray  # by stage and node: where it is, as x + iy. The first stage is the set-up
+    ends: np.ndarray  # by stage: the turns that have been played when it ends

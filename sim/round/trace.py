@@ -24,7 +24,7 @@ def topology(round: Round) -> nx.DiGraph:
 
     network, tally, links = round.network, round.tally, round.links
     graph = nx.DiGraph(run=network.run, round=round.number)
-    x, y = round.scenario.network.base
+    x, y = network.rows[["x", "y"]][BASE].tolist()
     graph.add_node(BASE, x=float(x), y=float(y), role="base")
     roles = np.select([round.is_head, tally["member"]], ["head", "member"], "direct").tolist()
     labels = round.scenario.labels
@@ -38,7 +38,7 @@ def topology(round: Round) -> nx.DiGraph:
             energy_left=float(tally[node]["energy_left"]),
         )
     members = links.close()[: len(round.members)]
-    for rows, kind in ((members, "member"), (round.uplinks[round.senders], "uplink")):
+    for rows, kind in ((members, "member"), (round.uplinks[round.tally["hops"] > 0], "uplink")):
         for node, head, via, sent, arrived in rows[
             ["sender", "head", "via", "sent", "received"]
         ].tolist():

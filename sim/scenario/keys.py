@@ -6,13 +6,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from wsnlab.sim.protocols import Protocol
+from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.scenario.section import ScenarioError, suggest
+from wsnlab.sim.scenario.series import PACKED
 
 Keys = dict[str, Any]
 
 # Keys that say the same thing in different ways: a later one displaces an earlier.
 _RIVALS = ({"runs", "records"}, {"share", "count", "nodes"})
+# The key of each table that may name a file.
+FILES = {"network": "positions", "channel": "links", "sensing": "readings", "mobility": "trace"}
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -51,17 +54,23 @@ def inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
 
 def _normalise(keys: Keys, folder: Path) -> Keys:
     """Spell out `protocol = "sep"`, and find files from the folder of the one that names them."""
-    for table in ("protocol", "radio", "channel", "observer"):
+    for table in ("protocol", "radio", "channel", "observer", "sensing", "mobility"):
         if isinstance(keys.get(table), str):
             keys[table] = {"kind": keys[table]}
     if isinstance(keys.get("plugins"), str):
         keys["plugins"] = [keys["plugins"]]
     if isinstance(keys.get("plugins"), list):
         keys["plugins"] = [str((folder / str(name)).resolve()) for name in keys["plugins"]]
-    for table, key in (("network", "positions"), ("channel", "links")):
-        if isinstance(keys.get(table), dict) and isinstance(keys[table].get(key), str):
-            keys[table] = keys[table] | {key: str(folder / keys[table][key])}
+    for table, key in FILES.items():
+        if path := file_of(keys, table):
+            keys[table] = keys[table] | {key: str(folder / path)}
     return keys
+
+
+def file_of(keys: Keys, table: str) -> Path | None:
+    """The file that one of the tables of `FILES` names, if it does."""
+    name = keys[table].get(FILES[table]) if isinstance(keys.get(table), dict) else None
+    return Path(name) if isinstance(name, str) and not name.startswith(PACKED) else None
 
 
 def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
@@ -73,9 +82,13 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
             order = ("field", "density") if "nodes" in new else ("nodes",)
             displaced = {next((key for key in order if key not in new), "")}
     elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
-        displaced = old.keys() - Protocol.model_fields.keys()
-    elif table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order"):
+        displaced = old.keys() - PROTOCOLS.get(str(new["kind"]), Protocol).model_fields.keys()
+    elif (table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order")) or (
+        table in ("sensing", "mobility") and new.get("kind") == "none"
+    ):
         displaced = set(old)
+    elif table in ("sensing", "mobility") and new.get("kind") in ("model", "random-waypoint"):
+        displaced = {FILES[table], "column"}
     elif table == "observer" and new.get("kind", "watchdogs") != "watchdogs":
         displaced = {"features"}
     else:

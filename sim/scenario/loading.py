@@ -9,17 +9,24 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from wsnlab.sim.attacks import ATTACKS, Attack
+from wsnlab.sim.mobility.settings import Mobility
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.radio.radios import RADIOS, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL
-from wsnlab.sim.scenario.keys import Keys, attack_tables, inherit, override, parsed, read
+from wsnlab.sim.records.feature import Feature
+from wsnlab.sim.scenario.keys import Keys, attack_tables, file_of, inherit, override, parsed, read
+from wsnlab.sim.scenario.layout import Layout
 from wsnlab.sim.scenario.measured import read_links
 from wsnlab.sim.scenario.positions import read_positions
 from wsnlab.sim.scenario.scenario import FORMAT, Scenario
 from wsnlab.sim.scenario.section import Plugin, ScenarioError, suggest
+from wsnlab.sim.scenario.series import pack
+from wsnlab.sim.scenario.series_files import read_readings, read_trace
+from wsnlab.sim.sensing.settings import Sensing
 
 M = TypeVar("M", bound=BaseModel)
 P = TypeVar("P", bound=Plugin)
+PLUGIN = "wsnlab_plugin"  # the module in which a plug-in's file runs
 
 
 def load_scenario(
@@ -43,6 +50,7 @@ def load_scenario(
         if isinstance(source, Scenario):
             keys = source.as_keys() | {"network": source.network.as_given()}
             own = [type(p) for p in (source.protocol, *source.attacks)]
+            own += [type(p) for p in source.own_features if type(p).__module__ != PLUGIN]
         elif isinstance(source, Mapping):
             keys = inherit(dict(source), Path(), ())
         else:
@@ -73,6 +81,9 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
     built = {
         "radio": _choose(RADIOS, {"kind": "first-order"} | radio, "radio"),
         "protocol": _choose(protocols, {"kind": "leach"} | protocol, "protocol"),
+        "sensing": _optional(Sensing, keys, "sensing"),
+        "mobility": _optional(Mobility, keys, "mobility"),
+        "own_features": [each() for each in classes if issubclass(each, Feature)],
         "attacks": [
             _choose(attacks, table, f"attacks.{index}")
             for index, table in enumerate(attack_tables(keys))
@@ -82,45 +93,65 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
 
 
 def _with_tables_read(keys: Keys) -> Keys:
-    """The files of positions and of links, replaced by what they hold."""
-    network, channel, ids = keys.get("network"), keys.get("channel"), None
+    """The files that the keys name, replaced by what they hold."""
+    keys, ids, key = dict(keys), None, "network"
     try:
-        key = "network"
-        if isinstance(network, dict) and isinstance(network.get("positions"), str):
-            positions, ids = read_positions(Path(network["positions"]))
-            keys = keys | {"network": network | {"positions": positions}}
-        key = "channel"
-        if isinstance(channel, dict) and isinstance(channel.get("links"), str):
-            links = read_links(Path(channel["links"]), ids, channel.get("number"))
-            keys = keys | {"channel": channel | {"links": links, "number": None}}
-        elif isinstance(channel, dict) and channel.get("number") is not None:
+        if path := file_of(keys, key):
+            positions, ids = read_positions(path)
+            keys[key] = keys[key] | {"positions": positions}
+        if path := file_of(keys, key := "channel"):
+            links = read_links(path, ids, keys[key].get("number"))
+            keys[key] = keys[key] | {"links": links, "number": None}
+        elif isinstance(keys.get(key), dict) and keys[key].get("number") is not None:
             raise ValueError("number picks rows from a file of links. Name one in links")
+        if path := file_of(keys, key := "mobility"):
+            keys[key] = keys[key] | {"trace": pack(read_trace(path, ids, _nodes(keys)))}
+        if path := file_of(keys, key := "sensing"):
+            given = checked(Sensing, keys[key], key)
+            rows = read_readings(path, ids, _nodes(keys), given.column, given.interval_s)
+            keys[key] = keys[key] | {"readings": pack(rows), "column": None}
+    except ScenarioError:
+        raise
     except ValueError as error:
         raise ScenarioError(f"{key}: {error}.") from error
     return keys
+
+
+def _nodes(keys: Keys) -> int:
+    return checked(Layout, keys.get("network", {}), "network").nodes
+
+
+def _optional(model: type[M], keys: Keys, key: str) -> M | None:
+    """A table that may be left out, or switched off by its kind."""
+    table = keys.get(key)
+    if isinstance(table, dict) and table.get("kind") == "none" and not table.get("base_path"):
+        return None
+    return None if table is None else checked(model, table, key)
 
 
 def load_plugin(path: Path) -> list[type]:
     if not path.is_file():
         raise ScenarioError(f"plugins: there is no file {path}. Paths start at the scenario's.")
     try:
-        names = runpy.run_path(str(path), run_name="wsnlab_plugin")
+        names = runpy.run_path(str(path), run_name=PLUGIN)
     except Exception as error:
         raise ScenarioError(f"plugins: {path} failed with {error!r}. Mend it.") from error
-    found = [
-        value
-        for value in names.values()
-        if isinstance(value, type) and issubclass(value, Plugin) and "kind" in vars(value)
-        if value.__module__ == "wsnlab_plugin"
-    ]
-    if not found:
-        raise ScenarioError(f"plugins: {path} needs an Attack or a Protocol that sets `kind`.")
+    classes = [value for value in names.values() if isinstance(value, type)]
+    classes = [value for value in classes if value.__module__ == PLUGIN]
+    found = [each for each in classes if issubclass(each, Plugin) and "kind" in vars(each)]
+    # A feature without a name is refused later, unless it is only the parent of others.
+    features = [each for each in classes if issubclass(each, Feature)]
+    features = [each for each in features if "name" in vars(each) or not each.__subclasses__()]
+    if not found and not features:
+        raise ScenarioError(
+            f"plugins: {path} needs a Feature, or an Attack or a Protocol that sets `kind`."
+        )
     for plugin in found:
         if plugin.kind in ATTACKS or plugin.kind in PROTOCOLS:
             raise ScenarioError(f"plugins: the kind '{plugin.kind}' is taken. Rename yours.")
         if issubclass(plugin, Attack) and getattr(plugin, "label", NORMAL) == NORMAL:
             raise ScenarioError(f"plugins: give {plugin.__name__} a `label` other than Normal.")
-    return list(found)
+    return [*found, *features]
 
 
 def _choose(kinds: Mapping[str, type[P]], table: Keys, where: str) -> P:
@@ -158,9 +189,9 @@ def _nearest_key(model: type[BaseModel], location: tuple[int | str, ...]) -> str
         name: field.annotation
         for name, field in (Scenario.model_fields | model.model_fields).items()
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
-    } | {"radio": FirstOrder}
+    } | {"radio": FirstOrder, "sensing": Sensing, "mobility": Mobility}
     fields = (tables.get(str(location[0]), model) if len(location) > 1 else model).model_fields
     homes = [name for name, table in tables.items() if location[-1] in table.model_fields]
-    if homes and not issubclass(model, Attack | Radio):
+    if homes and not issubclass(model, Attack | Radio | Sensing | Mobility):
         return f"Did you mean '{homes[0]}.{location[-1]}'?"
     return suggest(location[-1], fields)

@@ -50,7 +50,11 @@ def held_out_nodes(scenario: Scenario, share: float, seed: int) -> np.ndarray | 
 
 
 def _fixed_places(scenario: Scenario) -> np.ndarray | None:
-    layout = scenario.network
+    layout, trace = scenario.network, scenario.mobility and scenario.mobility.series
+    if trace and trace.nodes[-1] >= 0:  # where they start
+        places, traced = layout.positions_for(np.random.default_rng(0)), trace.nodes >= 0
+        places[trace.nodes[traced]] = np.hstack(trace.at(np.zeros(1)))[traced]
+        return places
     if layout.positions or layout.placement == "grid":
         return layout.positions_for(np.random.default_rng(0))
     return None

@@ -7,18 +7,24 @@ from typing import Any, Literal, Self
 from pydantic import Field, InstanceOf, model_validator
 
 from wsnlab.sim.attacks import Attack
+from wsnlab.sim.mobility.settings import Mobility
+from wsnlab.sim.observer.collection import Collection, collection_of
+from wsnlab.sim.observer.columns import MEASUREMENTS, OBSERVED
 from wsnlab.sim.observer.settings import Observer
-from wsnlab.sim.protocols import Protocol
+from wsnlab.sim.protocols import base as protocols
 from wsnlab.sim.protocols.leach import Leach
 from wsnlab.sim.radio.channel import Channel
 from wsnlab.sim.radio.radios import ACK_BYTES, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL, Column
+from wsnlab.sim.records.feature import Feature, check_declared
 from wsnlab.sim.round.columns import HOOKS
 from wsnlab.sim.round.plugins import stray_hook
 from wsnlab.sim.scenario.faults import Faults
 from wsnlab.sim.scenario.layout import Layout
 from wsnlab.sim.scenario.section import Count, Plugin, ScenarioError, Section, Whole, suggest
 from wsnlab.sim.scenario.timing import Timing
+from wsnlab.sim.sensing.features import reading_features
+from wsnlab.sim.sensing.settings import Sensing
 
 FORMAT = 2
 MOST_FRAMES = 200_000_000  # in one round, over all nodes
@@ -53,16 +59,19 @@ class Scenario(Section):
     )
     plugins: tuple[str, ...] = Field(
         default=(),
-        description="Python files with attacks or protocols of your own. They are executed",
+        description="Python files with your own attacks, protocols or features. They are executed",
     )
     network: Layout = Field(default_factory=Layout)
-    protocol: InstanceOf[Protocol] = Field(default_factory=Leach)
+    protocol: InstanceOf[protocols.Protocol] = Field(default_factory=Leach)
     radio: InstanceOf[Radio] = Field(default_factory=FirstOrder)
     channel: Channel = Field(default_factory=Channel)
     timing: Timing = Field(default_factory=Timing)
     faults: Faults = Field(default_factory=Faults)
     observer: Observer = Field(default_factory=Observer)
+    sensing: Sensing | None = None
+    mobility: Mobility | None = None
     attacks: tuple[InstanceOf[Attack], ...] = ()
+    own_features: tuple[InstanceOf[Feature], ...] = Field(default=(), exclude=True)  # of plug-ins
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -72,7 +81,14 @@ class Scenario(Section):
     @property
     def columns(self) -> tuple[Column, ...]:
         """The columns of its records."""
-        return self.observer.columns
+        return self.collection.columns
+
+    @property
+    def collection(self) -> Collection:
+        """What its observer collects."""
+        sensing = self.sensing
+        sensed = reading_features(sensing.unit, sensing.tolerance) if sensing else ()
+        return collection_of(self.observer, (*sensed, *self.own_features))
 
     @property
     def min_alive(self) -> int:
@@ -128,7 +144,13 @@ class Scenario(Section):
                 "Lower it, or raise rounds or network.nodes"
             )
         self._check_air()
-        for plugin, hooks in ((self.protocol, ("elect",)), *((one, HOOKS) for one in self.attacks)):
+        self._check_additions()
+        hooked = [(self.protocol, protocols.HOOKS), *((one, HOOKS) for one in self.attacks)]
+        for plugin, hooks in hooked:
+            if plugin.needs_sensing and not self.sensing:
+                raise ValueError(
+                    f'{plugin.kind} needs readings that have values. Add sensing = "model"'
+                )
             if stray := stray_hook(plugin, hooks):
                 raise ValueError(
                     f"the plug-in {type(plugin).__name__} has a method {stray}, which is no hook "
@@ -154,6 +176,19 @@ class Scenario(Section):
             _check_together(list(self.attacks_in(run).values()), nodes)
         return self
 
+    def _check_additions(self) -> None:
+        if self.sensing:
+            self.sensing.check(self.network.nodes, self.rounds, self.timing)
+        if self.mobility:
+            self.mobility.check(self.network, self.timing.round_s)
+            if self.channel.links:
+                raise ValueError("measured links hold only for nodes that stay. Remove mobility")
+        taken = {*MEASUREMENTS, *(each.name for each in (*OBSERVED, *reading_features("", 1)))}
+        for feature in self.own_features:
+            check_declared(feature, taken)
+            taken.add(feature.name)
+        self.collection  # noqa: B018 - it refuses features that cannot be collected
+
     def _check_air(self) -> None:
         radio, timing, retries = self.radio, self.timing, self.channel.retries
         airtime = (retries + 1) * (
@@ -164,7 +199,7 @@ class Scenario(Section):
                 f"timing.slot_s: a reading is on the air for {airtime:.12g} s, longer than a slot. "
                 "Raise slot_s to that, or change the radio or channel.retries"
             )
-        frames = timing.frames or timing.steady_slots / (1 + timing.spare_slots) / 2
+        frames = timing.frames or timing.most_frames / 2
         if frames * self.network.nodes > MOST_FRAMES:
             raise ValueError(
                 f"a round could have over {MOST_FRAMES:,} frames in all. "

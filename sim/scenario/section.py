@@ -31,6 +31,7 @@ class Plugin(Section):
     """Settings that also say what to do with them: an attack, a protocol or a defence."""
 
     kind: ClassVar[str]
+    needs_sensing: ClassVar[bool] = False  # it uses the values of readings
     # The keys that a search may change: each one's lowest and highest number, or its choices.
     ranges: ClassVar[Mapping[str, tuple[Any, ...]] | None] = None
 

@@ -34,6 +34,11 @@ class Timing(Section):
         """The slots between the set-up and the guard."""
         return (self.round_s - self.setup_s) / self.slot_s - self.guard_slots
 
+    @property
+    def most_frames(self) -> float:
+        """Those of a head with one member."""
+        return self.frames or self.steady_slots / (1 + self.spare_slots)
+
     @model_validator(mode="after")
     def _leaves_time_for_data(self) -> Self:
         if self.steady_slots < 1 + self.spare_slots:

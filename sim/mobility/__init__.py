@@ -1,0 +1,1 @@
+"""Nodes and a base station that move."""

@@ -1,0 +1,92 @@
+"""The columns that records gain when readings have values."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from wsnlab.sim.records.feature import Feature
+from wsnlab.sim.round.state import Round
+
+IN_EVENT = 0.1  # of an event's peak
+FOLLOWING = 0.1  # of the tolerance: the most that a node's usual offset moves in a round
+
+
+class _Witnessed(Feature):
+    known_to, part = "witnesses", ""
+
+    def measure(self, round: Round) -> np.ndarray:
+        return round.readings.received[self.part]
+
+    def claim(self, round: Round) -> np.ndarray:
+        return round.readings.unaltered[self.part]
+
+
+class Reading(_Witnessed):
+    name, part = "reading", "mean"
+    meaning = "Mean of its readings that its head took in; of a head, its aggregates that arrived"
+
+
+class Spread(_Witnessed):
+    name, part = "reading_spread", "spread"
+    meaning = "Standard deviation of those"
+
+
+class Gap(_Witnessed):
+    name, part = "reading_gap", "gap"
+    meaning = "Its `reading` less its cluster's median; of a head, less its watchdogs' own"
+
+
+class _AgainstItsPast(Feature):
+    """A member's offset from the median of all members, less the offset expected of it."""
+
+    known_to, most_change = "base", np.inf
+
+    def derive(self, records: Mapping[str, np.ndarray], memory: dict[str, Any]) -> np.ndarray:
+        own = np.where(records["is_ch"] == 1, np.nan, records["reading"])
+        known = np.sort(own[own == own])
+        offset = own - (known[len(known) // 2] if len(known) else 0)
+        expected = memory.get("expected", offset)
+        if len(expected) < len(offset):  # new names
+            expected = np.append(expected, offset[len(expected) :])
+        change = offset - expected
+        moved = expected + np.minimum(np.maximum(change, -self.most_change), self.most_change)
+        memory["expected"] = np.where(change == change, moved, np.fmax(expected, offset))
+        return change
+
+
+class Step(_AgainstItsPast):
+    name = "reading_step"
+    meaning = "How much a member's offset from all members' median changed since it was last known"
+
+
+class Shift(_AgainstItsPast):
+    name = "reading_shift"
+    meaning = "That offset less its usual one, which follows by a tenth of `tolerance` a round"
+
+
+class FieldValue(Feature):
+    name, known_to, meaning = "field_value", "nobody", "Mean of the field where it stands"
+
+    def measure(self, round: Round) -> np.ndarray:
+        return round.readings.true.sum(axis=1) / len(round.readings.times)
+
+
+class InEvent(Feature):
+    name, known_to = "in_event", "nobody"
+    meaning = "1 if a real event adds a tenth of `event_size` or more where it stands"
+
+    def measure(self, round: Round) -> np.ndarray:
+        return round.readings.event.max(axis=1) >= IN_EVENT
+
+
+@cache
+def reading_features(unit: str, tolerance: float) -> tuple[Feature, ...]:
+    """In the order in which they are worked out."""
+    shift = Shift()
+    shift.most_change = FOLLOWING * tolerance
+    valued = (Reading(), Spread(), Gap(), Step(), shift, FieldValue())
+    for feature in valued:
+        feature.unit = unit
+    return (*valued, InEvent())
