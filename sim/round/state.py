@@ -164,7 +164,7 @@ class Round:
     def readings(self) -> Readings:
         """The values that the nodes sense and report."""
         if not self._readings:
-            raise ValueError('readings have no values here. Add sensing = "model" to the scenario')
+            raise ValueError('readings have no values here. Set sensing = "model"')
         return self._readings
 
     @property

@@ -78,10 +78,9 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
     radio = keys.get("radio", {})
     if not isinstance(radio, dict):
         raise ScenarioError(f"radio must be a name or a table. {suggest(radio, RADIOS)}")
-    built = {
+    built: Keys = {
         "radio": _choose(RADIOS, {"kind": "first-order"} | radio, "radio"),
         "protocol": _choose(protocols, {"kind": "leach"} | protocol, "protocol"),
-        "sensing": _optional(Sensing, keys, "sensing"),
         "mobility": _optional(Mobility, keys, "mobility"),
         "own_features": [each() for each in classes if issubclass(each, Feature)],
         "attacks": [
@@ -89,7 +88,9 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
             for index, table in enumerate(attack_tables(keys))
         ],
     }
-    return checked(Scenario, keys | built, "")
+    if any(each.needs_sensing for each in (built["protocol"], *built["attacks"])):
+        keys = {"sensing": {}} | keys
+    return checked(Scenario, keys | built | {"sensing": _optional(Sensing, keys, "sensing")}, "")
 
 
 def _with_tables_read(keys: Keys) -> Keys:

@@ -149,7 +149,7 @@ class Scenario(Section):
         for plugin, hooks in hooked:
             if plugin.needs_sensing and not self.sensing:
                 raise ValueError(
-                    f'{plugin.kind} needs readings that have values. Add sensing = "model"'
+                    f'{plugin.kind} needs readings that have values. Set sensing = "model"'
                 )
             if stray := stray_hook(plugin, hooks):
                 raise ValueError(

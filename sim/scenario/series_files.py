@@ -48,8 +48,9 @@ def read_readings(
                 f"{path} has {len(others)} columns of readings, and the network has {nodes} "
                 "nodes. Give one column for each node, or change network.nodes or the positions"
             )
-        named = ids if ids and set(ids) & set(map(node_id, others)) else None
-        numbers = _numbers_of(pd.Series(others), named, nodes, path) if named else np.arange(nodes)
+        numbers = np.arange(nodes)
+        if set(ids) & set(map(node_id, others)) if ids else all(map(str.isdigit, others)):
+            numbers = _numbers_of(pd.Series(others), ids, nodes, path)
         seconds = np.arange(len(table)) * interval_s
         seconds = seconds if time is None else _seconds(table[time], path)
         values = np.concatenate([_values(table[name], path) for name in others])
@@ -70,8 +71,10 @@ def _table(path: Path, ids: list[str] | None) -> pd.DataFrame:
     def namer(rows: list[list[str]]) -> tuple[list[str], bool]:
         width = len(rows[-1])
         top = next([cell.strip() for cell in row] for row in rows if len(row) == width)
-        names = set(map(node_id, top))
-        if _plain(top[0]) in (*TIME_COLUMNS, "") or (len(names) == width and names <= {*ids}):  # type: ignore[misc]
+        names = {name.casefold() for name in top}
+        if _plain(top[0]) in (*TIME_COLUMNS, "") or (
+            len(names) == width and names <= {*(ids or ())}
+        ):
             return top, True
         return [f"column {place + 1}" for place in range(width)], False
 

@@ -6,7 +6,7 @@ from wsnlab.sim.round.network import Network
 from wsnlab.sim.sensing.settings import Sensing
 
 DAY_S = 86_400
-WAVES = 48
+WAVES = 64  # half of them stand still
 
 
 def rise_and_fall(progress: np.ndarray) -> np.ndarray:
@@ -35,7 +35,9 @@ class Field:
         size = np.sqrt((1 - rng.random(WAVES)) ** -2 - 1) / sensing.correlation_m
         waves = size * np.exp(2j * np.pi * rng.random(WAVES))
         self._waves = np.array([waves.real, waves.imag])
-        self._frequencies = rng.standard_t(2, WAVES) / sensing.correlation_s
+        passing = np.arange(WAVES) % 2
+        self._frequencies = passing * rng.standard_t(2, WAVES) / sensing.correlation_s
+        self._heights = np.sqrt(np.where(passing, 1 - sensing.lasting, sensing.lasting) * 4 / WAVES)
         self._phases = 2 * np.pi * rng.random(WAVES)
 
         left, bottom, width, height = scenario.network.bounds
@@ -55,7 +57,8 @@ class Field:
             ]
         daylight = np.maximum(-np.cos(2 * np.pi / DAY_S * times), 0)
         spread = sensing.night_spread + (sensing.noon_spread - sensing.night_spread) * daylight
-        in_time = np.exp(1j * (times[:, None] * self._frequencies + self._phases)).view(float)
+        angles = times[:, None] * self._frequencies + self._phases
+        in_time = (self._heights * np.exp(1j * angles)).view(float)
         if self._fixed is None:
             local = (self._in_space(places) * in_time).sum(axis=2)
         else:
@@ -63,9 +66,9 @@ class Field:
         return sensing.level + sensing.daily_rise * daylight + spread * local
 
     def _in_space(self, places: np.ndarray) -> np.ndarray:
-        """The cosine and the sine of each wave at these places, scaled for a variance of 1."""
+        """The cosine and the sine of each wave at these places."""
         angles = ((places - self._corner)[..., None].view(float) @ self._waves).astype(np.float32)
-        both = np.stack([np.cos(angles), np.sin(angles)], axis=-1) * (2 / WAVES) ** 0.5
+        both = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
         return both.reshape(*places.shape, 2 * WAVES)
 
     def events(self, places: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -43,15 +43,18 @@ class Sensing(Section):
     column: str | None = Field(
         default=None, description="The column to take from `readings`, if it has several"
     )
-    level: Coordinate = Field(default=19.6, description="The model's mean value at night")
-    daily_rise: Amount = Field(default=6.6, description="How much higher that is at noon")
+    level: Coordinate = Field(default=19.8, description="The model's mean value at night")
+    daily_rise: Amount = Field(default=6.9, description="How much higher that is at noon")
     night_spread: Amount = Field(
-        default=0.8, description="Standard deviation between places at night"
+        default=1.3, description="Standard deviation between places at night"
     )
-    noon_spread: Amount = Field(default=3.5, description="The same at noon")
-    correlation_m: Positive = Field(default=25.0, description="Metres over which places stay alike")
+    noon_spread: Amount = Field(default=5.3, description="The same at noon")
+    correlation_m: Positive = Field(default=55.0, description="Metres over which places stay alike")
+    lasting: Share = Field(
+        default=0.57, description="Share of the variance between places that never changes"
+    )
     correlation_s: Positive = Field(
-        default=20_000.0, description="Seconds over which a place stays alike"
+        default=5600.0, description="Seconds over which the rest stays alike"
     )
     noise: Amount = Field(
         default=0.01, description="Standard deviation of a sample's error. With a file, 0"

@@ -26,6 +26,8 @@ LABELS = {
     "wormhole": "Wormhole",
     "sybil": "Sybil",
     "jamming": "Jamming",
+    "vampire": "Vampire",
+    "false-data": "FalseData",
 }
 
 
@@ -83,6 +85,7 @@ class Round:
         self.join(self.advertise(adverts), ties)
         self.schedule()
         self.route()
+        self.stretch()
         self.transmit()
         self.pay_for_noise()
 
@@ -238,6 +241,26 @@ class Round:
                 joules = self.seems_to_cost(head, relay) + cost.get(relay, math.inf)
                 if joules < cost.get(head, math.inf):
                     cost[head], self.next_hop[head] = joules, relay
+
+    def stretch(self):
+        """A vampire's packets go from member to nearest member. A liar sends as any node does."""
+        for head, cluster in self.clusters.items():
+            members = [member for owners in cluster.slots.values() for member, _ in owners]
+            for node in [head] * (head not in self.dead) + members:
+                if self.kind(node) == "false-data":
+                    self.label[node] = "FalseData"
+            if self.kind(head) != "vampire" or head not in self.heads:
+                continue
+            self.label[head] = "Vampire" if cluster.size else "Normal"
+            free = {node for node in members if not self.kind(node) and self.mouth[node] == head}
+            holder, onwards = head, self.next_hop.get(head, BASE)
+            for _ in range(min(self.world.attack[head]["detour"], len(free))):
+                nearest = min(free, key=lambda node, at=holder: self.apart(at, node))
+                free.remove(nearest)
+                self.next_hop[holder], holder = nearest, nearest
+            self.next_hop[holder] = onwards
+        for relay in self.next_hop.keys() - self.clusters.keys():
+            self.did[relay]["hops"] = len(self.path(relay))
 
     def seems_to_cost(self, head, relay):
         """A sinkhole understates each hop that it takes part in. The base receives for free."""

@@ -52,6 +52,11 @@ CASES = {
     "wormhole": ("rate", [0, 0.3, 1], {}, lambda table: table["relay_s"].sum(), readings),
     "sybil": ("identities", [0, 2, 10], {}, of_attackers("join_s"), readings),
     "jamming": ("strength", [0, 0.3, 0.9], {}, lambda table: table["noise"].mean(), readings),
+    "vampire": ("detour", [0, 2, 8], {}, of_attackers("hops"), energy),
+    "false-data": (
+        *("size", [0, 4, 9], {"collude": True}),
+        *(of_attackers("reading_gap"), lambda table: table["victim"].sum()),
+    ),
 }
 
 
@@ -85,14 +90,14 @@ def test_without_intensity_or_eagerness_nothing_changes(records, kind):
     idle = attack(kind, 0, **({"drop": 0} if kind == "sinkhole" else {}))
     with_it, without = records(**keys, attacks=[idle]), records(**keys)
     assert with_it["compromised"].any()
-    same = with_it.columns.difference(["label", "compromised"])
+    same = without.columns.difference(["label", "compromised"])
     pd.testing.assert_frame_equal(with_it[same], without[same])
 
 
 def test_no_two_attacks_leave_the_same_marks(records):
     marks = set()
     for kind in ATTACKS:
-        table = records(**CALM, attacks=[{"kind": kind, "share": 0.1}])
+        table = records(**CALM, sensing="model", attacks=[{"kind": kind, "share": 0.1}])
         rows = table[table["label"] != "Normal"]
         tests = (
             "data_sent_to_bs == 0 and is_ch == 1",
@@ -104,6 +109,8 @@ def test_no_two_attacks_leave_the_same_marks(records):
             "adv_s > 0 and is_ch == 0",
             "join_s > 1",
             "airtime > 40",
+            "hops > 2",
+            "abs(reading_gap) > 3",
         )
         marks.add(tuple(rows.eval(test).mean() > 0.3 for test in tests))
     assert len(marks) == len(ATTACKS)

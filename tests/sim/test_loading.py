@@ -21,8 +21,11 @@ from wsnlab.sim import (
     simulate_runs,
     stream_runs,
 )
+from wsnlab.sim.mobility.settings import Mobility
 from wsnlab.sim.observer.settings import Observer
 from wsnlab.sim.radio.radios import RADIOS
+from wsnlab.sim.sensing.features import reading_features
+from wsnlab.sim.sensing.settings import Sensing
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -165,7 +168,8 @@ def rows_of(model, inherited=None):
         if field.description and (not inherited or name not in inherited.model_fields):
             default = field.default
             shown = list(default) if isinstance(default, tuple) else default
-            shown = "" if default in (None, "") else f"`{str(shown).lower()}`"
+            shown = str(shown).lower() if isinstance(shown, bool) else shown
+            shown = "" if default in (None, "") else f"`{shown}`"
             yield f"| `{name}` | {shown} | {field.description} |"
 
 
@@ -176,11 +180,14 @@ def reference_rows():
     tables += RADIOS.values()
     return {
         "scenarios.md": [row for model in (Scenario, Protocol, *tables) for row in rows_of(model)]
-        + list(rows_of(PROTOCOLS["leach"], Protocol)),
+        + list({row for kind in PROTOCOLS.values() for row in rows_of(kind, Protocol)}),
+        "mobility.md": list(rows_of(Mobility)),
+        "readings.md": list(rows_of(Sensing))
+        + [f"| `{f.name}` | {f.known_to} | {f.meaning} |" for f in reading_features("", 1)],
         "observer.md": list(rows_of(Observer))
         + [
             f"| `{c.name}` | {c.unit} | {'yes' * c.observable} | {c.meaning} |"
-            for c in Observer().columns
+            for c in Scenario().columns
             if c.role == "feature"
         ],
         "attacks.md": list(rows_of(Attack))
@@ -194,7 +201,7 @@ def reference_rows():
     }
 
 
-@pytest.mark.parametrize("page", ["scenarios.md", "observer.md", "attacks.md", "records.md"])
+@pytest.mark.parametrize("page", reference_rows())
 def test_the_reference_pages_match_the_code(page):
     lines = (DOCS / page).read_text(encoding="utf-8").splitlines()
     documented = [line for line in lines if re.match(r"\| `\w+` \|", line)]

@@ -35,6 +35,8 @@ CERTAIN = {
     "wormhole": {"kind": "wormhole", "nodes": [0, 1, 2, 3], "drop": 0},
     "sybil": {"kind": "sybil", "identities": 3},
     "jamming": JAMMER | {"mode": "constant", "strength": 1},
+    "vampire": {"kind": "vampire", "detour": 3},
+    "false-data": {"kind": "false-data"},
 }
 VARIANTS = {
     "sinkhole that drops nothing": CERTAIN["sinkhole"] | {"drop": 0},
@@ -177,10 +179,12 @@ def test_each_attack_agrees_alone(name, multi_hop):
     label = oracle.LABELS[attack["kind"]]
     assert both.rows(label=label, effective=True)
     assert not both.rows(label="Normal", effective=True)
-    assert bool(both.rows(hops=2)) == multi_hop
+    assert bool(both.rows(hops=2)) == (multi_hop or attack["kind"] == "vampire")
     if attack["kind"] == "jamming":
         assert both.seen["jammed"]
-    elif attack["kind"] == "wormhole" or (multi_hop and attack["kind"] != "sybil"):
+    elif attack["kind"] == "wormhole" or (
+        multi_hop and attack["kind"] not in ("sybil", "false-data")
+    ):
         assert both.total("relay_r", label=label)
 
 

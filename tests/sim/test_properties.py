@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from wsnlab.sim import (
     ATTACKS,
+    COLUMNS,
     PROTOCOLS,
     Engine,
     ScenarioError,
@@ -63,6 +64,7 @@ def scenarios(draw, observers=("ideal",)):
         ),
         "faults": table_of({"failing_radios": chance, "dying_heads": chance}),
     }
+    keys["mobility"] = one_of(["none", "none", {"speed": 2, "base_path": [[0, 0], [90, 9]]}])
     if draw(one_of([False, False, True])):
         keys["radio"] = table_of({"kind": st.just("cc2420"), "power_dbm": one_of([0, -15])})
         real = {"kind": st.just("rssi"), "retries": one_of([0, 3]), "burst": chance, "loss": chance}
@@ -82,7 +84,9 @@ def test_the_books_balance(case):
     scenario, run = case
     table = run.records
     assert 1 <= run.results.rounds <= scenario.rounds
-    numbers = table.select_dtypes("number").drop(columns=["rssi", "head"])
+    assert table["delay"].isna().equals(table["readings_delivered"] == 0)
+    numbers = table[[c.name for c in COLUMNS]].select_dtypes("number")
+    numbers = numbers.drop(columns=["rssi", "head", "delay"])
     assert np.isfinite(numbers).all(axis=None)
     assert (numbers >= 0).all(axis=None)
 
@@ -90,7 +94,7 @@ def test_the_books_balance(case):
     total = nodes["expended_energy"].sum() + nodes["energy_left"].last()
     np.testing.assert_allclose(total, run.nodes["initial_energy"], rtol=1e-12)
     # Every packet counted was paid for, at no less than the cost of the electronics.
-    data = table.eval("data_s * (hops == 0) + data_sent_to_bs + data_r + relay_s * (hops > 0)")
+    data = table.eval("data_s * (rank > 0) + data_sent_to_bs + data_r + relay_s * (hops > 0)")
     control = table.eval("adv_s + adv_r + join_s + join_r + sch_s + sch_r")
     tunnel = table["label"] == "Wormhole"
     least = (data * ~tunnel * 502 + control * scenario.radio.control_bytes) * 64 * 50e-9
@@ -174,7 +178,8 @@ def test_a_trace_and_a_graph_add_up_to_the_records(case):
 
     graph = topology(round)
     assert set(graph) == {-1, *rows.index}
-    assert max((degree for _, degree in graph.out_degree), default=0) <= 1
+    on_detour = (rows["rank"] > 0) & (rows["hops"] > 0)
+    assert all(graph.out_degree[node] <= 1 + on_detour[node] for node in rows.index)
 
 
 @pytest.mark.parametrize("per_run", ["all", "one"])
