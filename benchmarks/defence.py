@@ -39,7 +39,7 @@ print((time.process_time() - start) / rounds)
 def attacks(model: str, *overrides: str) -> None:
     """Every attacker lies about others in the last column, which is the share banned."""
     defences = [None, *map(open_defence, (model, "reputation", "sprt"))]
-    kinds = [kind(count=10) for kind in sim.ATTACKS.values()]
+    kinds = [kind(count=10) for kind in sim.ATTACKS.values() if not kind.needs_sensing]
     kinds += [kind(count=10, eagerness=0.0) for kind in sim.ATTACKS.values() if kind.as_head]
     kinds += [sim.ATTACKS["jamming"](count=10, follows=1.0)]
     framing = [each.model_copy(update={"liars": 1.0, "lie": "frame"}) for each in kinds]

@@ -14,7 +14,8 @@ FIVE = [
     {"kind": kind, "share": 0.04}
     for kind in ("blackhole", "grayhole", "flooding", "scheduling", "starvation")
 ]
-MANUAL = Path(__file__).parents[2] / "docs/attacks.md"  # its example is the plug-in
+DOCS = Path(__file__).parents[2] / "docs"
+PLUGINS = {"starvation.py": "attacks.md", "repeats.py": "records.md"}  # the pages' examples
 TROUBLE = ["network.initial_energy=8", "channel.loss=0.02", "faults.failing_radios=0.03"]
 # One short run first, so that imports do not count.
 SETUP = """
@@ -48,6 +49,10 @@ OTHER_OPTIONS = (
     "channel.range=40",
     "faults.failing_radios=0.1",
     "faults.dying_heads=0.1",
+    "sensing=model",
+    "sensing.aggregate=median",
+    "mobility=random-waypoint",
+    "plugins=['repeats.py']",
     "observer=base",
     "observer=watchdogs",
 )
@@ -88,8 +93,9 @@ def options(bench: Bench) -> None:
 def network(bench: Bench, nodes: int, runs: int) -> Path:
     """A folder with network.toml: 100 nodes a hectare, whose batteries outlast the run."""
     keys = {"seed": 907, "runs": runs, "rounds": 72, "attacks": FIVE, "plugins": ["starvation.py"]}
-    plugin = re.search("```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)
-    (bench.folder() / "starvation.py").write_text(plugin[1], encoding="utf-8")
+    for name, page in PLUGINS.items():
+        plugin = re.search("```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)
+        (bench.folder() / name).write_text(plugin[1], encoding="utf-8")
     keys["observer"] = "ideal"
     keys["network"] = {"nodes": nodes, "density": 100, "initial_energy": 1e6}
     (bench.folder() / "network.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")

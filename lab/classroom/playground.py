@@ -73,7 +73,10 @@ class Playground:
         self.protocols = list(dict.fromkeys([*PROTOCOLS, scenario.protocol.kind]))
 
         nodes = scenario.network.nodes
-        shares = dict.fromkeys([*ATTACKS, *(attack.kind for attack in attacks.values())], 0.0)
+        kinds = [
+            name for name, kind in ATTACKS.items() if scenario.sensing or not kind.needs_sensing
+        ]
+        shares = dict.fromkeys([*kinds, *(attack.kind for attack in attacks.values())], 0.0)
         for campaign in Engine(checked(load_scenario(self.keys))).adversary.campaigns:
             shares[campaign.attack.kind] += 100 * len(campaign.attackers.nodes) / nodes
         shares = {kind: round(share, 1) for kind, share in shares.items()}
@@ -145,7 +148,11 @@ class Playground:
             "attacks_per_run": "one",
             "attacks": [{"kind": kind, "share": 0.06} for kind in self.start.attackers],
         }
-        return load_scenario(keys, [] if scenario.protocol.clusters else ["protocol=leach"])
+        changes = ["protocol=leach"] * (not scenario.protocol.clusters)
+        # A file is of the scenario's own nodes.
+        changes += ["sensing=model"] * bool(scenario.sensing)
+        changes += ["mobility=none"] * bool(scenario.mobility and scenario.mobility.trace)
+        return load_scenario(keys, changes)
 
 
 def _with_share(attacks: list[dict[str, Any]], kind: str, share: float) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from manual import CLI, PAGES, examples, inline_code, options_of, parse, run_examples
 
-from wsnlab import api
+from wsnlab import api, sim
 
 
 def tutorial(result, **_):
@@ -43,7 +43,23 @@ def datasets(data, X, **_):
 
 def studies(**_):
     cells = [pd.read_csv(path)["cell"].nunique() for path in Path().glob("outputs/*/results.csv")]
-    assert sorted(cells) == [3, 6]
+    assert sorted(cells) == [3, 4, 6]
+
+
+def protocols(**_):
+    def table(kind, *overrides):
+        keys = {"base": "long", "plugins": ["wary.py", "optimised.py"], "protocol": kind}
+        return sim.simulate_runs(sim.load_scenario(keys, ["runs=1", *overrides]))[0].records
+
+    holes = ("rounds=40", 'attacks=[{kind="blackhole", count=5}]')
+    wary, plain = (table(kind, *holes)["victim"].sum() for kind in ("wary", "leach"))
+    assert wary < plain / 2
+    optimised, plain = (table(kind, "rounds=8", "attacks=[]") for kind in ("optimised", "leach"))
+    assert optimised["true_dist_to_ch"].mean() < 0.9 * plain["true_dist_to_ch"].mean()
+
+
+def records(**_):
+    assert api.read(*Path("outputs").iterdir()).table["adv_repeats"].max() > 1
 
 
 def defence(scenario, round, **_):
@@ -67,7 +83,7 @@ CHECKS = {
     check.__name__.replace("_", "-") + ".md": check
     for check in (
         *(tutorial, own_detector, attacks, classroom),
-        *(datasets, studies, defence, optimisers, simulator, radio),
+        *(datasets, studies, defence, optimisers, simulator, radio, protocols, records),
     )
 }
 
