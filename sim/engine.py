@@ -60,8 +60,8 @@ class Engine:
     ) -> None:
         self.scenario, self.without, self.guard = scenario, without, guard
         self.network = Network(scenario, run)
-        self.motion = scenario.mobility and Motion(self.network, scenario.mobility)
-        self.sensors = scenario.sensing and Sensors(self.network, scenario.sensing)
+        self.motion = Motion(self.network, scenario.mobility) if scenario.mobility else None
+        self.sensors = Sensors(self.network, scenario.sensing) if scenario.sensing else None
         self.origin = (network_number(scenario.seed, run), site_number(scenario), run)
         self.adversary = Adversary(self.network, without)
         ideal = scenario.observer.kind == "ideal"

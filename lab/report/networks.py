@@ -91,7 +91,7 @@ def _tests(
     baseline: str | None,
     suffix: str,
 ) -> tuple[list[Table], list[str]]:
-    names, found = list(comparison.networks.values()), []
+    names, found = list(comparison.networks.values()), list[dict[str, Any]]()
     baseline = baseline if baseline in names else None
     if len(names) < 2:
         return [], []

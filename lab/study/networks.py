@@ -34,8 +34,8 @@ def live(scenario: Scenario, defence: Defence | None, beside_defences: bool) -> 
         for name, values in curves.items():
             sums[name] = sums.get(name, 0) + values[reached].astype(float)
             squares[name] = squares.get(name, 0) + values[reached].astype(float) ** 2
-    as_lists = ({name: each.tolist() for name, each in part.items()} for part in (sums, squares))
-    return Lived(scenario.seed, results, rounds.tolist(), *as_lists)
+    first, second = ({k: each.tolist() for k, each in part.items()} for part in (sums, squares))
+    return Lived(scenario.seed, results, rounds.tolist(), first, second)
 
 
 def _round_tables(

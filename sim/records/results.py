@@ -95,8 +95,8 @@ def summarise(rounds: Columns, round_s: float) -> Results:
     dead, nodes = rounds["honest_deaths"].cumsum(), rounds["honest_alive"][0]
     sent, delivered = int(rounds["readings_sent"].sum()), int(rounds["readings_delivered"].sum())
     energy = float(rounds["energy_spent"].sum())
-    squared = rounds.get("squared_error")
-    squared = None if squared is None else _ratio(float(squared.sum()), delivered)
+    sensed = "squared_error" in rounds
+    squared = _ratio(float(rounds["squared_error"].sum()), delivered) if sensed else None
 
     def round_of(deaths: float) -> int | None:
         return int(np.searchsorted(dead, deaths)) + 1 if 0 < deaths <= dead[-1] else None

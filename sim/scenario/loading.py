@@ -186,11 +186,12 @@ def checked(model: type[M], keys: Keys, where: str) -> M:
 
 
 def _nearest_key(model: type[BaseModel], location: tuple[int | str, ...]) -> str:
-    tables = {
+    tables: dict[str, type[BaseModel]] = {
         name: field.annotation
         for name, field in (Scenario.model_fields | model.model_fields).items()
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
-    } | {"radio": FirstOrder, "sensing": Sensing, "mobility": Mobility}
+    }
+    tables |= {"radio": FirstOrder, "sensing": Sensing, "mobility": Mobility}
     fields = (tables.get(str(location[0]), model) if len(location) > 1 else model).model_fields
     homes = [name for name, table in tables.items() if location[-1] in table.model_fields]
     if homes and not issubclass(model, Attack | Radio | Sensing | Mobility):

@@ -183,7 +183,8 @@ class Scenario(Section):
             self.mobility.check(self.network, self.timing.round_s)
             if self.channel.links:
                 raise ValueError("measured links hold only for nodes that stay. Remove mobility")
-        taken = {*MEASUREMENTS, *(each.name for each in (*OBSERVED, *reading_features("", 1)))}
+        taken = {*MEASUREMENTS, *(column.name for column in OBSERVED)}
+        taken |= {feature.name for feature in reading_features("", 1)}
         for feature in self.own_features:
             check_declared(feature, taken)
             taken.add(feature.name)

@@ -161,6 +161,8 @@ def test_dask_gives_the_same_results_without_our_files_though_a_worker_is_killed
         finally:
             gate.unlink()
         assert running.result(180).summary["failures"] == []
+    networks = write("repeats = 1\nharm = false", '[sweep]\nprotocol = ["leach", "teen"]')
+    assert results(networks, "far", scheduler=address).equals(results(networks, "near"))
     for name in ("results.csv", "classes.csv", "harm.csv"):
         assert (tmp_path / "dask" / name).read_bytes() == (tmp_path / "local" / name).read_bytes()
 
