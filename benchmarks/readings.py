@@ -64,7 +64,7 @@ def modelled(keys: dict, sensing: dict, seeds: range, samples: int) -> pd.DataFr
         scenario = sim.load_scenario(keys | {"sensing": sensing}, seed=seed)
         network, times = Network(scenario, 0), np.arange(samples) * float(INTERVAL_S)
         values = Field(network, scenario.sensing).background(network.nodes, None, times).T
-        noise = np.random.default_rng(seed).normal(0, scenario.sensing.noise, values.shape)
+        noise = np.random.default_rng(seed).normal(0, scenario.sensing.sample_noise, values.shape)
         rows.append(statistics(values + noise, network.place))
     return pd.DataFrame(rows)
 

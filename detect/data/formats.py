@@ -97,7 +97,8 @@ OBSERVED_TRUTH = tuple(
 )
 # What readings with values add.
 SENSED = words("reading reading_spread reading_gap reading_step reading_shift")
-SENSED_TRUTH = words("field_value in_event true_reading true_reading_spread true_reading_gap")
+SENSED_TRUTH = words("""
+    field_value in_event readings_spoilt true_reading true_reading_spread true_reading_gap""")
 # For copies that have lost the roles that records.parquet stores.
 RECORDS = Format(
     name="records",

@@ -94,7 +94,8 @@ def play_together(
             records = block.records
             node = exact(records, "node")
             row, delivered = run * size + node, records["readings_delivered"]
-            served = delivered / np.maximum(records["readings_sent"], 1)
+            spoilt = np.nan_to_num(records.get("readings_spoilt", 0))
+            served = (delivered - spoilt) / np.maximum(records["readings_sent"], 1)
             amounts = (
                 records["node"] == node,
                 served,

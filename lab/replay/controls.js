@@ -6,21 +6,28 @@ let round, playing = null;
 
 function show(changes = {}) {
   Object.assign(state, changes);
+  if ("node" in changes) state.page = null; // the page of clusters that has it
   state.index = Math.max(0, Math.min(state.index, LAST));
   round = roundAt(state.index);
   document.body.classList.toggle("revealed", state.revealed);
   if (data.labels) $("reveal").checked = state.revealed;
   $("scrub").value = state.index;
-  $("round").value = $("scrub").ariaValueText = `Round ${round.number} of ${rounds.round[LAST]}`;
+  $("round").value = $("scrub").ariaValueText = `Round ${round.number} of ${data.last_round}`;
   [...$("phases").children].forEach((button, phase) => (button.ariaPressed = phase === state.phase));
   $("caption").textContent = Object.values(PHASES)[state.phase](round);
   drawField(round);
+  if ("node" in changes && pointOf(state.node) && !inView(pointOf(state.node))) {
+    centreOn(pointOf(state.node));
+    drawField(round);
+  }
   drawSchedule(round);
   markSlots(round);
   drawNode(round);
+  drawLists(round);
   drawWitnesses(round);
   drawRecord(round);
   markCurves(round);
+  remember();
 }
 
 function play(on = playing === null) {
@@ -53,8 +60,18 @@ const KEYS = {
   n: () => nextOf(NAMES),
   s: suspect,
   a: () => show({ revealed: !!data.labels && !state.revealed }),
-  escape: () => show({ node: null }),
+  "+": () => zoom(2),
+  "-": () => zoom(0.5),
+  escape() {
+    $("choose").blur();
+    show({ node: null });
+  },
 };
+
+function zoom(factor) {
+  zoomBy(factor);
+  show();
+}
 
 Object.keys(PHASES).forEach((name, phase) => {
   KEYS[phase + 1] = () => show({ phase, slot: 0 });
@@ -74,17 +91,39 @@ $("scrub").max = LAST;
 $("scrub").oninput = () => show({ index: +$("scrub").value });
 $("choose").oninput = ({ target }) => show({ node: NAMES.includes(target.valueAsNumber) ? target.valueAsNumber : null });
 if (data.labels) $("reveal").onchange = KEYS.a;
-canvas.onclick = (event) => show({ node: nodeNear(event.offsetX, event.offsetY) });
+$("closer").onclick = KEYS["+"];
+$("further").onclick = KEYS["-"];
+$("earlier").onclick = () => show({ page: state.page - 1 });
+$("later").onclick = () => show({ page: state.page + 1 });
+let pointer = null, dragged = 0;
+canvas.onpointerdown = (event) => void ([pointer, dragged] = [event, 0]);
+canvas.onpointermove = (event) => {
+  if (!pointer || !event.buttons || view.zoom === 1) return;
+  const [x, y] = [event.clientX - pointer.clientX, event.clientY - pointer.clientY];
+  [pointer, dragged] = [event, dragged + Math.hypot(x, y)];
+  panBy(x, y);
+  drawField(round);
+};
+canvas.onclick = (event) => {
+  if (dragged < 6) show({ node: nodeNear(event.offsetX, event.offsetY) });
+};
 $("side").onclick = ({ target }) => {
   const node = Number(target.closest("[data-node]")?.dataset.node);
   if (NAMES.includes(node)) show({ node });
 };
-document.onkeydown = (event) => {
+// Space always plays, so a button is pressed with Enter. A box keeps the keys that it has a use for.
+function keyOf(event) {
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("#choose, select") || (key === " " && event.target.matches("button, #reveal"));
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, key)) return;
-  event.preventDefault();
-  KEYS[key]();
+  const own = event.target.matches("#choose") ? /^(\d|arrow.*)$/ : event.target.matches("select, #reveal") ? /^( |arrow.*)$/ : null;
+  const ours = Object.hasOwn(KEYS, key) && !own?.test(key) && !(event.ctrlKey || event.metaKey || event.altKey);
+  if (ours) event.preventDefault();
+  return ours ? KEYS[key] : undefined;
+}
+document.onkeydown = (event) => void keyOf(event)?.();
+document.onkeyup = (event) => void keyOf(event); // Firefox presses a button as Space comes up
+onhashchange = () => {
+  recall();
+  show();
 };
 onresize = () => {
   fitField();
@@ -99,7 +138,7 @@ if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
     markSlots(round);
   }, SLOT_MS);
 }
-if (location.hash === "#hidden") state.revealed = false;
+recall();
 drawLegend();
 drawTally();
 onresize();

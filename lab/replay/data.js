@@ -10,7 +10,7 @@ const happened = Object.fromEntries(Object.keys(records).map((name) => [name, re
 
 const [ELECT, ADVERTISE, JOIN, SCHEDULE, SEND, FORWARD] = [0, 1, 2, 3, 4, 5];
 const BASE = -1;
-const state = { index: 0, phase: FORWARD, node: null, revealed: !!data.labels, slot: 0, suspects: new Set() };
+const state = { index: 0, phase: FORWARD, node: null, revealed: !!data.labels, slot: 0, page: 0, suspects: new Set() };
 const placeOf = new Map(Array.from(nodes.node, (node, place) => [node, place]));
 
 // A false name has no place on the field. While attackers are shown, it stands where its owner does.

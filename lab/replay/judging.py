@@ -61,7 +61,8 @@ class Judgement:
     """`table` has a row for each record shown.
 
     `verdict` is a place in `classes`, and `belief` its probability. `reason_0` and on are places
-    in `features`, or -1, each with the record's `value_0`. `typical` has each feature's median
+    in `features`, or -1, each with the record's `value_0`, and `other_0` of a row that it was
+    compared with. `typical` has each feature's median
     for the group of rows that `against` names; that is -1 if the row was compared with none.
     A value that nobody reported is NaN, and a median of only such values is None.
     """
@@ -75,7 +76,7 @@ class Judgement:
 
 
 def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) -> Judgement:
-    """Each verdict is explained against nodes in the same role that got the opposite one."""
+    """Each verdict is explained against nodes that got the opposite one, in its role if any did."""
     if detector.normal not in detector.classes:
         raise DataError("The model knows no normal class. Train it again with --normal.")
     table, normal = _table(detector, footage), detector.classes.index(detector.normal)
@@ -85,28 +86,36 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
     verdict = probabilities.argmax(axis=1)
     group = 2 * exact(footage.records, "is_ch") + (verdict != normal)  # odd groups are flagged
 
-    rng = np.random.default_rng(0)
-    reasons, against = np.full((len(X), REASONS), -1), np.full(len(X), -1)
-    typical = []
-    for number in range(4):
-        rows, others = np.flatnonzero(group == number), np.flatnonzero(group == number ^ 1)
-        medians = pd.DataFrame(values[rows]).median()
-        typical.append([None if np.isnan(median) else median for median in medians])
-        if not len(rows) or not len(others):
+    medians = np.array([pd.DataFrame(values[group == number]).median() for number in range(4)])
+    rng, columns = np.random.default_rng(0), {"verdict": verdict, "against": np.full(len(X), -1)}
+    reasons, contrasts = np.full((len(X), REASONS), -1), np.zeros((len(X), REASONS), int)
+    for number in np.unique(group):
+        # If it flagged no member, members are set against the heads that it flagged.
+        opposite = next((k for k in (number ^ 1, number ^ 3) if k in group), None)
+        if opposite is None:
             continue
-        against[rows] = number ^ 1
-        walks = min(predictions // X[rows].size, MOST_WALKS)
-        if walks >= FEWEST_WALKS or number % 2:  # an accusation is always explained
-            walks = max(walks, FEWEST_WALKS)
-            pushes = shapley(detector, X[rows], verdict[rows], X[others], walks, rng)
-            best = np.argsort(-pushes, axis=1, kind="stable")[:, :REASONS]
-            enough = LEAST_PUSH * np.abs(pushes.sum(axis=1, keepdims=True))
-            reasons[rows] = np.where(np.take_along_axis(pushes, best, 1) > enough, best, -1)
+        rows, others = np.flatnonzero(group == number), np.flatnonzero(group == opposite)
+        columns["against"][rows] = opposite
+        walks = int(np.clip(predictions // X[rows].size, FEWEST_WALKS, MOST_WALKS))
+        # An accusation is always explained in full. Of many others, a sample stands for all.
+        most = len(rows) if number % 2 else max(predictions // (walks * X.shape[1]), 1)
+        some = np.sort(rng.permutation(len(rows))[:most])
+        own, starts = shapley(detector, X[rows[some]], verdict[rows[some]], X[others], walks, rng)
+        pushes = own.mean(axis=0) * ~np.isclose(values[rows], medians[opposite], equal_nan=True)
+        contrast = np.repeat(rows[:, None], X.shape[1], axis=1)
+        pushes[some], contrast[some] = own, others[starts]
+        best = np.argsort(-pushes, axis=1, kind="stable")[:, :REASONS]
+        enough = LEAST_PUSH * np.abs(pushes.sum(axis=1, keepdims=True))
+        shown = slice(best.shape[1])
+        reasons[rows, shown] = np.where(np.take_along_axis(pushes, best, 1) > enough, best, -1)
+        contrasts[rows, shown] = np.take_along_axis(contrast, best, 1)
 
-    columns = {"verdict": verdict, "belief": probabilities.max(axis=1), "against": against}
+    columns["belief"] = probabilities.max(axis=1)
     for k, reason in enumerate(reasons.T):
-        value = np.where(reason < 0, 0, values[np.arange(len(X)), reason])
-        columns |= {f"reason_{k}": reason, f"value_{k}": value}
+        columns[f"reason_{k}"] = reason
+        for name, row in (("value", np.arange(len(X))), ("other", contrasts[:, k])):
+            columns[f"{name}_{k}"] = np.where(reason < 0, 0, values[row, reason])
+    typical = np.where(np.isnan(medians), None, medians).tolist()  # type: ignore[call-overload]
     classes = [str(name) for name in detector.classes]
     words = {
         c.name: re.split(";|, else", c.meaning)[0].replace("`", "")
@@ -150,15 +159,17 @@ def shapley(
     others: np.ndarray,
     walks: int,
     rng: np.random.Generator,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """What each feature adds to the probability of each row's verdict: sampled Shapley values.
 
     A walk turns one of `others` into the row, a feature at a time, in random order (Štrumbelj and
     Kononenko, 2014). Unlike taking features away singly, it credits those that repeat each other.
+    The second result has, for each row and feature, the one of `others` that it mattered most for.
     """
     row = np.tile(np.arange(len(X)), walks)
     walk = np.arange(len(row))
-    mixed = others[rng.integers(len(others), size=len(row))]
+    starts = rng.integers(len(others), size=len(row))
+    mixed = others[starts]
     orders = rng.random(mixed.shape).argsort(axis=1)
     pushes = np.zeros(mixed.shape)
     before = detector.fitted.probabilities(mixed)[walk, verdict[row]]
@@ -166,4 +177,6 @@ def shapley(
         mixed[walk, feature] = X[row, feature]
         after = detector.fitted.probabilities(mixed)[walk, verdict[row]]
         pushes[walk, feature], before = after - before, after
-    return pushes.reshape(walks, *X.shape).mean(axis=0)
+    pushes = pushes.reshape(walks, *X.shape)
+    strongest = pushes.argmax(axis=0) * len(X) + np.arange(len(X))[:, None]
+    return pushes.mean(axis=0), starts[strongest]

@@ -27,11 +27,14 @@ if TYPE_CHECKING:
 TEACHERS_FILE, STUDENTS_FILE = "replay.html", "replay-students.html"
 SCRIPTS = (
     "data.js",
+    "view.js",
+    "labels.js",
     "field.js",
     "schedule.js",
     "witnesses.js",
     "record.js",
     "verdict.js",
+    "guesses.js",
     "curves.js",
     "controls.js",
 )
@@ -58,6 +61,7 @@ class Replay:
             "observer": scenario.observer.kind,
             "field": sides,
             "base": (x - left, y - bottom),
+            "last_round": len(footage.rounds["round"]),
             "size": scenario.network.nodes,
             "slot_s": scenario.timing.slot_s,
             "spare_slots": scenario.timing.spare_slots,

@@ -84,11 +84,15 @@ function drawSchedule(round) {
   if (!round.heads.length || state.phase < SCHEDULE) {
     const text = round.heads.length ? "The heads send their schedules in phase 4." : "No heads, so no schedule: all send direct.";
     $("clusters").replaceChildren(make("p", { className: "waiting note" }, text));
+    $("pages").hidden = true;
     return note("");
   }
-  const chosen = headOf(round, state.node);
-  let heads = round.heads.slice(0, MOST_CLUSTERS);
-  if (round.heads.includes(chosen) && !heads.includes(chosen)) heads = [...heads.slice(0, -1), chosen];
+  const pages = Math.ceil(round.heads.length / MOST_CLUSTERS);
+  state.page ??= Math.floor(Math.max(round.heads.indexOf(headOf(round, state.node)), 0) / MOST_CLUSTERS);
+  state.page = Math.max(0, Math.min(state.page, pages - 1));
+  const first = state.page * MOST_CLUSTERS, heads = round.heads.slice(first, first + MOST_CLUSTERS);
+  $("pages").hidden = pages < 2;
+  $("page").textContent = `Clusters ${first + 1} to ${first + heads.length} of ${round.heads.length}`;
   const longest = Math.max(...heads.map((head) => uplinks.members[round.uplinkOf.get(head)] ?? 0));
   view.trackWidth = $("clusters").clientWidth - 5.6 * view.rem;
   // Leave room on the right for what each head sent on.
@@ -100,8 +104,7 @@ function drawSchedule(round) {
     axisRow(slots),
   );
   if (focused) $("clusters").querySelector("[aria-pressed=true]")?.focus();
-  const some = `Showing ${heads.length} of ${round.heads.length} clusters; choose a node to see its own. `;
-  note(`${heads.length < round.heads.length ? some : ""}Members send in turn, then the head. The frame repeats; each slot sums its packets over the round.`);
+  note("Members send in turn, then the head. The frame repeats, and each slot sums its packets over the round.");
 }
 
 function markSlots(round) {

@@ -30,7 +30,7 @@ def listed(footage: Footage, answers: bool) -> list[Column]:
 
 
 def tables_of(footage: Footage, answers: bool) -> dict[str, Columns]:
-    """Without `answers`, they do not say who attacks, or who owns a false name."""
+    """Without `answers`, they do not say who attacks, who owns a false name, or who tunnels."""
     nodes, records = footage.nodes, footage.records
     names = [column.name for column in listed(footage, answers)]
     true = [TRUE + name for name in (names if answers else ON_THE_FIELD) if TRUE + name in records]
@@ -42,7 +42,7 @@ def tables_of(footage: Footage, answers: bool) -> dict[str, Columns]:
         "records": {name: records[name] for name in ("round", "node", *names, *true)},
         "charges": _charges(footage),
         "rounds": totals(footage.rounds, footage.step, (*TOTALS, *SET_UP)),
-        "links": footage.links,
+        "links": {name: footage.links[name] for name in footage.links if answers or name != "via"},
         "uplinks": footage.uplinks,
         **footage.reports,
     }

@@ -34,7 +34,11 @@ function roleText(round, row) {
   if (row === undefined) return "is dead";
   const joules = (state.revealed ? happened : records).energy_left[row];
   const battery = isNaN(joules) ? "" : `, with ${valueText("energy_left", joules)} left`;
-  if (happened.is_ch[row]) return `is head of ${counted(happened.join_r[row], "member")}${battery}`;
+  if (happened.is_ch[row]) {
+    const joined = round.links.filter((link) => links.head[link] === state.node && links.joined[link]);
+    const forged = state.revealed ? joined.filter((link) => isFalse(links.identity[link])).length : 0;
+    return `is head, and ${counted(joined.length, "name")} joined it${forged ? ` (${forged} false)` : ""}${battery}`;
+  }
   if (happened.head[row] === BASE) return `has no head${battery}`;
   return `chose head ${happened.head[row]}, and has ${happened.rank[row] ? `slot ${happened.rank[row]}` : "no slot"}${battery}`;
 }
@@ -53,16 +57,18 @@ function ownerLines(round) {
 }
 
 function truthLine(row) {
-  const attack = nodes.attack[placeOf.get(nodeOf(state.node))];
+  const attack = attackOf(state.node);
   const acting = records.label[row] > 0;
   const remarks = [
     attack && !acting && `an attacker (${data.labels[attack]}) that is not acting in this round`,
     acting && !records.effective[row] && "though it broke no rule in this round",
-    records.victim[row] && "a victim of another node's attack",
-    records.faulty[row] && "it had a fault, which was no attack",
+  ].filter(Boolean);
+  const besides = [
+    records.victim[row] && ` Another node's attack ${attack ? "also " : ""}harmed it.`,
+    records.faulty[row] && " It had a fault, which was no attack.",
   ].filter(Boolean);
   const name = make("b", { id: "truth" }, data.labels[records.label[row]]);
-  return make("p", {}, "Truth: ", name, remarks.length ? `, ${remarks.join("; ")}.` : ".");
+  return make("p", {}, "Truth: ", name, remarks.length ? `, ${remarks.join("; ")}.` : ".", ...besides);
 }
 
 function verdictLines(row) {
@@ -71,15 +77,17 @@ function verdictLines(row) {
   const caught = verdict === truth ? "Right" : classes.includes(truth) ? "Caught, but misnamed" : "Caught";
   const [ifFlagged, ifPassed] = records.label[row] ? [caught, "Missed"] : ["A false alarm", "Right"];
   const outcome = isFlagged(row) ? ifFlagged : ifPassed;
-  const peers = `${happened.is_ch[row] ? "heads" : "members"} that it ${isFlagged(row) ? "passed" : "flagged"}`;
+  const peers = `${(against < 0 ? happened.is_ch[row] : against >= 2) ? "heads" : "members"} that it ${isFlagged(row) ? "passed" : "flagged"}`;
   const reasons = [0, 1, 2]
-    .map((k) => [verdicts[`reason_${k}`][row], verdicts[`value_${k}`][row]])
+    .map((k) => [verdicts[`reason_${k}`][row], verdicts[`value_${k}`][row], verdicts[`other_${k}`][row]])
     .filter(([feature]) => feature >= 0)
-    .map(([feature, value]) => {
+    .map(([feature, value, other]) => {
       const [name, words] = features[feature];
-      const usual = valueText(name, typical[against][feature]);
-      return make("li", { title: name }, `${words}: `, make("b", {}, valueText(name, value)), ` (their median: ${usual})`);
-    });
+      const [own, usual, some] = [value, typical[against][feature], other].map((each) => valueText(name, each));
+      const contrast = own !== usual ? `their median: ${usual}` : own !== some && `some of them: ${some}`;
+      return contrast && make("li", { title: name }, `${words}: `, make("b", {}, own), ` (${contrast})`);
+    })
+    .filter(Boolean);
   const why =
     against < 0 ? `There are no ${peers} to compare this one with.`
     : reasons.length ? `What most set it apart from the ${peers}:`
@@ -102,13 +110,11 @@ function drawNode(round) {
   if (row !== undefined) {
     if (state.revealed) lines.push(truthLine(row), ...(verdicts ? verdictLines(row) : []));
     if (IDEAL && !(state.revealed && verdicts)) lines.push(evidence(row));
+  } else if (state.revealed && chosen && !isFalse(state.node)) {
+    const attack = attackOf(state.node);
+    lines.push(make("p", { id: "truth" }, attack ? `It was an attacker (${data.labels[attack]}).` : "It was honest."));
   }
   $("verdict").replaceChildren(...lines);
-
-  const suspects = [...state.suspects].sort((a, b) => a - b);
-  const right = state.revealed && suspects.filter((node) => nodes.attack[placeOf.get(nodeOf(node))]).length;
-  const score = state.revealed ? ` Attackers among them: ${right} of ${suspects.length}.` : "";
-  $("guesses").textContent = suspects.length ? `You suspect node${suspects.length > 1 ? "s" : ""} ${suspects.join(", ")}.${score}` : "";
 }
 
 function evidence(row) {

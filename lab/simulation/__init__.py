@@ -116,8 +116,7 @@ def write_simulation(
         "classes": classes,
         "own_features": {
             column.name: {"role": column.role, "observable": column.observable}
-            for feature in scenario.own_features
-            for column in feature.columns(scenario.observer.kind == "ideal")
+            for column in scenario.collection.added_columns
         },
         "observer": _observer(scenario, results, written.prices),
         "results": [asdict(result) for result in results],

@@ -14,7 +14,7 @@ EVENT_PERIOD = 3  # a fake event fills one of so many equal stretches of time
 
 
 class FalseData(Attack):
-    """A node that sends false readings. As head, it sends them in place of its aggregates."""
+    """A node that sends false readings. As head, it falsifies its aggregates by as much."""
 
     kind = "false-data"
     label = "FalseData"
@@ -57,6 +57,5 @@ class FalseData(Attack):
             nodes = nodes[under_way]
             false = readings.sensed[nodes] + self.size * shape[under_way]
         attackers.acting = nodes
-        if self.age_s if self.mode == "replay" else self.size:
+        if self.age_s or self.mode != "replay":  # rounding would pass for a lie
             readings.reported[nodes], readings.forged[nodes] = false, True
-            round.blame(nodes)

@@ -10,6 +10,7 @@ from wsnlab.sim.scenario.section import Amount, Count, Number, Point, Section, S
 from wsnlab.sim.scenario.series import Series, unpack
 
 Speed = Annotated[Number, Field(ge=0, le=1000)]
+WALKING = ("speed", "speed_spread", "pause_s", "share", "warm_up")
 MOST_CROSSINGS = 10_000  # of the field, in one round or in the warm-up
 MOST_POSITIONS = 50_000_000  # nodes x steps
 
@@ -45,7 +46,7 @@ class Mobility(Section):
     @classmethod
     def _implied_kind(cls, keys: Any) -> Any:
         if isinstance(keys, dict) and keys.get("trace"):
-            return keys | {"kind": "trace"}
+            return {"kind": "trace"} | keys
         only_base = isinstance(keys, dict) and keys.keys() <= {"base_path", "base_speed", "steps"}
         return {"kind": "none"} | keys if only_base and "base_path" in keys else keys
 
@@ -53,6 +54,11 @@ class Mobility(Section):
     def _is_possible(self) -> Self:
         if self.kind == "trace" and not self.trace:
             raise ValueError("the kind trace needs a file. Name it in mobility.trace")
+        changed = [
+            key for key in WALKING if getattr(self, key) != Mobility.model_fields[key].default
+        ]
+        if changed and self.kind != "random-waypoint":
+            raise ValueError(f"{changed[0]} is for the kind random-waypoint. Remove it")
         if self.base_path and self.series and self.series.nodes[0] < 0:
             raise ValueError("the trace moves the base too. Remove base_path")
         return self

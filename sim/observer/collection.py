@@ -6,7 +6,7 @@ import numpy as np
 
 from wsnlab.sim.observer.columns import ADDED, MEASUREMENTS, OBSERVED
 from wsnlab.sim.observer.settings import Observer
-from wsnlab.sim.records.columns import COLUMNS
+from wsnlab.sim.records.columns import COLUMNS, Column
 from wsnlab.sim.records.feature import Feature
 from wsnlab.sim.scenario.section import suggest
 
@@ -30,8 +30,13 @@ class Collection:
 
     def __init__(self, observer: Observer, added: tuple[Feature, ...]) -> None:
         ideal, self.added = observer.kind == "ideal", added
-        own = tuple(column for feature in added for column in feature.columns(ideal))
-        shipped = COLUMNS if ideal else OBSERVED
+        shipped, own = COLUMNS if ideal else OBSERVED, list[Column]()
+        for feature in added:
+            earlier = {
+                c.name: c for c in (*shipped, *own) if c.role == "feature" or c.name == "head"
+            }
+            own += feature.columns(ideal, earlier)
+        self.added_columns = tuple(own)
         label = next(place for place, column in enumerate(shipped) if column.role == "label")
         self.columns = (
             *shipped[:label],

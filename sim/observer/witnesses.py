@@ -136,10 +136,10 @@ def _note_arrivals(t: Tables, w: Witnesses, r: Reports) -> None:
     """Each packet tells the base whose readings it holds, its hops and the power it was sent at."""
     world, desk = t.world[0], r.desk[0]
     for node, did in enumerate(t.tally):
-        if (did.relay_arrived or did.readings_delivered) and not did.member:
+        if (did.relay_arrived or did.packets_arrived) and not did.member:
             arrival, direct = r.arrivals[desk.arrivals], t.uplinks[node].head == BASE
             arrival.name, arrival.head = node, node if t.plan[node].is_head else BASE
-            arrival.readings = arrival.packets = did.readings_delivered
+            arrival.readings, arrival.packets = did.readings_delivered, did.packets_arrived
             arrival.contents, arrival.relayed = did.readings_arrived, did.relay_arrived
             dbm = rssi(world, signal(world, t.nodes, t.measured, node, np.int64(BASE))[0])
             dbm = _measured(w.rules[0], dbm, _luck(t, np.int64(BASE), node))
@@ -323,7 +323,7 @@ def _watch_head(t: Tables, w: Witnesses, r: Reports, testimony: Any, link: Any) 
             chance = 0.0
         w.sizes[reports.SCHEDULES] = SCHEDULES_BYTES
     if collected[reports.FORWARDING]:
-        testimony.frames, testimony.listened = t.clusters[head].frames, link.listened
+        testimony.frames, testimony.listened = t.clusters[head].frames - link.skipped, link.listened
         testimony.forwarded, testimony.relayed = link.forwarded, link.relayed
         w.sizes[reports.FORWARDING] = FORWARDING_BYTES
     lies.about_forwarding(t, node, head, testimony)

@@ -1,9 +1,9 @@
 """What a protocol is: who is head, which head a node joins, and when it sends."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from wsnlab.sim.round.messages import Heard
 from wsnlab.sim.round.state import Round
@@ -33,6 +33,12 @@ class Protocol(Plugin):
     multi_hop: bool = Field(
         default=False, description="Heads relay for one another, by least energy"
     )
+
+    @model_validator(mode="after")
+    def _keeps_an_advert(self) -> Self:
+        if type(self.adverts_kept) is not int or self.adverts_kept < 1:
+            raise ValueError("adverts_kept must be a whole number from 1")
+        return self
 
     def elect(self, round: Round) -> np.ndarray:
         """Whether each node is head in this round. Keep state in `round.network.memory`."""

@@ -33,7 +33,7 @@ class Feature:
     known_to
         `node`: its own word, which `measure` gives and its report carries.
         `witnesses`: `measure` gives what a head knows of a member, and watchdogs of their head.
-        `base`: the base station works it out from other columns, in `derive`.
+        `base`: the base station works it out in `derive`, from the features that `uses` names.
         `nobody`: `measure` gives ground truth, which no detector gets.
 
     Examples
@@ -49,6 +49,7 @@ class Feature:
     meaning: str
     known_to: str
     unit = ""
+    uses: tuple[str, ...] = ()
 
     def measure(self, round: Round) -> np.ndarray:
         """A number for each node, once the round has ended. NaN if it has none."""
@@ -59,21 +60,32 @@ class Feature:
         return self.measure(round)
 
     def derive(self, records: Mapping[str, np.ndarray], memory: dict[str, Any]) -> np.ndarray:
-        """A number for each name, from the features that the base has of this round.
+        """A number for each name, from the features in `uses`, as the base has them.
 
         Entry n of each column is name n. `memory` lasts for the run, in which names may be added.
         """
         raise NotImplementedError
 
-    def columns(self, ideal: bool) -> tuple[Column, ...]:
-        """Its column. A reported one has its exact value beside it."""
+    def columns(self, ideal: bool, earlier: Mapping[str, Column]) -> tuple[Column, ...]:
+        """Its column. A reported one has its exact value beside it.
+
+        A derived one costs what the `earlier` features that it uses do, and is as observable.
+        """
         reports, truth = REPORTS[self.known_to], self.known_to == "nobody"
-        seen = self.known_to in ("witnesses", "base")
+        for name in self.uses:
+            if name not in earlier:
+                fix = suggest(name, earlier).removesuffix(".")
+                raise ValueError(
+                    f"the feature {self.name} uses '{name}', no earlier feature. {fix}"
+                )
+        used = [earlier[name] for name in self.uses]
+        seen = self.known_to in ("witnesses", "base") and all(each.observable for each in used)
         column = Column(
             self.name, "truth" if truth else "feature", "float32", self.unit, seen, self.meaning
         )
         if ideal or not reports:
-            return (column,)
+            needs = dict.fromkeys(need for each in used for need in each.needs)
+            return (replace(column, needs=tuple(needs)),)
         exact = replace(column, name=TRUE + self.name, role="truth", observable=False)
         return replace(column, needs=(*reports, self.name)), exact
 
@@ -94,6 +106,11 @@ def check_declared(feature: Feature, taken: set[str]) -> None:
     if feature.known_to not in REPORTS:
         fix = suggest(feature.known_to, REPORTS).removesuffix(".")
         raise ValueError(f"the feature {feature.name} is known_to '{feature.known_to}'. {fix}")
+    if isinstance(feature.uses, str) or bool(feature.uses) != (feature.known_to == "base"):
+        raise ValueError(
+            f"the feature {feature.name} must list other features in `uses` if it is known to "
+            "base, and only then"
+        )
     method = "derive" if feature.known_to == "base" else "measure"
     if getattr(kind, method) is getattr(Feature, method):
         raise ValueError(

@@ -27,7 +27,7 @@ def plan_frames(round: Round, by_time: bool, motion: Motion | None) -> Frames:
             ends[-1] = len(turns)
     taken = arrived = NO_FLAGS
     if round.scenario.sensing:
-        most = max(frames.max(), 1)
+        most = round.most_frames
         taken = np.zeros((len(round.tables.links), most), bool)
         arrived = np.zeros((len(frames), most), bool)
     return Frames(turns, _due(round), taken, arrived, path, ends)
@@ -38,12 +38,13 @@ def _due(round: Round) -> np.ndarray:
     try:
         if (answer := protocol.wants_to_send(round)) is None:
             return NO_FLAGS
-        due, most = np.asarray(answer), max(round.clusters["frames"].max(), 1)
-        if due.dtype != bool or due.shape not in ((size,), (size, most)):
+        due, most = np.asarray(answer), round.most_frames
+        flags = due.dtype == bool or np.isin(due, (0, 1)).all()
+        if not flags or due.shape not in ((size,), (size, most)):
             raise ValueError(
                 f"it must return true or false for each of the {size} nodes, or a column of that "
                 f"for each of {most} frames, not {answer!r:.40}"
             )
     except Exception as error:
         raise blaming(protocol, "wants_to_send", error) from error
-    return np.array(due.reshape(size, -1), order="C")
+    return np.array(due.reshape(size, -1), bool, order="C")

@@ -193,6 +193,11 @@ class Round:
         return self.clusters["frames"].copy()
 
     @property
+    def most_frames(self) -> int:
+        """From the link hook on: those of the cluster that has most, and at least 1."""
+        return max(int(self.clusters["frames"].max()), 1)
+
+    @property
     def next_hop(self) -> np.ndarray:
         """From the link hook on: the head that relays its packets, or -1 for the base."""
         return self.uplinks["head"].copy()

@@ -45,12 +45,13 @@ def _play_frame(
         _overhear(t, head, (cluster.frame + 1.0) * cluster.slots, readings)
 
     outcome, culprit, sent = LOST, head, did.sent_up
-    wanted = readings > 0 or is_due(f, head, np.int64(cluster.frame))
-    if up and wanted and pay(node, world.fusing if cluster.size else 0.0):
-        outcome, culprit = _send_aggregate(t, head, readings + 1, retries, log)
-    _watch(t, head, head, did.sent_up > sent, log)
-    did.readings_delivered += outcome == ARRIVED
-    did.readings_arrived += (outcome == ARRIVED) * (readings + 1)
+    own = is_due(f, head, np.int64(cluster.frame))
+    if up and (own or readings) and pay(node, world.fusing if cluster.size else 0.0):
+        outcome, culprit = _send_aggregate(t, f, head, readings, own, retries, log)
+    _watch(t, f, head, head, did.sent_up > sent, log)
+    did.packets_arrived += outcome == ARRIVED
+    did.readings_delivered += outcome == ARRIVED and own
+    did.readings_arrived += (outcome == ARRIVED) * (readings + own)
     if len(f.arrived):
         f.arrived[head, cluster.frame] = outcome == ARRIVED
     if outcome != ARRIVED and readings:
@@ -115,6 +116,7 @@ def _send_readings(
         link = t.links[t.order[place].link]
         member, resent = t.nodes[np.uint64(link.sender)], link.resent
         if not is_due(f, link.sender, frame):
+            link.skipped += 1
             continue
         if not _radio_works(link, frame):
             link.unsent += member.energy > 0
@@ -153,8 +155,10 @@ def _drowned(t: Tables, f: Frames, cluster: Any, link: Any, frame: int) -> bool:
 
 
 @step
-def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, log: Log) -> Any:
-    """From hop to hop. Returns the outcome, and the last node that had the packet."""
+def _send_aggregate(
+    t: Tables, f: Frames, head: int, readings: int, own: bool, retries: int | None, log: Log
+) -> Any:
+    """Send so many readings, and perhaps its `own`. Returns the outcome, and the last holder."""
     world, cluster, holder, willing = t.world[0], t.clusters[head], head, t.plan[head].forward
     packet = (head << 24) + cluster.frame
     while True:
@@ -176,14 +180,14 @@ def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, lo
         world.uplinks += sent
         t.clusters[holder].uplinks_seen += sent
         if holder == head:
-            did.readings_due += due
+            did.readings_due += due and own
             did.sent_up += sent
-            did.readings_forwarded += sent * readings
+            did.readings_forwarded += sent * (readings + own)
         else:
             did.relay_s += sent
             did.relay_arrived += outcome == ARRIVED and relay == BASE
             if sent:
-                _watch(t, holder, head, sent, log)
+                _watch(t, f, holder, head, sent, log)
         if log is not None and due:
             _log_uplink(
                 t, log, head, link, outcome if sent else DROPPED, sent + link.resent - resent
@@ -197,14 +201,18 @@ def _send_aggregate(t: Tables, head: int, readings: int, retries: int | None, lo
 
 
 @step
-def _watch(t: Tables, head: int, source: int, sent: bool, log: Log) -> None:
-    """A head's watchdogs may listen as it sends on a packet from `source`, or fails to."""
+def _watch(t: Tables, f: Frames, head: int, source: int, sent: bool, log: Log) -> None:
+    """A head's watchdogs may listen as it sends on a packet from `source`, or fails to.
+
+    A watchdog knows that a packet is due only in a frame in which it had a reading itself.
+    """
     world, cluster = t.world[0], t.clusters[head]
     row = cluster.watchdog if world.watching else 0
     while row:
         link = t.links[row - 1]
         node, row = t.nodes[link.sender], link.watchdog
-        if not link.scheduled or not happens(world.watching, link.key + 2, cluster.frame):
+        due = link.scheduled and is_due(f, link.sender, np.int64(cluster.frame))
+        if not due or not happens(world.watching, link.key + 2, cluster.frame):
             continue
         packet, before = (source << 24) + t.clusters[source].frame, node.energy
         if pay(node, world.watch_frame * (source == head)):

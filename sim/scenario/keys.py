@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from wsnlab.sim.mobility.settings import WALKING
 from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.scenario.section import ScenarioError, suggest
 from wsnlab.sim.scenario.series import PACKED
@@ -16,6 +17,7 @@ Keys = dict[str, Any]
 _RIVALS = ({"runs", "records"}, {"share", "count", "nodes"})
 # The key of each table that may name a file.
 FILES = {"network": "positions", "channel": "links", "sensing": "readings", "mobility": "trace"}
+PLAYED = {"sensing": "recorded", "mobility": "trace"}  # the kinds that play those files
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -83,12 +85,12 @@ def _merge(old: Keys, new: Keys, table: str = "") -> Keys:
             displaced = {next((key for key in order if key not in new), "")}
     elif table == "protocol" and "kind" in new and new["kind"] != old.get("kind", "leach"):
         displaced = old.keys() - PROTOCOLS.get(str(new["kind"]), Protocol).model_fields.keys()
-    elif (table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order")) or (
-        table in ("sensing", "mobility") and new.get("kind") == "none"
-    ):
+    elif table == "radio" and "kind" in new and new["kind"] != old.get("kind", "first-order"):
         displaced = set(old)
-    elif table in ("sensing", "mobility") and new.get("kind") in ("model", "random-waypoint"):
-        displaced = {FILES[table], "column"}
+    elif table in PLAYED and FILES[table] in new:
+        displaced = {"kind", *WALKING}
+    elif table == "mobility" and new.get("kind", "random-waypoint") != "random-waypoint":
+        displaced = set(WALKING)
     elif table == "observer" and new.get("kind", "watchdogs") != "watchdogs":
         displaced = {"features"}
     else:

@@ -14,7 +14,17 @@ from wsnlab.sim.protocols import PROTOCOLS, Protocol
 from wsnlab.sim.radio.radios import RADIOS, FirstOrder, Radio
 from wsnlab.sim.records.columns import NORMAL
 from wsnlab.sim.records.feature import Feature
-from wsnlab.sim.scenario.keys import Keys, attack_tables, file_of, inherit, override, parsed, read
+from wsnlab.sim.scenario.keys import (
+    FILES,
+    PLAYED,
+    Keys,
+    attack_tables,
+    file_of,
+    inherit,
+    override,
+    parsed,
+    read,
+)
 from wsnlab.sim.scenario.layout import Layout
 from wsnlab.sim.scenario.measured import read_links
 from wsnlab.sim.scenario.positions import read_positions
@@ -95,7 +105,13 @@ def _build(keys: Keys, classes: list[type]) -> Scenario:
 
 def _with_tables_read(keys: Keys) -> Keys:
     """The files that the keys name, replaced by what they hold."""
-    keys, ids, key = dict(keys), None, "network"
+    keys, ids = dict(keys), None
+    for key, kind in PLAYED.items():  # another kind has no use for the file
+        if isinstance(keys.get(key), dict) and keys[key].get("kind", kind) != kind:
+            keys[key] = {
+                k: value for k, value in keys[key].items() if k not in (FILES[key], "column")
+            }
+    key = "network"
     try:
         if path := file_of(keys, key):
             positions, ids = read_positions(path)

@@ -18,7 +18,7 @@ class Series:
         self.nodes, self.seconds = numbers.astype(int), float(time.max())
         self.extent = rows[:, 2:].min(axis=0), rows[:, 2:].max(axis=0)
         gaps = np.diff(time)[np.diff(node) == 0]
-        self.interval_s = float(np.median(gaps)) if len(gaps) else np.inf
+        self.interval_s = float(np.median(gaps)) if len(gaps) else self.seconds + 1
         # All nodes lie end to end on one axis, so that one call interpolates them all.
         offsets = np.arange(len(numbers)) * (self.seconds + 1)
         self._axis = time + offsets.repeat(counts)

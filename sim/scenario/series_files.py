@@ -14,7 +14,9 @@ from wsnlab.sim.scenario.positions import ID_COLUMNS, node_id
 if TYPE_CHECKING:
     import pandas as pd
 
-TIME_COLUMNS = ("time", "times", "timestamp", "datetime", "seconds", "t")
+TIME_COLUMNS = ("time", "times", "timestamp", "datetime", "date", "seconds", "t")
+COUNTERS = ("", "epoch", "index", "row", "sample", "step", "unnamed0")  # which hold no readings
+BASE_NAMES = ("base", "basestation", "bs", "sink", "gateway")
 MOST_ROWS = 10_000_000
 LARGEST = 1e9
 
@@ -39,7 +41,7 @@ def read_readings(
 
     table = _table(path, ids or [str(node) for node in range(nodes + 1)])
     node, time = _column(table, ID_COLUMNS), _column(table, TIME_COLUMNS)
-    others = [name for name in table if name not in (node, time) and name.strip()]
+    others = [name for name in table if name not in (node, time) and _plain(name) not in COUNTERS]
     if node is None:
         if len(others) * len(table) > MOST_ROWS:
             raise ValueError(f"{path} has over {MOST_ROWS:,} readings. Cut it")
@@ -105,12 +107,13 @@ def _numbers_of(
     """Each row's node. Readings of a node that has no position get NaN, and are left out."""
     _refuse(names.isna(), "names no node", path)
     spelt = {name: node_id(name) for name in names.unique()}
-    named = set(spelt.values()) - ({"base"} if base else set())
+    bases = {name: BASE for name in spelt.values() if base and _plain(name) in BASE_NAMES}
+    named = set(spelt.values()) - bases.keys()
     if ids is None:  # the nodes' numbers, or one name for each node, in order
         ids = [str(node) for node in range(nodes)]
-        if len(named) == nodes:
-            ids = sorted(named, key=lambda name: (len(name), name))
-    numbers = {name: number for number, name in enumerate(ids)} | ({"base": BASE} if base else {})
+        if len(named) == nodes and len(set(map(str.isdigit, named))) == 1:
+            ids = sorted(named, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    numbers = bases | {name: number for number, name in enumerate(ids)}
     if (strange := sorted(named - numbers.keys())) and (base or not named >= set(ids)):
         raise ValueError(
             f"{path} names node {strange[0]}, which is none of the network's {nodes}. Change "

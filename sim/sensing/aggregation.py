@@ -7,6 +7,7 @@ import numpy as np
 
 from wsnlab.sim.kernels import kernel, step
 from wsnlab.sim.radio.air import table, zeros
+from wsnlab.sim.round.leaving import is_due
 from wsnlab.sim.round.state import Round
 from wsnlab.sim.round.tables import Frames, Tables
 from wsnlab.sim.scenario.section import ScenarioError
@@ -32,18 +33,20 @@ def aggregate(round: Round, frames: Frames) -> None:
     members = Members(rows, heads[rows].searchsorted(np.arange(size + 1)), np.empty(len(rows) + 1))
     trim = {"mean": 0.0, "median": 0.5, "trimmed-mean": sensing.trim}[sensing.aggregate]
 
-    def fused(samples: np.ndarray, forged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def fused(samples: np.ndarray, added: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         aggregates, received = np.empty(frames.arrived.shape), zeros(size, RECEIVED)
-        _fuse(t, frames, members, samples, forged, trim, aggregates, received)
+        _fuse(t, frames, members, samples, added, trim, aggregates, received)
         return aggregates, received
 
-    sent, readings.received = honest, readings.unaltered = fused(
-        readings.sensed, np.zeros(size, bool)
-    )
-    if readings.forged.any() or (readings.reported != readings.sensed).any():
-        if not np.isfinite(readings.reported).all():
+    lies = readings.reported - readings.sensed
+    honest, readings.unaltered = fused(readings.sensed, np.zeros(lies.shape))
+    sent, readings.received = honest, readings.unaltered
+    if lies.any():
+        if not np.isfinite(lies).all():
             raise ScenarioError("A plug-in set a reading to NaN or infinity. Mend it.")
-        sent, readings.received = fused(readings.reported, readings.forged)
+        added = lies * (readings.forged & ~t.tally["member"])[:, None]
+        sent, readings.received = fused(readings.reported - added, added)
+        t.tally["effective"] |= lies.any(axis=1) & (t.tally["data_s"] + t.tally["sent_up"] > 0)
     _judge(t, frames, members, readings.true, sent, honest, sensing.tolerance)
 
 
@@ -53,7 +56,7 @@ def _fuse(
     f: Frames,
     m: Members,
     samples: np.ndarray,
-    forged: np.ndarray,
+    added: np.ndarray,
     trim: float,
     aggregates: np.ndarray,
     received: np.ndarray,
@@ -65,8 +68,8 @@ def _fuse(
                 continue
             played = t.clusters[t.tally[head].head] if t.tally[head].member else cluster
             sample, onwards = moment(t.world[0], played, frame, samples.shape[1])
-            own = between(samples, head, sample, onwards)
-            m.values[0], count = own, 1
+            m.values[0] = between(samples, head, sample, onwards)
+            count = np.int64(is_due(f, head, frame))
             for row in rows:
                 if f.taken[row, frame]:
                     link = t.links[row]
@@ -75,7 +78,8 @@ def _fuse(
                     if link.identity == link.sender:
                         _note(received[link.sender], value)
             if f.arrived[head, frame]:
-                aggregates[head, frame] = own if forged[head] else _trimmed(m.values, count, trim)
+                lie = between(added, head, sample, onwards)
+                aggregates[head, frame] = _trimmed(m.values, count, trim) + lie
                 _note(received[head], aggregates[head, frame])
     for each in received:
         each.mean /= each.count
@@ -159,7 +163,8 @@ def _judge(
                     total, count = total + between(true, link.sender, sample, onwards), count + 1
             squared = (sent[head, frame] - total / count) ** 2
             spoilt = abs(sent[head, frame] - honest[head, frame]) > tolerance
-            _charge(t, head, squared, spoilt)
+            if is_due(f, head, frame):
+                _charge(t, head, squared, spoilt)
             for row in rows:
                 link = t.links[row]
                 if f.taken[row, frame] and link.identity == link.sender:

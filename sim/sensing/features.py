@@ -41,7 +41,7 @@ class Gap(_Witnessed):
 class _AgainstItsPast(Feature):
     """A member's offset from the median of all members, less the offset expected of it."""
 
-    known_to, most_change = "base", np.inf
+    known_to, uses, most_change = "base", ("is_ch", "reading"), np.inf
 
     def derive(self, records: Mapping[str, np.ndarray], memory: dict[str, Any]) -> np.ndarray:
         own = np.where(records["is_ch"] == 1, np.nan, records["reading"])
@@ -81,6 +81,14 @@ class InEvent(Feature):
         return round.readings.event.max(axis=1) >= IN_EVENT
 
 
+class Spoilt(Feature):
+    name, known_to, unit = "readings_spoilt", "nobody", "readings"
+    meaning = "Its delivered readings whose aggregate was falsified"
+
+    def measure(self, round: Round) -> np.ndarray:
+        return round.tally["readings_spoilt"]
+
+
 @cache
 def reading_features(unit: str, tolerance: float) -> tuple[Feature, ...]:
     """In the order in which they are worked out."""
@@ -89,4 +97,4 @@ def reading_features(unit: str, tolerance: float) -> tuple[Feature, ...]:
     valued = (Reading(), Spread(), Gap(), Step(), shift, FieldValue())
     for feature in valued:
         feature.unit = unit
-    return (*valued, InEvent())
+    return (*valued, InEvent(), Spoilt())

@@ -44,15 +44,15 @@ class Field:
         self._corner, rng = complex(left, bottom), network.rng("field", 1)
         still = not (scenario.mobility or self._series)
         self._fixed = self._in_space(network.place).astype(float) if still else None
-        count = rng.poisson(sensing.events * (run_s + sensing.event_s) / 3600)
+        count = rng.poisson(sensing.events_an_hour * (run_s + sensing.event_s) / 3600)
         self._event_starts = np.sort(rng.uniform(-sensing.event_s, run_s, count))
         self._event_places = self._corner + rng.random((count, 2)) @ [width, 1j * height]
 
     def background(self, nodes: np.ndarray, places: np.ndarray, times: np.ndarray) -> np.ndarray:
         """A row for each node, and a column for each time. `places` may have just one column."""
         sensing, times = self._sensing, times + self._start_s
-        if self._series:  # what came before the file's start is taken from its end
-            return self._series.at(np.where(times < 0, times % self._series.seconds, times))[0][
+        if self._series:  # before its start, the file runs backwards
+            return self._series.at(np.where(times < 0, -times % self._series.seconds, times))[0][
                 nodes
             ]
         daylight = np.maximum(-np.cos(2 * np.pi / DAY_S * times), 0)

@@ -34,7 +34,7 @@ class Sensors:
             places = places + (network.end_place[:, None] - places) * self._progress
         event = self.field.events(places, times)
         true = self.field.background(network.nodes, places, times) + sensing.event_size * event
-        sensed = true + sensing.noise * self._rng.standard_normal(true.shape)
+        sensed = true + sensing.sample_noise * self._rng.standard_normal(true.shape)
         if len(self._faulty):
             self._fail(sensed, times, t.tally)
         if self._latest is not None:  # one round's last sample is the next one's first
@@ -63,7 +63,7 @@ class Readings:
     reported
         What it sends. An attack may edit this.
     forged
-        For each node: as head, it sends its own reading in place of the aggregate.
+        For each node: as head, it shifts the whole aggregate as far as it has shifted its reading.
     """
 
     __slots__ = (

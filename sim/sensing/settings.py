@@ -56,11 +56,13 @@ class Sensing(Section):
     correlation_s: Positive = Field(
         default=5600.0, description="Seconds over which the rest stays alike"
     )
-    noise: Amount = Field(
-        default=0.01, description="Standard deviation of a sample's error. With a file, 0"
+    noise: Amount | None = Field(
+        default=None,
+        description="Standard deviation of a sample's error. Unset: 0.01, or 0 for a file",
     )
-    events: Annotated[Number, Field(ge=0, le=3600)] = Field(
-        default=1.0, description="Real events in an hour, anywhere in the field. With a file, 0"
+    events: Annotated[Number, Field(ge=0, le=3600)] | None = Field(
+        default=None,
+        description="Real events an hour in the whole field. Unset: 1, or 0 for a file",
     )
     event_size: Coordinate = Field(default=5.0, description="What one adds at its centre and peak")
     event_m: Positive = Field(
@@ -73,10 +75,10 @@ class Sensing(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _a_file_is_played_as_it_is(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and keys.get("readings"):
-            return {"noise": 0.0, "events": 0.0} | keys | {"kind": "recorded"}
-        return keys
+    def _implied_kind(cls, keys: Any) -> Any:
+        return (
+            {"kind": "recorded"} | keys if isinstance(keys, dict) and keys.get("readings") else keys
+        )
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -91,6 +93,16 @@ class Sensing(Section):
         """The recorded readings."""
         return unpack(self.readings, 1) if self.readings else None
 
+    @property
+    def sample_noise(self) -> float:
+        """A file has noise of its own."""
+        return 0.01 * (not self.readings) if self.noise is None else self.noise
+
+    @property
+    def events_an_hour(self) -> float:
+        """A file has events of its own."""
+        return 1.0 * (not self.readings) if self.events is None else self.events
+
     def samples(self, round_s: float) -> int:
         """How many a sensor takes in a round."""
         interval_s = self.series.interval_s if self.series else self.interval_s
@@ -103,7 +115,7 @@ class Sensing(Section):
             raise ValueError(
                 f"sensing: nodes x frames could be over {MOST_READINGS:,}. Lower timing.frames"
             )
-        if self.events * (run_s + self.event_s) / 3600 > MOST_EVENTS:
+        if self.events_an_hour * (run_s + self.event_s) / 3600 > MOST_EVENTS:
             raise ValueError(f"sensing: a run would have over {MOST_EVENTS:,} events. Lower events")
         if not (series := self.series):
             return

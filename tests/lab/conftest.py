@@ -1,7 +1,11 @@
+import re
 import shutil
 from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
+
+from wsnlab import api
 
 QUIET = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -40,3 +44,19 @@ def page(browser):
     yield page
     page.close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def run_folder(tmp_path_factory):
+    settings = ["runs=4", "rounds=20"]
+    out = tmp_path_factory.mktemp("run")
+    return api.run(method="tree", overrides=settings, jobs=1, out=out).folder
+
+
+@pytest.fixture(scope="session")
+def run_records(run_folder):
+    """The records of the run that was replayed, with the verdicts of predictions.csv."""
+    run = int(re.search(r"Run (\d+) of seed", (run_folder / "replay.html").read_text("utf-8"))[1])
+    predictions = pd.read_csv(run_folder / "predictions.csv", index_col="row")
+    table = pd.read_parquet(run_folder / "records.parquet").join(predictions["predicted"])
+    return table[table["run"] == run]

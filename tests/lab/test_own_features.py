@@ -24,6 +24,7 @@ class Seen(Feature):
 
 class Total(Feature):
     name, known_to, meaning = "total", "base", "Rounds in which it reported `own`"
+    uses = ("own",)
     def derive(self, records, memory):
         memory["total"] = memory.get("total", 0) + ~np.isnan(records["own"])
         return memory["total"]
@@ -71,9 +72,11 @@ def test_a_column_costs_two_bytes_a_report_and_nothing_if_it_is_not_collected(lo
         out = tmp_path / str(len(overrides))
         return api.simulate(load("attacks=[]", *overrides), out=out, formats="parquet").summary
 
-    full, few = summary()["observer"], summary('observer.features=["sch_r", "total"]')
+    full, few = summary()["observer"], summary('observer.features=["sch_r"]')
     assert full["prices"]["own"] == pytest.approx(2 * full["prices"]["sch_r"])
-    assert full["needs"]["own"] == ["own report", "own"]
+    assert full["needs"]["own"] == full["needs"]["total"] == ["own report", "own"]
+    derived = sim.simulate_runs(load('observer.features=["total"]'))[0].records
+    assert (derived["total"].max(), derived["own"].count()) == (4, 0)
     assert set(few["observer"]["prices"]) == {"own report", "sch_r"}
     assert {"own", "seen"} < set(few["leaks"])
 
@@ -84,7 +87,7 @@ def test_it_reaches_the_files_the_card_the_history_and_the_replay(load, tmp_path
         data = api.read(folder / name)
         assert data.features[-3:] == ("own", "seen", "total")
         assert {"secret", "true_own", "true_seen"} < set(data.excluded)
-        assert api.read(folder / name, observable=True).features[-2:] == ("seen", "total")
+        assert api.read(folder / name, observable=True).features[-1] == "seen"
     assert "own.mean" in offered(data)
     assert api.read(folder / "records.arff").features[-3:] == ("own", "seen", "total")
     card = (folder / "README.md").read_text(encoding="utf-8")
@@ -114,7 +117,9 @@ def test_a_defence_is_given_it_but_not_its_ground_truth(load):
         ('name, known_to, meaning = "seen"', 'nmae, known_to, meaning = "seen"', "Seen needs text"),
         ("def derive", "def drive", "so it needs a method derive"),
         ("return round.network.nodes", "return 3", "Own failed in measure.*100 numbers"),
-        ('records["own"]', 'records["secret"]', "Total failed in derive.*no feature 'secret'"),
+        ('records["own"]', 'records["rank"]', "Total failed in derive.*KeyError: 'rank'"),
+        ('("own",)', '("secret",)', "uses 'secret', no earlier feature"),
+        ('("own",)', "()", "must list other features in `uses`"),
     ],
 )
 def test_a_mistake_gets_one_message(load, old, new, message):

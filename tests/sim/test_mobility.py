@@ -109,7 +109,7 @@ def test_the_base_goes_round_its_path(play):
 
 
 def test_a_trace_can_move_the_base_alone(traced):
-    scenario = traced("t,id,x,y\n0,Base,0,0\n100,base,0,80\n")
+    scenario = traced("t,id,x,y\n0,BS,0,0\n100,Base station,0,80\n")
     assert topology(play_round(scenario, 2)).nodes[-1]["y"] == 40
 
 
@@ -141,6 +141,7 @@ def test_named_attackers_on_a_trace_are_a_site(traced):
     ("text", "message"),
     [
         (AWAY + "0,7,1,1\n", "names node 7, which is none of the network's 2"),
+        (AWAY.replace("0,0,0,0", "0,mule,0,0"), "names node mule"),
         (AWAY.replace("time", "when"), "the columns time, node, x and y"),
         (AWAY + "100,1,5,5\n", "two rows for node number 1 at 100 s"),
         (AWAY + "7,1,far,0\n", "data row 4, needs a number in x"),
@@ -156,6 +157,10 @@ def test_a_trace_that_cannot_be_played_gets_one_message(traced, text, message):
     [
         (["mobility.sped=1"], "Did you mean 'speed'"),
         (["mobility=trace"], "needs a file"),
+        (
+            ["mobility.kind=none", "mobility.speed=2", "mobility.base_path=[[0,0],[1,1]]"],
+            "speed is",
+        ),
         (["mobility.warm_up=1e9"], "cross the field over 10,000 times"),
     ],
 )

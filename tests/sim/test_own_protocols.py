@@ -67,7 +67,8 @@ def test_a_node_with_nothing_to_send_owes_and_spends_nothing_for_it():
             return round.among([1])
 
     tally = rounds_of(Quiet(), timing={"frames": 7})[0].tally
-    assert tally["readings_due"].tolist() == tally["readings_delivered"].tolist() == [7, 7, 0, 0]
+    assert tally["readings_due"].tolist() == tally["readings_delivered"].tolist() == [0, 7, 0, 0]
+    assert tally["readings_forwarded"][0] == tally["sent_up"][0] == 7
     spent = tally["energy_before"] - tally["energy_left"]
     setup = 3 * CONTROL_IN + CONTROL_IN + 16 * 8 * 1.3037e-15 * 141.5**4  # two ADVs, SCH, JOIN
     assert spent[2] == pytest.approx(setup, rel=1e-6)
@@ -98,7 +99,11 @@ def test_nodes_remember_the_last_round_and_pay_to_hear_what_arrived():
     [
         ("rate_heads", lambda self, round, adverts: adverts.metres > 5, "a cost for each of the 4"),
         ("rate_heads", lambda self, round, adverts: adverts.metres * np.nan, "a cost for each"),
-        ("wants_to_send", lambda self, round: [0, 1], "true or false for each of the 4 nodes"),
+        (
+            "wants_to_send",
+            lambda self, round: [0, 1, 2, 3],
+            "true or false for each of the 4 nodes",
+        ),
         ("wants_to_send", lambda self, round: round.readings.sensed, 'Set sensing = "model"'),
     ],
 )
@@ -166,7 +171,8 @@ def test_teen_by_hand(tmp_path):
     keys = {"rounds": 1, "network": LINE, "protocol": teen, "observer": "ideal", "attacks": [head]}
     keys |= {"timing": timing | {"direct_slots": 3}}
     round = play_round(load_scenario(keys, {"sensing.readings": str(tmp_path / "ramp.csv")}), 1)
-    assert round.tally["readings_delivered"].tolist() == [3, 3, 0, 0]
+    assert round.tally["readings_delivered"].tolist() == [0, 3, 0, 0]
+    assert round.readings.received["mean"][0] == round.readings.received["mean"][1]
     assert round.readings.received["mean"][1] == pytest.approx(np.mean([22.5, 25.5, 28.5]))
     spent = round.tally["energy_before"][2] - round.tally["energy_left"][2]
     join = CONTROL_IN + 16 * 8 * 1.3037e-15 * 141.5**4
@@ -181,6 +187,13 @@ def test_teen_sends_less_as_either_threshold_rises(play):
 
     assert sent(-99, 0) == play(rounds=10, network=RICH).results.readings_sent
     assert sent(-99, 0) > sent(-99, 0.01) > sent(-99, 1) > sent(26, 1) > sent(99, 1) == 0
+
+
+def test_under_teen_watchdogs_do_not_take_a_quiet_head_for_a_blackhole(records):
+    keys = {"protocol": "teen", "sensing": {"start_s": 43_200}, "observer": {"listening": 1}}
+    heads = records(rounds=5, network=RICH, **keys).query("watched > 0")
+    assert heads["forwarded"].tolist() == [1] * len(heads) != []
+    assert heads["data_sent_to_bs"].equals(heads["true_data_sent_to_bs"].astype("float32"))
 
 
 @pytest.mark.parametrize("protocol", ["deec", "heed", "teen"])

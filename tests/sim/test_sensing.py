@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import tomli_w
 
+from wsnlab.defence.together import Play, play_together
 from wsnlab.sim import Engine, ScenarioError, load_scenario, measure_harm, play_round
 from wsnlab.sim.defence import Guard, Response
 from wsnlab.sim.round.network import Network
@@ -72,9 +73,31 @@ def test_one_lying_member_moves_a_mean_by_its_share_and_a_median_less(recorded, 
 def test_a_lying_head_beats_every_rule(recorded):
     liar = {"kind": "false-data", "nodes": [0], "eagerness": 1, "role": "head", "collude": True}
     scenario = load_scenario(recorded(sensing={"aggregate": "median"}), {"attacks": [liar]})
-    assert table_of(scenario)[0]["reading"][0] == 20 + 5
+    assert table_of(scenario)[0]["reading"][0] == 22 + 5
     as_member = load_scenario(scenario, {"attacks.0.role": "member"})
     assert table_of(as_member)[0]["label"].tolist() == [0] * 5
+
+
+def test_a_lie_that_is_never_sent_is_not_effective(recorded):
+    liar = {"kind": "false-data", "nodes": [1], "size": 1}
+    teen = {"kind": "teen", "hard_threshold": 30, "head_share": 1e-6}
+    table = table_of(recorded(attacks=[liar], protocol=teen))[0]
+    assert (table["label"][1] > 0, table["effective"][1]) == (True, False)
+
+
+def test_the_search_for_the_worst_attack_sees_the_same_harm(recorded):
+    scenario = recorded(attacks=[{"kind": "false-data", "nodes": [2], "size": 10}])
+    [played] = play_together(None, [Play(scenario, 0)])
+    assert played.nodes["served"].sum() == played.rounds["honest_served"].sum() == 0
+
+
+def test_a_replay_from_before_the_files_start_is_still_false(recorded):
+    liar = {"kind": "false-data", "nodes": [1], "mode": "replay", "age_s": 200}
+    assert play_round(recorded(CLEAN, attacks=[liar]), 2).readings.reported[1].tolist() == [3, 2]
+
+
+def test_a_kind_that_is_given_wins_over_a_file(recorded):
+    assert recorded(sensing={"kind": "model"}).sensing == load_scenario({"sensing": {}}).sensing
 
 
 def test_a_replay_sends_what_was_true_earlier(recorded):
@@ -173,6 +196,7 @@ def test_a_step_shows_once_and_a_shift_fades_slowly(recorded):
         ("Lab, May\n\nTIME;0;1;2;3;4\n100;3;4;5;6;7\n0;1,0;2;3;4;5\n\n50;2;3;4;5;6\n", {}),
         ("time,0,1,2,3,4\n0,1,2,3,4,5\n50,,3,NaN,5,\n100,3,4,5,6,7\n", {}),
         ("5,1,2,3,4\n5,1,2,3,4.0\n6,2,3,4,5\n7,3,4,5,6\n", {"interval_s": 50}),
+        ("Epoch,a,b,c,d,e\n7,1,2,3,4,5\n8,2,3,4,5,6\n9,3,4,5,6,7\n", {"interval_s": 50}),
         ("1.0 2 3 4 5\n2 3 4 5 6\n3 4 5 6 7\n", {"interval_s": 50}),
         ("Time (s),a,b,c,d,e\n7,1,2,3,4,5\n57,2,3,4,5,6\n107,3,4,5,6,7\n", {}),
         (CLEAN.replace("\n0,", "\n2004-02-28 09:00:00,").replace("\n50,", "\n2004-02-28 09:00:50,")
