@@ -43,7 +43,7 @@ const FIELD_LINES = {
   walk: [INK, [2, 3], "Where the chosen node goes"],
 };
 
-function line(pen, kind, width, from, to, colour = FIELD_LINES[kind][0]) {
+function drawLine(pen, kind, width, from, to, colour = FIELD_LINES[kind][0]) {
   stroke(pen, colour, width, FIELD_LINES[kind][1], () => segment(pen, from, to));
 }
 
@@ -106,7 +106,7 @@ function drawField(round) {
 
 function drawWalk(pen, round) {
   const next = rowsOf(records, round.number + 1).find((row) => records.node[row] === state.node);
-  if (next !== undefined && !isFalse(state.node)) line(pen, "walk", 1.5, pointOf(state.node), pointOfRow(next));
+  if (next !== undefined && !isFalse(state.node)) drawLine(pen, "walk", 1.5, pointOf(state.node), pointOfRow(next));
 }
 
 // The most important come first, since a label that finds no room is left out.
@@ -118,7 +118,9 @@ function drawLabels(pen, round) {
   const name = (row) => beside(records.node[row], `${records.node[row]} ${attack(row)}`.trim(), attack(row) ? RED : INK);
   if (inView(view.base)) {
     label(pen, "★", ...view.base, 0, INK, 1.9 * rem);
-    beside(BASE, view.beyond ? `Base, ${figure(Math.ceil(view.beyond))} m further` : "Base", INK, 0.85, 1.2 * rem);
+    const [x, y] = view.base, aside = (view.beyond ? 6.2 : 2.6) * rem;
+    const text = view.beyond ? `Base, ${figure(Math.ceil(view.beyond))} m further` : "Base";
+    label(pen, text, x + (x + 1.8 * aside < view.width ? aside : -aside), y, 0, INK, 0.85 * rem);
   }
   const chosen = rows.filter((row) => records.node[row] === nodeOf(state.node));
   const named = rows.filter((row) => roomy && !chosen.includes(row) && (attack(row) || happened.is_ch[row]));
@@ -152,10 +154,10 @@ function drawLinks(pen, round) {
     if (!from || !via || !to) continue;
     const silent = !(state.phase === JOIN ? links.joined : links.scheduled)[row];
     const kind = state.phase >= SEND && links.collided[row] ? "collides" : silent ? "silent" : "link";
-    line(pen, kind, Math.min(1.3, view.radius / 3), from, via, kind === "link" ? `${colours.get(head)}aa` : undefined);
-    if (mouth !== head) line(pen, "tunnel", 2, via, to);
+    drawLine(pen, kind, Math.min(1.3, view.radius / 3), from, via, kind === "link" ? `${colours.get(head)}aa` : undefined);
+    if (mouth !== head) drawLine(pen, "tunnel", 2, via, to);
     if (state.phase === SEND && sendsNow(round, head, links.slot[row]) && links.sent[row]) {
-      line(pen, "link", 4, from, via, kind === "collides" ? RED : "#e69f00");
+      drawLine(pen, "link", 4, from, via, kind === "collides" ? RED : "#e69f00");
     }
   }
 }
@@ -174,8 +176,8 @@ function drawUplinks(pen, round) {
     const share = uplinks.received[row] / uplinks.due[row];
     const length = Math.hypot(to[0] - from[0], to[1] - from[1]) || 1;
     const stop = between(from, to, Math.min(0.6, (6.5 * view.radius) / length));
-    if (share) line(pen, "uplink", widest * Math.max(share, 0.25), from, to, widest > 1 ? undefined : "#16202b30");
-    else line(pen, "uplink", 2, from, stop, RED);
+    if (share) drawLine(pen, "uplink", widest * Math.max(share, 0.25), from, to, widest > 1 ? undefined : "#16202b30");
+    else drawLine(pen, "uplink", 2, from, stop, RED);
     if (share <= 0.9) MARKS.failed(pen, ...stop, view.radius);
   }
 }
@@ -225,7 +227,7 @@ function drawLegend() {
   const absent = { tunnel: !links.via?.some((via, row) => via !== links.head[row]), walk: !places };
   for (const kind of Object.keys(FIELD_LINES).filter((kind) => !absent[kind])) {
     const sample = make("canvas", { width: 48, height: 48 });
-    line(sample.getContext("2d"), kind, kind === "uplink" ? 7 : 3, [0, 25], [48, 25]);
+    drawLine(sample.getContext("2d"), kind, kind === "uplink" ? 7 : 3, [0, 25], [48, 25]);
     $("legend").append(make("li", { className: kind === "tunnel" ? "answer" : "" }, sample, FIELD_LINES[kind][2]));
   }
 }

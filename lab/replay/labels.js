@@ -13,7 +13,8 @@ function label(pen, text, x, y, gap, colour, size) {
   const [half, tall] = [pen.measureText(text).width / 2 + 3, 0.6 * size];
   const places = gap ? [[0, gap + tall], [0, -gap - tall], [gap + half, 0], [-gap - half, 0]] : [[0, 0]];
   for (const [across, down] of places) {
-    const left = Math.max(0, Math.min(x + across - half, view.width - 2 * half)), top = y + down - tall;
+    const left = Math.max(0, Math.min(x + across - half, view.width - 2 * half));
+    const top = gap ? y + down - tall : Math.max(0, Math.min(y - tall, view.height - 2 * tall));
     const box = [left, top, left + 2 * half, top + 2 * tall];
     const inside = box[1] >= 0 && box[3] <= view.height && box[2] <= view.width;
     if (inside && !labelBoxes.some((other) => overlap(box, other))) {

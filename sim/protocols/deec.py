@@ -16,8 +16,9 @@ class Deec(Protocol):
     kind = "deec"
 
     def elect(self, round: Round) -> np.ndarray:
-        round.exchange_with_base()  # each node tells its energy, and is told the mean
-        network, able = round.network, round.able
+        network = round.network
+        network.pay(1, network.world["control_in"].item())  # to hear the mean energy from the base
+        able = round.able
         if not able.any():
             return able
         chances = self.chances(network, able)

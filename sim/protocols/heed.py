@@ -29,11 +29,7 @@ class Heed(Protocol):
 
     def elect(self, round: Round) -> np.ndarray:
         network, going, metres = round.network, round.able, self._metres(round)
-        able, near = going.copy(), round.broadcast(going, metres)
-        degree = round.total(near.node)
-        power = round.total(near.node, near.metres**2) / np.maximum(degree, 1)
-        cost = np.where(degree > 0, power, metres**2) if self.cost == "power" else degree
-        rank = network.memory["heed rank"] = cost.argsort(kind="stable").argsort()
+        able, rank = going.copy(), self._ranks(round, metres)
         full = network.usual_energy / network.rated_energy.max()
         chance = np.maximum(self.head_share * full, self.least_chance)
         none = np.full(network.size, network.size)
@@ -56,6 +52,18 @@ class Heed(Protocol):
         """The cheapest head in range. If a node hears none in range, the nearest."""
         rank, beyond = round.network.memory["heed rank"], adverts.metres > self._metres(round)
         return np.where(beyond, len(rank) + adverts.metres, rank[adverts.sender])
+
+    def _ranks(self, round: Round, metres: float) -> np.ndarray:
+        """Each node's place in the order of cost. Neighbours greet only when they have changed."""
+        memory, able = round.network.memory, round.able
+        if round.scenario.mobility or memory.get("heed able") != able.tobytes():
+            near = round.broadcast(able, metres)
+            degree = round.total(near.node)
+            power = round.total(near.node, near.metres**2) / np.maximum(degree, 1)
+            cost = np.where(degree > 0, power, metres**2) if self.cost == "power" else degree
+            memory["heed able"] = able.tobytes()
+            memory["heed rank"] = cost.argsort(kind="stable").argsort()
+        return memory["heed rank"]
 
     def _metres(self, round: Round) -> float:
         """Unset, each head has a square of this side."""

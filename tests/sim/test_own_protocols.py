@@ -130,11 +130,14 @@ def test_deec_gives_turns_by_energy_and_so_delays_the_first_death(play):
     assert early["is_ch"][large].mean() > 3 * early["is_ch"][~large].mean()  # 2 x 2, by the formula
 
 
-def test_deec_pays_for_a_packet_to_the_base_and_its_answer():
+def test_deec_pays_to_hear_the_mean_and_an_exchange_with_the_base_costs_the_way_there_too():
     scenario = load_scenario({"protocol": "deec", "network": LINE})
     round = play_round(scenario, 1)
     before = round.network.energy.copy()
     scenario.protocol.elect(round)
+    np.testing.assert_allclose(before - round.network.energy, CONTROL_IN, atol=1e-11)
+    before = round.network.energy.copy()
+    round.exchange_with_base()
     expected = [control_out(metres) + CONTROL_IN for metres in (50, 40, 20, 50)]
     np.testing.assert_allclose(before - round.network.energy, expected, atol=1e-11)
 
@@ -143,6 +146,7 @@ def test_heed_by_hand_when_the_fullest_battery_is_sure_at_once():
     protocol = {"kind": "heed", "head_share": 1, "cluster_range": 25, "least_chance": 1e-9}
     scenario = load_scenario({"protocol": protocol, "network": LINE})
     round = play_round(scenario, 1)
+    round.network.memory.clear()  # so that they greet again
     round.network.energy = before = np.array([1e-3, 1e4 + 1, 1e-3, 1e-3])
     # Node 1 is final in the first iteration, and covers 0 and 2. Node 3 is alone.
     assert scenario.protocol.elect(round).tolist() == [False, True, False, True]

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from wsnlab.defence.together import Play, play_together
-from wsnlab.sim import Engine, ScenarioError, load_scenario, measure_harm, play_round
+from wsnlab.sim import Attack, Engine, ScenarioError, load_scenario, measure_harm, play_round
 from wsnlab.sim.defence import Guard, Response
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.sensing.field import Field
@@ -137,13 +137,26 @@ def test_values_change_nothing_that_the_network_does(records):
     pd.testing.assert_frame_equal(plain, sensed[plain.columns])
 
 
+class Warmer(Attack):
+    kind, label, as_head = "warmer", "Warmer", False
+
+    def link(self, round, attackers):
+        round.readings.reported += 2
+
+
 def test_every_delivered_reading_is_judged_once_even_if_its_node_leaves_its_head():
     # With one value everywhere and a bias of 2 on all, each delivered reading adds 4.
     flat = {"night_spread": 0, "noon_spread": 0, "daily_rise": 0, "noise": 0, "events": 0}
-    keys = {"base": "motes", "rounds": 4, "sensing": flat, "channel": {"loss": 0.5, "retries": 0}}
-    liars = [{"kind": "false-data", "share": 1, "size": 2, "collude": True}]
+    keys = {
+        "base": "motes",
+        "rounds": 4,
+        "attacks": [],
+        "sensing": flat,
+        "channel": {"loss": 0.5, "retries": 0},
+    }
+    scenario = load_scenario(keys).model_copy(update={"attacks": (Warmer(count=1),)})
     guard = Guard(None, Response(receipt_frames=3, leave_loss=0.5), 100)
-    for round in Engine(load_scenario(keys | {"attacks": liars}), guard=guard).rounds():
+    for round in Engine(scenario, guard=guard).rounds():
         tally = round.tally
         assert (tally["member"] & (tally["sent_up"] > 0)).any()
         np.testing.assert_allclose(tally["squared_error"], 4 * tally["readings_delivered"])
@@ -261,6 +274,6 @@ def test_the_default_field_is_correlated_as_the_intel_lab_is(public_data, tmp_pa
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/readings.py"))
     keys = script["lab"](public_data / "readings", tmp_path)
     real = script["measured"](keys, public_data / "readings/intel-temperatures.txt.gz")
-    model = script["modelled"](keys, {}, range(201, 205), 5 * 2880).mean()
+    model = script["modelled"](keys, {}, range(201, 221), 2880).mean()
     assert real.iloc[[0, 2, 4]].tolist() == pytest.approx([0.96, 0.87, 0.74], abs=0.005)
     assert model[:5].tolist() == pytest.approx(real[:5].tolist(), abs=0.06)
