@@ -11,34 +11,43 @@ def _():
     import marimo as mo
     import pandas as pd
 
-    from wsnlab.classroom.playground import DEFENCES, MOST_SEED, OBSERVERS, Controls
+    from wsnlab.classroom.controls import MOST_SEED, address_of, from_address
     from wsnlab.classroom.serving import current as playground
+    from wsnlab.classroom.serving import served
     from wsnlab.sim import ScenarioError
 
-    return DEFENCES, MOST_SEED, OBSERVERS, Controls, ScenarioError, mo, pd, playground
+    first = from_address(mo.query_params().to_dict(), playground.start, playground.choices).flat()
+    return MOST_SEED, ScenarioError, address_of, first, mo, pd, playground, served
 
 
 @app.cell
-def _(DEFENCES, MOST_SEED, OBSERVERS, mo, playground):
-    def slider(label, value, least, most):
-        steps = sorted({*range(least, most + 1, 10 if most > 100 else 1), value})
-        return mo.ui.slider(steps=steps, value=value, label=label, show_value=True, debounce=True)
+def _(MOST_SEED, first, mo, playground):
+    def slider(name, label):
+        steps = playground.choices[name]
+        if len(steps) == 1:  # a file of the scenario's fixes it
+            return mo.ui.dropdown({f"{steps[0]:g}": steps[0]}, f"{steps[0]:g}", label=label)
+        return mo.ui.slider(
+            steps=steps, value=first[name], label=label, show_value=True, debounce=True
+        )
 
-    start = playground.start
+    def dropdown(name, label):
+        return mo.ui.dropdown(playground.choices[name], first[name], label=label)
+
     network = mo.ui.dictionary(
         {
-            "nodes": slider("Nodes", start.nodes, 20, 500),
-            "loss": slider("Loss, %", start.loss, 0, 50),
-            "protocol": mo.ui.dropdown(playground.protocols, start.protocol, label="Protocol"),
-            "multi_hop": mo.ui.checkbox(start.multi_hop, label="Heads relay for one another"),
-            "seed": mo.ui.number(0, max(MOST_SEED, start.seed), 1, start.seed, True, label="Seed"),
-            "observer": mo.ui.dropdown(OBSERVERS, start.observer, label="Observer"),
-            "defence": mo.ui.dropdown(DEFENCES, start.defence, label="Defence"),
+            "nodes": slider("nodes", "Nodes"),
+            "loss": slider("loss", "Loss, %"),
+            "speed": slider("speed", "Walking, m/s"),
+            "protocol": dropdown("protocol", "Protocol"),
+            "multi_hop": mo.ui.checkbox(first["multi_hop"], label="Heads relay for one another"),
+            "seed": mo.ui.number(
+                0, max(MOST_SEED, first["seed"]), 1, first["seed"], True, label="Seed"
+            ),
+            "observer": dropdown("observer", "Observer"),
+            "defence": dropdown("defence", "Defence"),
         }
     )
-    attackers = mo.ui.dictionary(
-        {kind: slider(kind, share, 0, 20) for kind, share in start.attackers.items()}
-    )
+    attackers = mo.ui.dictionary({kind: slider(kind, kind) for kind in playground.start.attackers})
     return attackers, network
 
 
@@ -46,24 +55,26 @@ def _(DEFENCES, MOST_SEED, OBSERVERS, mo, playground):
 def _(attackers, mo, network):
     rows = [mo.Html("<b>Network</b>"), *network.values()]
     rows += [mo.Html("<b>Attackers, % of the nodes</b>"), *attackers.values()]
-    mo.sidebar(mo.vstack(rows, gap=0.4), width="345px")
+    mo.sidebar(mo.vstack(rows, gap=0.3), width="345px")
 
 
 @app.cell
-def _(Controls, ScenarioError, attackers, mo, network, pd, playground):
+def _(ScenarioError, address_of, attackers, mo, network, pd, playground, served):
+    controls = playground.start.having(network.value | attackers.value)
+    mo.query_params().clear()
+    for name, value in address_of(controls, playground.start).items():
+        mo.query_params().set(name, value)
     try:
-        outcome = playground.play(Controls(**network.value, attackers=attackers.value))
+        outcome = playground.play(controls)
     except ScenarioError as error:
         mo.stop(True, mo.callout(mo.plain_text(str(error)), "warn"))
 
     figures = pd.DataFrame(outcome.figures).T.to_html(border=0, table_id="figures")
-    downloads = [
-        mo.download(outcome.scenario_file(), "scenario.toml", label="Scenario"),
-        mo.download(outcome.records_file, "records.csv", "text/csv", label="Records"),
-    ]
+    download = mo.download(outcome.archive, "run.zip", "application/zip", label="Download this run")
+    beside = mo.vstack([mo.Html(f'<p id="summary">{outcome.summary}</p>'), download], gap=0.3)
     mo.vstack(
         [
-            mo.hstack([mo.Html(figures), *downloads], justify="start", align="center", wrap=True),
-            mo.iframe(outcome.replay.html(), height="1100px"),
+            mo.hstack([mo.Html(figures), beside], justify="start", align="center", wrap=True),
+            mo.Html(f'<iframe title="The replay" src="{served(outcome.replay.html())}"></iframe>'),
         ]
     )

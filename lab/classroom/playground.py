@@ -1,13 +1,14 @@
 """What the playground's controls do. The page itself is in app.py."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+import io
+import zipfile
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import tomli_w
-
+from wsnlab.classroom.controls import MOST_SEED, Controls, choices_of
 from wsnlab.classroom.kit import quick_detector
 from wsnlab.classroom.limits import checked
 from wsnlab.defence import guard_of
@@ -16,49 +17,47 @@ from wsnlab.replay.footage import film
 from wsnlab.replay.judging import judge
 from wsnlab.replay.page import Replay
 from wsnlab.report.style import percent
-from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Scenario, load_scenario
-from wsnlab.sim.defence.rules import RULES
+from wsnlab.sim import ATTACKS, PROTOCOLS, Engine, Results, Scenario, load_scenario
 from wsnlab.sim.records.blocks import Columns, stack
-from wsnlab.sim.records.results import summarise
+from wsnlab.sim.records.results import harm_of, summarise
+from wsnlab.sim.scenario.keys import parsed
+from wsnlab.simulation import write_scenario
 from wsnlab.simulation.record_files import open_records
 
-MOST_SEED = 999
-OBSERVERS = ("watchdogs", "base", "ideal")
-DEFENCES = ("none", "detector", *RULES)  # the detector only shuns, and a rule has all responses
 PREDICTIONS = 40_000  # for the reasons of each group of verdicts
 TRAINING = "The detector was trained on 100-node networks of another seed, and never saw this run."
 UNATTACKED, ATTACKED, DEFENDED = "No attack", "Attacked", "Defended"
 
 
 @dataclass(frozen=True)
-class Controls:
-    """Shares are in percent."""
-
-    nodes: int
-    protocol: str
-    multi_hop: bool
-    loss: float
-    seed: int
-    attackers: Mapping[str, float] = field(default_factory=dict)  # by kind of attack
-    defence: str = "none"
-    observer: str = "watchdogs"
-
-
-@dataclass(frozen=True)
 class Played:
     scenario: Scenario
+    defence: str | Detector | None
     replay: Replay
     figures: dict[str, dict[str, str]]  # for each run compared, each measure
+    summary: str
 
-    def scenario_file(self) -> bytes:
-        return tomli_w.dumps(self.scenario.as_keys()).encode()
-
-    def records_file(self) -> bytes:
-        """The records of the run shown, as `simulate` writes records.csv."""
-        with TemporaryDirectory() as folder:
-            with open_records("csv", Path(folder), self.scenario) as write:
+    def archive(self) -> bytes:
+        """The run shown, and all that it takes to repeat it. One file cannot mix two runs."""
+        command, content = "wsnlab simulate scenario.toml --format csv", io.BytesIO()
+        with (
+            TemporaryDirectory() as scratch,
+            zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive,
+        ):
+            folder = Path(scratch)
+            write_scenario(self.scenario, folder)
+            with open_records("csv", folder, self.scenario) as write:
                 write(self.replay.footage.whole or {})
-            return (Path(folder) / "records.csv").read_bytes()
+            self.replay.save(folder)
+            if isinstance(self.defence, Detector):
+                self.defence.save(folder / "model")
+                command += " --defend model"
+            elif self.defence:
+                command += f" --defend {self.defence}"
+            archive.writestr("README.txt", f"This command gives records.csv again:\n{command}\n")
+            for path in sorted(folder.rglob("*")):
+                archive.write(path, path.relative_to(folder))
+        return content.getvalue()
 
 
 class Playground:
@@ -70,7 +69,6 @@ class Playground:
         attacks = scenario.attacks_in(0)
         keys["attacks"] = [keys["attacks"][place] for place in attacks]
         self.keys: dict[str, Any] = keys | {"runs": 1, "attacks_per_run": "all"}
-        self.protocols = list(dict.fromkeys([*PROTOCOLS, scenario.protocol.kind]))
 
         nodes = scenario.network.nodes
         kinds = [
@@ -81,6 +79,7 @@ class Playground:
             shares[campaign.attack.kind] += 100 * len(campaign.attackers.nodes) / nodes
         shares = {kind: round(share, 1) for kind, share in shares.items()}
         protocol, loss = scenario.protocol, round(100 * scenario.channel.loss, 6)
+        walking = scenario.mobility
         self.start = Controls(
             nodes,
             protocol.kind,
@@ -89,7 +88,10 @@ class Playground:
             scenario.seed,
             shares,
             observer=scenario.observer.kind,
+            speed=walking.speed if walking and walking.kind == "random-waypoint" else 0,
         )
+        protocols = list(dict.fromkeys([*PROTOCOLS, protocol.kind]))
+        self.choices = choices_of(self.start, scenario, protocols)
         self._trained_on, self._detectors = self._training(scenario), dict[str, Detector]()
         self.detector(self.start.observer)  # now, so that the first page does not wait
 
@@ -103,36 +105,49 @@ class Playground:
 
     def scenario(self, controls: Controls) -> Scenario:
         """The scenario that these controls describe."""
+        controls.check()
         start, attacks = self.start, list(self.keys["attacks"])
         for kind, share in controls.attackers.items():
-            if share != start.attackers[kind]:
+            # Named or counted attackers would be another share of another number of nodes.
+            fixed = any(table["kind"] == kind and "share" not in table for table in attacks)
+            if share != start.attackers[kind] or (fixed and controls.nodes != start.nodes):
                 attacks = _with_share(attacks, kind, round(share / 100, 6))
         overrides = {
             "network.nodes": (controls.nodes, start.nodes),
             "protocol.kind": (controls.protocol, start.protocol),
             "protocol.multi_hop": (str(controls.multi_hop).lower(), str(start.multi_hop).lower()),
             "channel.loss": (round(controls.loss / 100, 8), round(start.loss / 100, 8)),
-            "seed": (controls.seed, start.seed),
+            "seed": (int(controls.seed), start.seed),
             "observer.kind": (controls.observer, start.observer),
         }
         moved = [f"{key}={now}" for key, (now, before) in overrides.items() if now != before]
-        keys = self.keys | {"attacks": attacks}
-        if moved or attacks != self.keys["attacks"]:
-            keys["description"] = ""  # it was true of the start
-        return checked(load_scenario(keys, moved))
+        if controls.speed != start.speed:
+            moved += ["mobility.kind=random-waypoint", f"mobility.speed={controls.speed}"]
+        changes = dict(map(parsed, moved))
+        changes |= {"attacks": attacks} if attacks != self.keys["attacks"] else {}
+        return checked(load_scenario(self.keys, changes))
 
     def play(self, controls: Controls) -> Played:
         """Simulate the network with its attackers and without, on the same seed."""
         scenario, detector = self.scenario(controls), self.detector(controls.observer)
-        beside, guard = {UNATTACKED: _rounds(scenario, [a.kind for a in scenario.attacks])}, None
-        if controls.defence != "none":
-            defence = detector if controls.defence == "detector" else controls.defence
-            beside[ATTACKED], guard = _rounds(scenario), guard_of(defence, scenario)
-        footage = film(scenario, whole=True, guard=guard)
+        beside = {UNATTACKED: _rounds(scenario, [attack.kind for attack in scenario.attacks])}
+        defence = {"none": None, "detector": detector}.get(controls.defence, controls.defence)
+        if defence:
+            beside[ATTACKED] = _rounds(scenario)
+        footage = film(scenario, whole=True, guard=guard_of(defence, scenario) if defence else None)
         replay = Replay(footage, judge(detector, footage, PREDICTIONS), TRAINING, beside)
-        runs = beside | {DEFENDED if guard else ATTACKED: footage.rounds}
-        figures = {name: _figures(rounds, scenario) for name, rounds in runs.items()}
-        return Played(scenario, replay, figures)
+        runs = beside | {DEFENDED if defence else ATTACKED: footage.rounds}
+        results = {
+            name: summarise(rounds, scenario.timing.round_s) for name, rounds in runs.items()
+        }
+        harms = {name: harm_of([each], [results[UNATTACKED]]) for name, each in results.items()}
+        figures = {name: _figures(runs[name], results[name], harms[name]) for name in runs}
+        attackers = scenario.network.nodes - footage.rounds["honest_alive"][0]
+        summary = f"Attackers: {attackers:,} of {scenario.network.nodes:,} nodes."
+        if (harm := harms[ATTACKED]) and (left := harms.get(DEFENDED)) is not None:
+            gain = f"won back {1 - left / harm:.0%} of the harm"
+            summary += f" The defence {gain if left <= harm else 'did more harm than the attack'}."
+        return Played(scenario, defence, replay, figures, summary)
 
     def _training(self, scenario: Scenario) -> Scenario:
         """Each attack in turn, in the scenario's own field and with its own radios."""
@@ -142,7 +157,7 @@ class Playground:
         network.pop("positions", None)
         keys = self.keys | {
             "network": network,
-            "seed": (max(MOST_SEED, scenario.seed) + 1) % 2**32,  # beyond the control's reach
+            "seed": MOST_SEED + 1 + (scenario.seed == MOST_SEED + 1),  # beyond the control's reach
             "runs": 2 * len(self.start.attackers),
             "rounds": 25,
             "attacks_per_run": "one",
@@ -174,11 +189,11 @@ def _rounds(scenario: Scenario, without: Collection[str] = ()) -> Columns:
     return stack([block.rounds for block in Engine(scenario, without=without).blocks()])
 
 
-def _figures(rounds: Columns, scenario: Scenario) -> dict[str, str]:
-    results = summarise(rounds, scenario.timing.round_s)
+def _figures(rounds: Columns, results: Results, harm: float | None) -> dict[str, str]:
     joules = results.energy_per_reading
     return {
         "Delivered": percent(results.delivery_ratio),
+        "Harm": percent(harm),
         "Readings at the base": f"{results.readings_delivered:,}",
         "Energy for each": "n/a" if joules is None else f"{1000 * joules:.2f} mJ",
         "First death": f"round {results.first_death}" if results.first_death else "none",

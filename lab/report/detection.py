@@ -133,6 +133,7 @@ def scores_section(
         )
         for name, each in scores.classes.items()
     ]
+    with_legend = (5.2, 3.6 + 0.08 * min(len(scores.classes), plots.MOST_NUMBERED_CLASSES))
     figures = [
         Plot(
             "confusion",
@@ -143,11 +144,13 @@ def scores_section(
             "roc",
             "ROC curves, each class against the rest.",
             partial(plots.roc_curves, verdicts, scores),
+            with_legend,
         ),
         Plot(
             "precision-recall",
             "Precision against recall, with the average precision (AP).",
             partial(plots.precision_recall_curves, verdicts, scores),
+            with_legend,
         ),
     ]
     if verdicts.probabilities is None:

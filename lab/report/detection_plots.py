@@ -48,7 +48,7 @@ def roc_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
     axes.set_xscale("symlog", linthresh=1e-4, linscale=0.4)
     axes.set_xticks([0, 1e-4, 1e-3, 0.01, 0.1, 1], ["0", "0.01%", "0.1%", "1%", "10%", "100%"])
     axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.02))
-    _legend(axes, "lower right")
+    _legend(axes)
 
 
 def precision_recall_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> None:
@@ -57,7 +57,7 @@ def precision_recall_curves(verdicts: Verdicts, scores: Scores, axes: Axes) -> N
         recall, precision = np.r_[0, hits / each.support], np.r_[1, hits / (hits + alarms)]
         axes.step(recall, precision, where="pre", label=f"{name} (AP {each.average_precision:.4f})")
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.02))
-    _legend(axes, "lower left")
+    _legend(axes)
 
 
 def importance(falls: Mapping[str, float], axes: Axes) -> None:
@@ -115,7 +115,8 @@ def _curves(verdicts: Verdicts, scores: Scores) -> list[_Curve]:
     return sorted(found, key=lambda curve: -curve.scores.support)[: len(COLOURS)]
 
 
-def _legend(axes: Axes, location: str) -> None:
+def _legend(axes: Axes) -> None:
     """The lines are named outright, or a class whose name starts with _ would be left out."""
     if lines := axes.get_lines():
-        axes.legend(lines, [str(line.get_label()) for line in lines], loc=location)  # type: ignore[call-overload]
+        names, columns = [str(line.get_label()) for line in lines], min(len(lines), 2)
+        axes.figure.legend(lines, names, loc="outside lower center", ncols=columns, fontsize=7.5)

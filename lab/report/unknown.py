@@ -20,7 +20,10 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
     first = found[0]
     caught = table.pivot(index="attack", columns="detector", values="caught")
     caught = caught[table["detector"].unique()]
-    overall = [(each.title, *_rates(each.scores), *_rates(each.head_scores)) for each in found]
+    overall = [
+        (each.detector, each.left_out or "All", *_rates(each.scores), *_rates(each.head_scores))
+        for each in found
+    ]
     by_attack = [
         (
             name,
@@ -31,7 +34,8 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
     ]
     facts = [("Effort and seed", f"{summary['effort']}, {summary['seed']}")]
     facts += input_facts(summary["inputs"])
-    prices = ("", "Caught", "False alarms", "Attacking heads caught", "Honest heads flagged")
+    prices = ["Detector", "Attacks tested", "Of those, caught", "False alarms"]
+    prices += ["Attacking heads caught", "Honest heads flagged"]
     asked = f"{percent(summary['false_alarms'])} was asked for"
     return Page(
         "Attacks never seen before",
@@ -64,7 +68,7 @@ def unknown_page(found: Sequence[Catch], table: pd.DataFrame, summary: Mapping[s
                     " so the false alarms on the test rows differ from those asked for. Where"
                     " attackers are heads, false alarms fall mostly on honest heads."
                 ],
-                [Table(overall, prices)],
+                [Table(overall, prices, 2)],
             ),
             Section("What was run", summary["notes"], [Table(facts)]),
         ],
@@ -81,7 +85,7 @@ def _bars(caught: pd.DataFrame, axes: Axes) -> None:
     places, width = np.arange(len(caught)), 0.8 / len(caught.columns)
     for k, name in enumerate(caught.columns):
         axes.bar(places - 0.4 + (k + 0.5) * width, caught[name], width, label=short(name))
-    axes.set_xticks(places, [short(name) for name in caught.index])
+    axes.set_xticks(places, [short(name) for name in caught.index], rotation=30, ha="right")
     axes.set(ylim=(0, 1), ylabel="Rows flagged")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(False, axis="x")

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ Keys = dict[str, Any]
 
 # Keys that say the same thing in different ways: a later one displaces an earlier.
 _RIVALS = ({"runs", "records"}, {"share", "count", "nodes"})
+# Keys that do not change what kind of network a scenario describes.
+SIZES = {"name", "description", "format", "seed", "runs", "records", "rounds"}
 # The key of each table that may name a file.
 FILES = {"network": "positions", "channel": "links", "sensing": "readings", "mobility": "trace"}
 PLAYED = {"sensing": "recorded", "mobility": "trace"}  # the kinds that play those files
@@ -51,7 +54,13 @@ def inherit(keys: Keys, folder: Path, children: tuple[Path, ...]) -> Keys:
     base = read(str(keys.pop("base")), folder, children) if "base" in keys else {}
     if keys.get("format") == 1:  # it knew no other observer
         keys = {"observer": "ideal"} | keys
-    return _merge(base, _normalise(keys, folder))
+    return _merge(_described(base, keys), _normalise(keys, folder))
+
+
+def _described(keys: Keys, changes: Iterable[str]) -> Keys:
+    """A description no longer holds once the network or its attacks have changed."""
+    changed = {name.partition(".")[0] for name in changes} - SIZES
+    return keys | {"description": ""} if changed and "description" in keys else keys
 
 
 def _normalise(keys: Keys, folder: Path) -> Keys:
@@ -127,7 +136,7 @@ def override(keys: Keys, overrides: list[tuple[str, Any]]) -> Keys:
         new = _normalise({path[0]: value}, Path())
         both = isinstance(new[path[0]], dict) and isinstance(layer.get(path[0]), dict)
         layer = (layer | {path[0]: layer[path[0]] | new[path[0]]}) if both else _merge(layer, new)
-    keys = _merge(keys, layer)
+    keys = _merge(_described(keys, dict(overrides)), layer)
     for path, value in of_attacks:
         attacks = attack_tables(keys)
         names = [(str(index), str(table.get("kind")), "*") for index, table in enumerate(attacks)]

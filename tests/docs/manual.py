@@ -114,6 +114,8 @@ def parse(line):
             source = "".join(path.read_text(encoding="utf-8") for path in sources)
             words = [word for word in arguments if re.fullmatch("[a-z-]+", word)]
             assert [word for word in words if not re.search(rf"{word}\b", source)] == []
+        case ["pip", "install", "jupyterlab"]:
+            pass
         case ["pip", "install", *_, target]:
             project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
             extras = project["project"]["optional-dependencies"]

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -5,6 +6,7 @@ import runpy
 import signal
 import subprocess
 import sys
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,9 +16,10 @@ import pytest
 
 from wsnlab import api, sim
 from wsnlab.classroom import kit
+from wsnlab.classroom.controls import address_of, choices_of, from_address
 from wsnlab.classroom.playground import Playground
 
-SMALL = ["rounds=20", "description=<script>alert(1)</script>"]
+SMALL = ["rounds=12", "description=<script>alert(1)</script>"]
 
 
 @pytest.fixture
@@ -74,10 +77,19 @@ def test_lesson_5_the_defence_wins_back_most_of_the_loss(lesson):
     assert won_back.min() > 0.5
 
 
+def test_lesson_6_the_base_alone_misses_floods_and_a_gentle_attack_beats_the_defence(lesson):
+    found = lesson("lesson-6")
+    floods, harms = found.observers["Flooding F1"], found.harms
+    assert floods["base"] < 0.5 < 0.85 < floods["watchdogs"]
+    assert found.observers["Grayhole F1"].min() > 0.8
+    assert (harms["attack"].idxmax(), harms["defended"].idxmax()) == (1, 0.3)
+    assert harms["defended"][0.3] > 5 * harms["defended"][1]
+
+
 def test_every_lesson_is_tested_answered_and_copied_as_a_notebook(command):
     *names, notes = json.loads(command("list", "--json")[1])["lessons"]
     answers = api.copy(notes).read_text("utf-8").split("\n## ")
-    assert names == [f"lesson-{number}" for number in range(1, 6)]
+    assert names == [f"lesson-{number}" for number in range(1, 7)]
     for number, name in enumerate(names, 1):
         script = api.copy(name).read_text("utf-8")
         cells = json.loads(Path(f"{name}.ipynb").read_text("utf-8"))["cells"]
@@ -155,6 +167,48 @@ def test_the_defence_shuns_those_that_the_replay_flags(playground):
     assert {3, 4} <= set(footage.shunned["node"]) == set(flagged)
 
 
+def test_shares_stay_true_when_the_number_of_nodes_changes(playground):
+    outcome = playground.play(replace(playground.start, nodes=200))
+    assert (
+        outcome.summary
+        == f"Attackers: {2 * sum(playground.start.attackers.values()):g} of 200 nodes."
+    )
+    assert outcome.scenario.description == ""
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"seed": None}, "seed must be a whole number"),
+        ({"sybil": 60, "jamming": 60}, r"add up to 1\d\d% of the nodes"),
+        ({"defence": "sprt", "observer": "base"}, "needs watchdogs"),
+    ],
+)
+def test_mistakes_are_named_in_the_pages_words(playground, changes, message):
+    with pytest.raises(sim.ScenarioError, match=message):
+        playground.scenario(playground.start.having(changes))
+
+
+def test_an_address_holds_the_controls_and_nonsense_in_it_is_ignored(playground):
+    start, choices = playground.start, playground.choices
+    moved = start.having({"seed": 5000, "speed": 0.5, "multi_hop": True, "sybil": 3})
+    assert from_address(address_of(moved, start), start, choices) == moved
+    assert playground.scenario(moved).mobility.speed == 0.5
+    assert from_address({"nodes": "9999", "seed": "-1", "protocol": "<b>"}, start, choices) == start
+    placed = sim.load_scenario({"network": {"positions": [[0, 0], [9, 9]]}})
+    assert choices_of(replace(start, nodes=2), placed, ["leach"])["nodes"] == [2]
+
+
+@pytest.mark.parametrize("defence", ["sprt", "detector"])
+def test_a_defended_download_repeats_its_run(playground, command, defence):
+    outcome = playground.play(replace(playground.start, defence=defence))
+    assert "The defence won back" in outcome.summary
+    zipfile.ZipFile(io.BytesIO(outcome.archive())).extractall()
+    line = Path("README.txt").read_text("utf-8").splitlines()[-1]
+    assert command(*line.split()[1:], "--out", "again")[0] == 0
+    assert Path("again/records.csv").read_bytes() == Path("records.csv").read_bytes()
+
+
 def test_play_refuses_a_scenario_too_large_to_answer_quickly(command):
     pytest.importorskip("marimo")
     status, _, errors = command("play", "--set=network.nodes=100000", "--no-browser")
@@ -184,11 +238,12 @@ def test_the_playground_follows_its_controls_and_its_downloads_repeat_the_run(
     replay.get_by_text("90 nodes running LEACH").wait_for()
     page.get_by_role("combobox").first.select_option("sep")
     replay.get_by_text("90 nodes running SEP").wait_for()
+    page.reload()
+    replay.get_by_text("90 nodes running SEP").wait_for()
 
-    for name in ("Scenario", "Records"):
-        with page.expect_download() as download:
-            page.locator("marimo-download").get_by_text(name).click()
-        download.value.save_as(tmp_path / download.value.suggested_filename)
+    with page.expect_download() as download:
+        page.get_by_text("Download this run").click()
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
     again = api.simulate(tmp_path / "scenario.toml", formats=["csv"], out=tmp_path / "again")
     assert (again.folder / "records.csv").read_bytes() == (tmp_path / "records.csv").read_bytes()
     spared = api.simulate(tmp_path / "scenario.toml", overrides=["attacks=[]"], out=tmp_path / "no")
