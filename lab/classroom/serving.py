@@ -29,7 +29,7 @@ class PlayError(ValueError):
 
 
 def served(page: str) -> str:
-    """The address of a replay. marimo's own files vanish at the next change, even in mid-transfer."""
+    """The address of a replay. marimo deletes its own at each change, even in mid-transfer."""
     _replays.append((path := f"/replay/{secrets.token_hex(8)}", page))
     return path
 

@@ -181,21 +181,16 @@ def test_a_click_finds_the_node_that_has_moved_there(page, tmp_path):
     moving = {"mobility": {"speed": 1, "base_path": [[0, 0], [100, 0]]}}
     replay = api.replay(EVERY_ATTACK | moving)
     open_replay(page, replay.save(tmp_path))
-    records, seen = pd.DataFrame(replay.footage.records), []
+    records = pd.DataFrame(replay.footage.records).query("node == 5").set_index("round")
+    assert np.hypot(*records[["x", "y"]].diff().dropna().to_numpy().T).min() > 5
     for played in (1, 3, 2):
         page.locator("#scrub").fill(str(played - 1))
         box = page.locator("#field").bounding_box()
-        place = records.query("round == @played and node == true_node").set_index("node")
-        for x, y in ((0, 0), (1, 1)):
-            side = min(box["width"], box["height"]) - 48
-            at = {"x": box["width"] / 2 + side * (x - 0.5) * 0.6, "y": box["height"] / 2}
-            at["y"] -= side * (y - 0.5) * 0.6
-            page.locator("#field").click(position=at)
-            chosen = int(page.locator("#choose").input_value())
-            apart = np.hypot(place["x"] - 20 - 60 * x, place["y"] - 20 - 60 * y)
-            assert apart[chosen] < apart.min() + 2
-            seen.append(chosen)
-    assert len(set(seen)) > 2
+        scale = (min(box["width"], box["height"]) - 46) / 100  # within its margins
+        x, y = scale * (records.loc[played, ["x", "y"]] - 50)
+        page.click("#field", position={"x": box["width"] / 2 + x, "y": box["height"] / 2 - y})
+        assert page.input_value("#choose") == "5"
+        page.keyboard.press("Escape")
 
 
 def test_hidden_attackers_leave_the_same_picture_as_the_students_copy(page, run_folder):
