@@ -1,6 +1,7 @@
 """Ask any fitted classifier in one way. This loads no library that the classifier does not use."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +30,8 @@ class Fitted:
         if not len(X):
             return np.zeros((0, len(self.seen)))
         if is_catboost(self.model):
-            known = self.model.predict_proba(X.view(), thread_count=threads)  # it locks its input
+            rows = with_categories(X, self.model.get_cat_feature_indices())
+            known = self.model.predict_proba(rows, thread_count=threads)
         elif hasattr(self.model, "predict_proba"):
             known = np.asarray(self.model.predict_proba(X))
         else:
@@ -53,6 +55,15 @@ class Fitted:
                 f"class numbers that it was fitted on, 0 to {len(self.seen) - 1}."
             )
         return known.astype(float)
+
+
+def with_categories(X: np.ndarray, columns: Sequence[int]) -> Any:
+    """`X` for CatBoost, which takes a category only as a whole number, and locks its input."""
+    if not len(columns):
+        return X.view()
+    import pandas as pd
+
+    return pd.DataFrame(X).astype(dict.fromkeys(columns, int))
 
 
 def is_catboost(model: Any) -> bool:

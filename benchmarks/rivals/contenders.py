@@ -21,7 +21,7 @@ from wsnlab.detect.model.fitting import prepared
 from wsnlab.detect.model.methods import METHODS
 from wsnlab.detect.model.training import Settings, selector_of, tuner_of
 
-SEED, CORES = 0, 2
+CORES = 2
 METHOD = METHODS["gswo-catboost"]
 CATBOOST = METHOD.classifier
 SAMPLE_ROWS, FOLDS = 15_000, 3
@@ -36,27 +36,27 @@ class Choice:
     params: tuple[tuple[str, Any], ...] = ()
 
 
-def no_search(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
+def no_search(X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     return Choice(tuple(range(X.shape[1])))
 
 
 def our_selector(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, effort: str = "normal"
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int, effort: str = "normal"
 ) -> Choice:
-    return _kept(selector_of(METHOD, Settings(effort, SEED, CORES)).fit(X, y, groups).support_)
+    return _kept(selector_of(METHOD, Settings(effort, seed, CORES)).fit(X, y, groups).support_)
 
 
-def our_tuner(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
-    tuner = tuner_of(METHOD, Settings(seed=SEED, threads=CORES)).fit(X, y, groups)
+def our_tuner(X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
+    tuner = tuner_of(METHOD, Settings(seed=seed, threads=CORES)).fit(X, y, groups)
     return Choice(tuple(range(X.shape[1])), tuple(tuner.best_params_.items()))
 
 
-def genetic(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
-    X, y, folds = _sample(X, y, groups)
-    random.seed(SEED)
-    np.random.seed(SEED)  # noqa: NPY002 (the library draws from the global generators)
+def genetic(X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
+    X, y, folds = _sample(X, y, groups, seed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002 (the library draws from the global generators)
     search = GAFeatureSelectionCV(
-        _catboost({"iterations": SELECTING_TREES}),
+        _catboost({"iterations": SELECTING_TREES}, seed),
         cv=folds,
         scoring="f1_macro",
         population_size=POPULATION,
@@ -72,9 +72,9 @@ def genetic(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
         return _kept(search.fit(X, y).support_)
 
 
-def whales(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
-    X, y, folds = _sample(X, y, groups)
-    model = _catboost({"iterations": SELECTING_TREES})
+def whales(X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
+    X, y, folds = _sample(X, y, groups, seed)
+    model = _catboost({"iterations": SELECTING_TREES}, seed)
 
     @cache  # mealpy has none of its own
     def fitness(choice: Choice) -> float:
@@ -92,18 +92,18 @@ def whales(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
     }
     search = mealpy.WOA.OriginalWOA(epoch=EVALUATIONS // POPULATION - 1, pop_size=POPULATION)
     with parallel_config("threading"):
-        return _kept(search.solve(problem, seed=SEED).solution > 0)
+        return _kept(search.solve(problem, seed=seed).solution > 0)
 
 
-def tpe(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
+def tpe(X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     """Over our ranges, with our limit on deep trees. A poor trial is pruned after any fold."""
-    X, y, folds = _sample(X, y, groups)
+    X, y, folds = _sample(X, y, groups, seed)
 
     def objective(trial: optuna.Trial) -> float:
         for name, span in CATBOOST.space.items():
             suggest = trial.suggest_int if isinstance(span.low, int) else trial.suggest_float
             suggest(name, span.low, span.high, log=span.log)
-        model, scores = _catboost(CATBOOST.trim(trial.params)), []
+        model, scores = _catboost(CATBOOST.trim(trial.params), seed), []
         for step, (train, held) in enumerate(folds):
             predicted = model.fit(X[train], y[train]).predict(X[held], thread_count=1)
             scores.append(f1_score(y[held], predicted, average="macro"))
@@ -115,7 +115,7 @@ def tpe(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(
         direction="maximize",
-        sampler=optuna.samplers.TPESampler(seed=SEED, constant_liar=True),
+        sampler=optuna.samplers.TPESampler(seed=seed, constant_liar=True),
         pruner=optuna.pruners.MedianPruner(),
     )
     # The default parameters compete, as they do in our search. The last three are CatBoost's own.
@@ -126,16 +126,16 @@ def tpe(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Choice:
 
 
 def _sample(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
     rows = np.arange(len(y))
-    rows = train_test_split(rows, train_size=SAMPLE_ROWS, stratify=y, random_state=SEED)[0]
+    rows = train_test_split(rows, train_size=SAMPLE_ROWS, stratify=y, random_state=seed)[0]
     folds = StratifiedGroupKFold(FOLDS).split(rows, y[rows], groups[rows])
     return X[rows], y[rows], list(folds)
 
 
-def _catboost(params: dict[str, Any]) -> Any:
-    return prepared(CATBOOST.build({**CATBOOST.trial, **params}), SEED, threads=1)
+def _catboost(params: dict[str, Any], seed: int) -> Any:
+    return prepared(CATBOOST.build({**CATBOOST.trial, **params}), seed, threads=1)
 
 
 def _kept(mask: np.ndarray) -> Choice:

@@ -19,10 +19,17 @@ class Classifier:
     params: Mapping[str, Any] = field(default_factory=dict)
     draft: Mapping[str, Any] = field(default_factory=dict)  # cheaper settings, for exploring
     trial: Mapping[str, Any] = field(default_factory=dict)  # for the finalists' samples
+    judge: Mapping[str, Any] = field(default_factory=dict)  # and if those are subsets, these too
     space: Mapping[str, Range] = field(default_factory=dict)
     scaled: bool = False  # whether it needs features on one scale
     rows: int | None = None  # the most that a final fit takes, at normal effort
     trim: Callable[[dict], dict] | None = None  # bounds a candidate's cost, below full effort
+    patience: int | None = None  # candidates after which tuning may give up, below full effort
+
+    @property
+    def shipped(self) -> bool:
+        """Whether its code is ours or a library's, and not the user's."""
+        return any(self.source == kind.source for kind in CLASSIFIERS.values())
 
     def having(self, params: Mapping[str, Any]) -> "Classifier":
         """The same, with these parameters set."""
@@ -71,6 +78,7 @@ CLASSIFIERS = {
         },
         draft={"iterations": 40, "depth": 4, "learning_rate": 0.5, "border_count": 32},
         trial={"border_count": 64},  # on a sample, more borders cost time and change little
+        judge={"iterations": 80, "depth": 4, "learning_rate": 0.4, "border_count": 32},
         # The 42 bits of section 4.5 of the GSWO paper.
         space={
             "learning_rate": Range(0.001, 0.5, bits=14),
@@ -82,6 +90,7 @@ CLASSIFIERS = {
         },
         rows=80_000,
         trim=_fewer_deep_trees,
+        patience=6,
     ),
     "tree": Classifier(
         "A decision tree",

@@ -19,7 +19,10 @@ class ExtremeLearningMachine(ScoringClassifier):
 
     `hidden` is the paper's L. An error costs `C` in the largest class, and
     `C * (largest / size) ** balance` in another: with two classes, the paper's C- and C+.
+    `uniform` draws the hidden weights and biases from -1 to 1, as a textbook ELM does.
     """
+
+    uniform = False  # older saved models lack it
 
     def __init__(
         self,
@@ -28,12 +31,14 @@ class ExtremeLearningMachine(ScoringClassifier):
         balance: float = 0.0,
         activation: str = "relu",
         random_state: int | None = None,
+        uniform: bool = False,
     ) -> None:
         self.hidden = hidden
         self.C = C
         self.balance = balance
         self.activation = activation
         self.random_state = random_state
+        self.uniform = uniform
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Draw the hidden layer and solve equation 18, a block of rows at a time."""
@@ -65,6 +70,10 @@ class ExtremeLearningMachine(ScoringClassifier):
         The usual uniform weights and biases put most bends where skewed data has no rows.
         """
         rng = check_random_state(self.random_state)
+        if self.uniform:
+            self.input_weights_ = rng.uniform(-1, 1, (X.shape[1], self.hidden))
+            self.biases_ = rng.uniform(-1, 1, self.hidden)
+            return
         moments = [_moments(X[y == k], weights[y == k]) for k in range(len(self.classes_))]
         homes = rng.randint(len(moments), size=self.hidden)
         means, deviations = np.stack(moments, axis=1)[:, homes]

@@ -93,7 +93,7 @@ def evaluate(
     if problem := mismatch(learned, found):
         raise DataError(problem)
     classes = class_order(np.array([*learned, *found], object), data.normal)
-    settings = replace(settings, fitness="printed" if method.as_printed else plan.scheme)
+    settings = replace(settings, fitness=plan.scheme)
     if plan.scheme == "paper":
         method = replace(method, classifier=method.classifier.having(method.paper_params))
 

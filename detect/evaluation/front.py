@@ -15,9 +15,9 @@ from wsnlab.detect.evaluation.verdicts import numbered
 from wsnlab.detect.model.history import sources
 from wsnlab.detect.model.methods import Step
 from wsnlab.detect.model.training import encoded, for_class_numbers
+from wsnlab.detect.search import Candidate
 from wsnlab.detect.search.effort import EFFORTS
 from wsnlab.detect.search.front import FrontSearch, Tariff
-from wsnlab.detect.search.loop import Candidate
 from wsnlab.detect.splitting.plans import Plan
 
 TOLERANCE = 0.01  # of validation macro-F1, which the chosen point may lose
@@ -110,7 +110,7 @@ def find_front(result: Evaluation, prices: Prices | None = None) -> Front:
             )
         )
     result.settings.progress("Testing the front", len(sets), len(sets))
-    return Front(step.optimiser, points)
+    return Front(step.name, points)
 
 
 def scores_with(features: Sequence[str], plan: Plan, result: Evaluation) -> Scores:
@@ -150,6 +150,7 @@ def _validation_errors(
     method = for_class_numbers(result.method, classes, data)
     kind, scout = method.classifier, method.scout or method.classifier
     allowance = EFFORTS[settings.effort].selection
+    assert allowance.rows
     search = FrontSearch(
         kind.build(kind.trial),
         tariff,
@@ -159,7 +160,7 @@ def _validation_errors(
         budget=step.budget or (allowance.budget or step.population * step.iterations) // 2,
         population=allowance.population,
         rows=(allowance.rows[0], allowance.rows[-1]),
-        finalists=max(allowance.finalists // 2, 1),
+        finalists=max((allowance.finalists - 1) // 2, 1),
         random_state=settings.seed,
         n_jobs=settings.threads,
         progress=partial(settings.progress, "Searching the front"),

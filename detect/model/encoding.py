@@ -28,9 +28,12 @@ class Encoding:
     fill: float = 0.0
     scale: Sequence[float] | None = None  # the mean and deviation of the signed logarithm
     meaningful: bool = False
+    min_max: bool = False  # if so, `scale` is the minimum and the range of the numbers themselves
 
     @classmethod
-    def learn(cls, values: pd.Series, scaled: bool, meaningful: bool = False) -> "Encoding":
+    def learn(
+        cls, values: pd.Series, scaled: bool, meaningful: bool = False, min_max: bool = False
+    ) -> "Encoding":
         name = str(values.name)
         if isinstance(values.dtype, pd.CategoricalDtype):
             counts = pd.Series(in_lower_case(values)).value_counts()
@@ -43,6 +46,10 @@ class Encoding:
             column = cls(name, fill=float(values.median()) if values.notna().any() else 0.0)
         if not scaled:
             return column
+        if min_max:
+            numbers = column.encode(values).astype(float)
+            span = (float(numbers.min()), float(np.ptp(numbers)) or 1.0)
+            return replace(column, scale=span, min_max=True)
         logs = _signed_log(column.encode(values))
         scale = (float(logs.mean()), float(logs.std()) if np.ptp(logs) else 1.0)
         return replace(column, scale=scale)
@@ -51,7 +58,8 @@ class Encoding:
         """Finite numbers. They may be the table's own array, which must not be changed."""
         numbers = self._numbers(values) if self.categories is None else self._ranks(values)
         if self.scale is not None:
-            numbers = (_signed_log(numbers) - self.scale[0]) / self.scale[1]
+            numbers = numbers.astype(float) if self.min_max else _signed_log(numbers)
+            numbers = (numbers - self.scale[0]) / self.scale[1]
         return numbers
 
     def unknown(self, values: pd.Series) -> np.ndarray:

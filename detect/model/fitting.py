@@ -11,7 +11,7 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import has_fit_parameter
 
 from wsnlab.detect.errors import DataError
-from wsnlab.detect.fitted import Fitted
+from wsnlab.detect.fitted import Fitted, with_categories
 from wsnlab.detect.model.class_params import outer_params, renumbered
 from wsnlab.detect.model.parts import copied, nested
 from wsnlab.detect.search.sampling import by_hardness, uniform
@@ -45,6 +45,14 @@ def for_numbers(estimator: Estimator, classes: Sequence[Any]) -> Estimator:
     return copied(estimator).set_params(**renumbered(outer_params(estimator), classes))
 
 
+def for_columns(estimator: Estimator, columns: Sequence[int]) -> Estimator:
+    """A copy for a matrix of only these columns, in which categories have other positions."""
+    estimator = copied(estimator)
+    if categories := _categories(estimator):
+        estimator.set_params(cat_features=[k for k, old in enumerate(columns) if old in categories])
+    return estimator
+
+
 def takes_hard_rows(estimator: Estimator) -> bool:
     """Whether it can learn from a sample drawn by hardness. Any other gets a uniform draw.
 
@@ -67,6 +75,8 @@ def fit(
         estimator.set_params(**renumbered(outer_params(estimator), seen.tolist(), absent))
     if (getattr(estimator, "n_neighbors", None) or 0) > len(y):
         estimator.set_params(n_neighbors=len(y))
+    if categories := _categories(estimator):
+        X = with_categories(X, categories)
     try:
         if np.ptp(weights) and _takes_weights(estimator):
             estimator.set_params(**_balanced(estimator, y, weights))
@@ -91,6 +101,11 @@ def fit_sampled(
         sample = uniform(y, seed).draw(rows or len(y))
     estimator = prepared(estimator, seed, threads)
     return fit(estimator, X[sample.rows], y[sample.rows], sample.weights, int(y.max()) + 1)
+
+
+def _categories(estimator: Estimator) -> list[int]:
+    """The columns that a CatBoost is to encode in its own way."""
+    return list(isinstance(estimator, CatBoost) and estimator.get_param("cat_features") or ())
 
 
 def _learners(estimator: Estimator) -> list[Estimator]:

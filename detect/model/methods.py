@@ -8,7 +8,8 @@ from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.model.libraries import modules_in
 from wsnlab.detect.model.parts import contents
-from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
+from wsnlab.detect.optimisers.choice import OptimiserLike, is_file, name_of, optimiser_class
 
 DEFAULT_METHOD = "gswo-catboost"
 MOST_EVALUATIONS = 1_000_000
@@ -32,11 +33,15 @@ class Fitness:
 class Step:
     """One search of a method."""
 
-    optimiser: str
+    optimiser: str | type[Optimiser]  # a name in OPTIMISERS, or a user's class
     population: int = 30  # these two are used at full effort: the paper's, if it gives them
     iterations: int = 30
     printed: Fitness = Fitness()
     budget: int | None = None  # evaluations, at any effort
+
+    @property
+    def name(self) -> str:
+        return name_of(self.optimiser)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Method:
     selector: Step | None = None
     tuner: Step | None = None
     scout: Classifier | None = None  # explores subsets; default: a draft of `classifier`
+    paper_scout: Classifier | None = None  # does so at literal effort; default: `classifier`
     min_features: int = 1
     max_features: int | None = None
     paper: str = "gswo"  # whose columns, cleaning and split the paper scheme follows
@@ -65,8 +71,9 @@ class Method:
         built = [kind.build() for kind in (self.classifier, self.scout) if kind]
         # A user's estimator may hold a Selector or a Tuner, with an optimiser of its own.
         searches = [self.selector, self.tuner, *contents(built)]
-        names = (str(getattr(search, "optimiser", "")).lower() for search in searches)
-        needed = [OPTIMISERS[name].needs for name in names if name in OPTIMISERS]
+        given = (getattr(search, "optimiser", "") for search in searches)
+        kinds = (OPTIMISERS.get(each.lower()) if isinstance(each, str) else each for each in given)
+        needed = [getattr(kind, "needs", ()) for kind in kinds]
         return sorted(set(modules_in(built)).union(*needed))
 
     def fixed(self, params: Mapping[str, Any]) -> "Method":
@@ -75,18 +82,24 @@ class Method:
 
 
 def _slime_mould(name: str, title: str, classifier: str) -> Method:
+    neighbours = CLASSIFIERS["knn"].having({"n_neighbors": 20})
     return Method(
         name,
         f"Slime mould selects five features, by a KNN's error, for {title}",
         CLASSIFIERS[classifier],
         selector=Step("slime-mould", 20, 100),
-        scout=CLASSIFIERS["knn"].having({"n_neighbors": 20}),
+        scout=neighbours,
+        paper_scout=neighbours,
         min_features=5,
         max_features=5,
         paper="sma",
     )
 
 
+# One tree ranks subsets much as CatBoost does, if its leaves are too large for single rows to rule.
+ONE_TREE = CLASSIFIERS["tree"].having({"criterion": "entropy", "min_samples_leaf": 5})
+# The GSWO paper's settings for selection, from the text at its Table 6.
+TABLE_6 = {"iterations": 500, "depth": 2, "learning_rate": 0.05}
 # History gives over a hundred features here, so each split looks at a few of them.
 WITNESS_PARAMS = {
     "learning_rate": 0.12,
@@ -105,6 +118,8 @@ METHODS = {
             CLASSIFIERS["catboost"],
             selector=Step("gswo", 30, 30, Fitness(size_weight=0.1)),  # equation 16
             tuner=Step("gswo", 30, 40, Fitness(size_weight=0.1)),  # equation 20
+            scout=ONE_TREE,
+            paper_scout=CLASSIFIERS["catboost"].having(TABLE_6),
         ),
         Method(
             "fa-ml",
@@ -156,8 +171,8 @@ METHODS = {
 def recipe(
     method: str | Method | Any = DEFAULT_METHOD,
     *,
-    selector: str | None = None,
-    tuner: str | None = None,
+    selector: OptimiserLike | None = None,
+    tuner: OptimiserLike | None = None,
     classifier: str | Classifier | Any = None,
     max_features: int | None = None,
     budget: int | None = None,
@@ -168,8 +183,9 @@ def recipe(
 ) -> Method:
     """A method by name, or a scikit-learn estimator alone, with any of its parts changed.
 
-    `selector` and `tuner` name an optimiser, or "none". `budget` is the number of evaluations in
-    each search. `printed_fitness` prices a subset's or a model's size as the paper does.
+    `selector` and `tuner` are an optimiser's name, its Python file or its class, or "none".
+    `budget` is the number of evaluations in each search. `printed_fitness` prices a subset's or a
+    model's size as the paper does.
     `history` adds features from earlier rounds. `false_alarms` is the share of normal rows that
     normal-only may flag. `max_bytes` limits the size of every model fitted, once exported.
     """
@@ -184,7 +200,8 @@ def recipe(
                 "normal-only takes no `classifier=`: the others learn from attack rows."
             )
         changes.append(classifier if isinstance(classifier, str) else "your classifier")
-        method = replace(method, classifier=_classifier(classifier), scout=None, paper_params={})
+        method = replace(method, scout=None, paper_scout=None, paper_params={})
+        method = replace(method, classifier=_classifier(classifier))
     if history and not method.history:
         changes.append("history")
         method = replace(method, history=True)
@@ -197,8 +214,8 @@ def recipe(
     steps = {"selector": method.selector, "tuner": method.tuner}
     for role, optimiser in (("selector", selector), ("tuner", tuner)):
         if optimiser is not None:
-            changes.append(f"{role} {optimiser}")
-            steps[role] = _step(steps[role], optimiser.lower())
+            changes.append(f"{role} {name_of(optimiser)}")
+            steps[role] = _step(steps[role], optimiser)
     if method.normal_only and any(steps.values()):
         raise DataError("A search needs attack rows to score with, which normal-only never sees.")
     if max_features is not None:
@@ -249,10 +266,12 @@ def _with_size(method: Method, max_bytes: int) -> Method:
     return replace(method, classifier=within(method.classifier, max_bytes))
 
 
-def _step(step: Step | None, optimiser: str) -> Step | None:
-    if choose("optimiser", optimiser, {**OPTIMISERS, "none": None}) is None:
+def _step(step: Step | None, given: OptimiserLike) -> Step | None:
+    named = isinstance(given, str) and not is_file(given)
+    if named and choose("optimiser", str(given), {**OPTIMISERS, "none": None}) is None:
         return None
-    OPTIMISERS[optimiser].check_installed()
+    kind = optimiser_class(given)
+    optimiser = name_of(given) if named else kind
     return replace(step, optimiser=optimiser) if step else Step(optimiser)
 
 

@@ -20,9 +20,10 @@ from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.fitting import fit_sampled, prepared
 from wsnlab.detect.model.history import made
+from wsnlab.detect.model.literal import forecast, own_categories, to_the_letter
 from wsnlab.detect.model.methods import Fitness, Method, Step
 from wsnlab.detect.mote.size_budget import Small
-from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.optimisers.choice import optimiser_class
 from wsnlab.detect.search import Trace
 from wsnlab.detect.search.effort import EFFORTS, Allowance
 from wsnlab.detect.selector import Selector
@@ -32,7 +33,7 @@ from wsnlab.detect.tuner import Tuner
 TIE_BREAKER = {"macro_f1": 0.004, "macro_precision": 0.004, "accuracy": 0.0004}
 
 
-def _silent(stage: str, done: int, total: int) -> None:
+def _silent(*_: Any) -> None:
     """Show no progress."""
 
 
@@ -43,8 +44,9 @@ class Settings:
     effort: str = "normal"
     seed: int = 0
     threads: int = 1
-    fitness: str = "strict"  # or "paper": its metric; or "printed": its weight of size too
+    fitness: str = "strict"  # or "paper", for the metric of the method's paper
     progress: Callable[[str, int, int], None] = _silent
+    announce: Callable[[str], None] | None = None  # is told how long a literal search will take
 
     def __post_init__(self) -> None:
         choose("effort", self.effort, EFFORTS)
@@ -52,8 +54,12 @@ class Settings:
         checked("seed", self.seed)
         checked("jobs", self.threads)
 
+    @property
+    def literal(self) -> bool:
+        return self.effort == "literal"
+
     def quiet(self) -> "Settings":
-        return replace(self, progress=_silent)
+        return replace(self, progress=_silent, announce=None)
 
     def within(self, part: str) -> "Settings":
         """The same settings, with `part` before the name of each stage."""
@@ -88,20 +94,29 @@ def train(
         raise DataError(f"Every training row is {classes[0]!r}. A detector needs two classes.")
     if needs_sorted(method.classifier.build(), classes):
         classes = class_order(labels, None)
-    method = for_class_numbers(method, classes, data)
-    kind, y, groups = method.classifier, numbered(labels, classes), groups[rows]
-    columns, X = encoded(data, rows, method)
+    method = for_class_numbers(to_the_letter(method) if settings.literal else method, classes, data)
+    y, groups = numbered(labels, classes), groups[rows]
+    columns, X = encoded(data, rows, method, min_max=settings.literal)
 
+    def for_these(columns: list[Encoding]) -> Method:
+        return own_categories(method, columns) if settings.literal else method
+
+    if settings.literal and settings.announce and (method.selector or method.tuner):
+        steps = ((method.selector, selector_of), (method.tuner, tuner_of))
+        searches = [build(for_these(columns), settings) for step, build in steps if step]
+        with threadpool_limits(1):
+            settings.announce(f"{method.name}: {forecast(searches, X, y, settings.threads)}")
     selection = tuning = None
     params: dict[str, Any] = {}
     if method.selector:
-        selector = selector_of(method, settings).fit(X, y, groups)
+        selector = selector_of(for_these(columns), settings).fit(X, y, groups)
         kept = selector.get_support(indices=True)
         X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
     if method.tuner:
-        tuner = tuner_of(method, settings).fit(X, y, groups)
+        tuner = tuner_of(for_these(columns), settings).fit(X, y, groups)
         params, tuning = tuner.best_params_, tuner.trace_
 
+    kind = for_these(columns).classifier
     settings.progress("Fitting", 0, 1)
     searched = time.perf_counter()
     limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
@@ -124,10 +139,12 @@ def train(
     )
 
 
-def encoded(data: Dataset, rows: np.ndarray, method: Method) -> tuple[list[Encoding], np.ndarray]:
+def encoded(
+    data: Dataset, rows: np.ndarray, method: Method, min_max: bool = False
+) -> tuple[list[Encoding], np.ndarray]:
     """The encoding of each feature, learned from the positions `rows`, and their matrix."""
     scaled = method.classifier.scaled or (method.scout or method.classifier).scaled
-    columns = _encodings(data, rows, scaled)
+    columns = _encodings(data, rows, scaled, min_max)
     return columns, encode(data.table, columns, rows)
 
 
@@ -137,12 +154,13 @@ def selector_of(method: Method, settings: Settings) -> Selector:
     kind, scout = method.classifier, method.scout or method.classifier
     allowance = EFFORTS[settings.effort].selection
     return Selector(
-        kind.build(kind.trial),
+        kind.build({**kind.trial, **kind.judge}),
         draft=scout.build(scout.draft),
         min_features=method.min_features,
         max_features=method.max_features,
-        log_size=_fitness(method.selector, settings).log_size,
-        **_search_params(method.selector, allowance, settings, "Selecting features"),
+        log_size=_fitness(method, method.selector, settings).log_size,
+        resume=settings.literal and scout.shipped,
+        **_search_params(method, method.selector, allowance, settings, "Selecting features"),
     )
 
 
@@ -155,8 +173,10 @@ def tuner_of(method: Method, settings: Settings) -> Tuner:
         kind.space,
         draft=kind.build(kind.draft),
         trim=kind.trim if allowance.budget else None,
+        patience=kind.patience if allowance.budget and not method.tuner.budget else None,
+        resume=settings.literal and kind.shipped,
         refit=False,
-        **_search_params(method.tuner, allowance, settings, "Tuning"),
+        **_search_params(method, method.tuner, allowance, settings, "Tuning"),
     )
 
 
@@ -197,9 +217,9 @@ def _train_on_normal(
     return Training(detector, {}, None, None, len(rows), len(rows), seconds, seconds)
 
 
-def _encodings(data: Dataset, rows: np.ndarray, scaled: bool) -> list[Encoding]:
+def _encodings(data: Dataset, rows: np.ndarray, scaled: bool, min_max: bool = False) -> list[Encoding]:
     columns = (data.table[name].iloc[rows] for name in data.features)
-    return [Encoding.learn(values, scaled, data.is_observed) for values in columns]
+    return [Encoding.learn(values, scaled, data.is_observed, min_max) for values in columns]
 
 
 def _detector(
@@ -219,19 +239,19 @@ def _detector(
     )
 
 
-def _fitness(step: Step, settings: Settings) -> Fitness:
-    if settings.fitness == "printed":
+def _fitness(method: Method, step: Step, settings: Settings) -> Fitness:
+    if method.as_printed:
         return step.printed
     metric = step.printed.metric if settings.fitness == "paper" else "macro_f1"
     return Fitness(metric, TIE_BREAKER[metric])
 
 
 def _search_params(
-    step: Step, allowance: Allowance, settings: Settings, stage: str
+    method: Method, step: Step, allowance: Allowance, settings: Settings, stage: str
 ) -> dict[str, Any]:
     population = allowance.population if allowance.budget else step.population
-    as_published = OPTIMISERS[step.optimiser].budget_for(step.population, step.iterations)
-    fitness = _fitness(step, settings)
+    as_published = optimiser_class(step.optimiser).budget_for(step.population, step.iterations)
+    fitness = _fitness(method, step, settings)
     return {
         "optimiser": step.optimiser,
         "budget": step.budget or allowance.budget or as_published,

@@ -55,7 +55,8 @@ def within(kind: Classifier, max_bytes: int) -> Classifier:
         )
     small.set_params(**{name: value for name, value in given.items() if name in takes})
     summary = f"{kind.summary}, in at most {max_bytes:,} bytes"
-    return replace(kind, summary=summary, source=small, params={}, draft={}, trial={}, space=space)
+    kind = replace(kind, params={}, draft={}, trial={}, judge={}, patience=None)
+    return replace(kind, summary=summary, source=small, space=space)
 
 
 class Small(ClassifierMixin, BaseEstimator):

@@ -3,10 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
+from typing import Any
 
 import numpy as np
 
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.own_code import described
 
 Batches = Generator[np.ndarray, np.ndarray, None]
 """Yields positions, one a row, and is sent their costs."""
@@ -37,6 +39,24 @@ class Optimiser(ABC):
     A subclass writes `search`, in which `costs = yield positions` evaluates a batch.
     Where `binary` is true, the cost reads each coordinate as a bit: 1 above 0.5.
     A cost that is infinite or NaN marks a candidate that failed.
+
+    Parameters
+    ----------
+    dimensions, budget : int
+        The coordinates of a position, and the number of positions to evaluate.
+    population : int
+        The size of a batch, for an optimiser that has a population.
+    binary : bool
+        Whether the coordinates are read as bits.
+    seed : int, optional
+        Fixes `rng`, from which `search` draws every random number.
+
+    Examples
+    --------
+    >>> class Guess(Optimiser):
+    ...     def search(self):
+    ...         while True:
+    ...             yield self.rng.random((self.population, self.dimensions))
     """
 
     needs: tuple[str, ...] = ()  # the optional libraries that it uses
@@ -66,7 +86,7 @@ class Optimiser(ABC):
         self.best = np.full(dimensions, np.nan)
         self.best_cost = np.inf
         self._worst_cost = -np.inf
-        self._batches = self.search()
+        self._batches: Batches | None = None
         self._batch: np.ndarray | None = None
 
     @abstractmethod
@@ -100,7 +120,7 @@ class Optimiser(ABC):
     def ask(self) -> np.ndarray:
         """The next candidates. The last batch is cut to fit the budget."""
         if self._batch is None:
-            self._batch = next(self._batches)
+            self._batch = self._next_batch(None)
         return self._batch[: self.budget - self.evaluations].copy()
 
     def tell(self, costs: np.ndarray) -> None:
@@ -117,8 +137,44 @@ class Optimiser(ABC):
         self._worst_cost = costs[~failed].max(initial=self._worst_cost)
         stand_in = self._worst_cost if np.isfinite(self._worst_cost) else 1e30
         costs[failed] = np.nextafter(stand_in, np.inf)
-        if not self.done:
-            self._batch = self._batches.send(costs)
+        if self.done:
+            self.close()
+        else:
+            self._batch = self._next_batch(costs)
+
+    def close(self) -> None:
+        """End the search, and free what it holds."""
+        if self._batches is not None:
+            self._batches.close()
+
+    def _next_batch(self, costs: Any) -> np.ndarray:
+        """Whatever `search` does wrong becomes one message."""
+        try:
+            self._batches = self._batches or self.search()
+            if not isinstance(self._batches, Generator):
+                raise self._fault("has a `search` with no `yield`. Write costs = yield positions")
+            batch = np.array(self._batches.send(costs), dtype=float)
+        except StopIteration:
+            raise self._fault(
+                f"stopped after {self.evaluations:,} of {self.budget:,} evaluations. "
+                "Let `search` go on until the budget is spent, as in `while True:`"
+            ) from None
+        except DataError:
+            raise
+        except Exception as error:
+            raise self._fault(f"failed with {described(error)}. Mend it") from error
+        if batch.ndim != 2 or batch.shape[1] != self.dimensions or not len(batch):
+            raise self._fault(
+                f"yielded the shape {batch.shape}. Yield one or more rows, "
+                f"each of self.dimensions ({self.dimensions}) numbers"
+            )
+        if (outside := batch[~((batch >= 0) & (batch <= 1))]).size:
+            fix = "Look for 0 / 0" if np.isnan(outside[0]) else "Yield self.confine(positions)"
+            raise self._fault(f"yielded {outside[0]:g}, which is not from 0 to 1. {fix}")
+        return batch
+
+    def _fault(self, problem: str) -> DataError:
+        return DataError(f"The optimiser {type(self).__name__} {problem}.")
 
     def schedule(self) -> Iterator[float]:
         """The papers' t / M for each iteration, with t counted from 0."""

@@ -1,6 +1,7 @@
 """Optuna's tree-structured Parzen estimator, through its own ask and tell."""
 
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +21,18 @@ class Optuna(Optimiser):
         if not find_spec("optuna"):
             raise DataError("optuna is not installed. Run: pip install optuna")
 
+    def sampler(self, seed: int) -> tuple[Any, int]:
+        """The sampler, and how many trials it can propose before it knows any cost."""
+        from optuna.samplers import TPESampler
+
+        count = min(self.population, RANDOM_TRIALS)
+        return TPESampler(n_startup_trials=count, seed=seed), count
+
     def search(self) -> Batches:
         self.check_installed()
         import optuna
 
-        count = min(self.population, RANDOM_TRIALS)
-        sampler = optuna.samplers.TPESampler(
-            n_startup_trials=count, seed=int(self.rng.integers(2**32))
-        )
+        sampler, count = self.sampler(int(self.rng.integers(2**32)))
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         study = optuna.create_study(sampler=sampler)

@@ -1,6 +1,10 @@
 """Searching for features and parameters. Saved models name `Trace` by this path."""
 
 from dataclasses import dataclass
+from typing import Any
+
+Candidate = tuple[Any, ...]
+"""The numbers of some columns, or pairs of a parameter's name and its value."""
 
 
 @dataclass(frozen=True)
@@ -11,3 +15,4 @@ class Trace:
     distinct: int  # candidates fitted: the others came from the cache
     cost: float  # of the winner, in the last round
     cpu_seconds: float
+    earlier_cpu_seconds: float = 0.0  # of the fits that a resumed search did not repeat

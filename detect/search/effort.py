@@ -9,7 +9,7 @@ class Allowance:
 
     budget: int | None
     population: int
-    rows: tuple[int, ...]  # the samples for exploring, and for each round of finalists
+    rows: tuple[int, ...] | None  # the samples for exploring, and for each round; None is all rows
     finalists: int
 
 
@@ -23,11 +23,12 @@ class Effort:
 EFFORTS = {
     "quick": Effort(Allowance(60, 8, (1500, 4000), 2), Allowance(8, 3, (1000, 4000), 1), 0.3),
     "normal": Effort(
-        Allowance(240, 15, (4000, 10_000), 3), Allowance(26, 6, (2000, 12_000), 2), 1.0
+        Allowance(240, 15, (3000, 5000, 12_000), 4), Allowance(26, 6, (2000, 12_000), 2), 1.0
     ),
     "full": Effort(
         Allowance(None, 30, (6000, 24_000, 96_000), 10),
         Allowance(None, 30, (3000, 24_000, 96_000), 10),
         None,
     ),
+    "literal": Effort(Allowance(None, 30, None, 0), Allowance(None, 30, None, 0), None),
 }

@@ -1,16 +1,18 @@
 """The search for the best set of features at each price."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from wsnlab.detect.model.fitting import Estimator
-from wsnlab.detect.search.loop import Candidate, Search
-from wsnlab.detect.search.validation import Validation
+from wsnlab.detect.optimisers import Optimiser
+from wsnlab.detect.optimisers.choice import OptimiserLike
+from wsnlab.detect.search import Candidate
+from wsnlab.detect.search.cache import Cache
+from wsnlab.detect.search.loop import Exploration, Search
+from wsnlab.detect.search.objective import Model
 
 # Added to the position of what was best under the last limit. It is then seldom given up, so
 # that a short search improves on that set, and does not start again.
@@ -54,7 +56,7 @@ class FrontSearch(Search):
         limits: Sequence[float],
         *,
         draft: Estimator | None,
-        optimiser: str,
+        optimiser: OptimiserLike,
         budget: int,
         population: int,
         rows: Sequence[int],
@@ -77,16 +79,15 @@ class FrontSearch(Search):
         self.progress = progress
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "FrontSearch":
-        X, y = self._checked(X, y)
         self._purchases = list(dict.fromkeys(self.tariff.needs))
-        self.errors_ = self._finals(X, y, groups)
-        self.errors_.pop((), None)
+        _, costs = self._search(self.samples(X, y, groups))
+        self.errors_ = {columns: cost.value for columns, cost in costs.items() if columns}
         return self
 
-    def _cube(self) -> tuple[int, bool]:
+    def _cube(self, kind: type[Optimiser]) -> tuple[int, bool]:
         return len(self._purchases), True
 
-    def _decode(self, position: np.ndarray) -> Candidate:
+    def _decode(self, position: np.ndarray, binary: bool) -> Candidate:
         held = np.array([each <= self._best for each in self._purchases])
         bought = frozenset[str]()
         for k in np.argsort(-position - HEAD_START * held, kind="stable"):
@@ -94,33 +95,27 @@ class FrontSearch(Search):
                 bought = more
         return self.tariff.columns(bought)
 
-    def _incumbents(self) -> list[Candidate]:
-        return [tuple(range(self.n_features_in_))]
+    def _incumbent(self) -> Candidate:
+        return tuple(range(self.n_features_in_))
 
-    def _judge(
-        self, candidate: Candidate, estimator: Estimator, validation: Validation
-    ) -> tuple[float, float]:
-        return (validation.error(estimator, np.array(candidate)) if candidate else 1.0), 0.0
+    def model_of(self, candidate: Candidate, estimator: Estimator) -> Model:
+        return Model(estimator, candidate, 0.0)
 
-    def _explore(
-        self, cost: Callable[[Candidate], float], pool: ThreadPoolExecutor, seed: int
-    ) -> tuple[dict[Candidate, float], list[float]]:
-        scored: dict[Candidate, float] = {}
-        costs: list[float] = []
-        cost, self._best, self._leaders = cache(cost), frozenset[str](), list[Candidate]()
+    def explore(self, kind: type[Optimiser], known: Cache, seed: int, *_: Any) -> Exploration:
+        whole = Exploration([], {})
+        self._best, self._leaders = frozenset[str](), list[Candidate]()
         for stage, limit in enumerate(self.limits):
             self._stage, self._limit = stage, limit
-            found, spent = super()._explore(cost, pool, seed + stage)
-            scored |= found
-            costs += spent
-            self._best = self.tariff.measurements(min(scored, key=scored.__getitem__))
-            self._leaders += super()._finalists(found, 0)
-        return scored, costs
+            found = super().explore(kind, known, seed + stage)
+            whole = Exploration(whole.costs + found.costs, whole.scored | found.scored)
+            self._best = self.tariff.measurements(whole.best)
+            self._leaders += super()._finalists(found)
+        return whole
 
-    def _finalists(self, scored: dict[Candidate, float], stage: int) -> list[Candidate]:
+    def _finalists(self, found: Exploration) -> list[Candidate]:
         return self._leaders
 
     def _report(self, done: int) -> None:
         if self.progress:
-            total = len(self.limits) * self.budget + len(self.rows) - 1
+            total = len(self.limits) * self.budget + len(self.rows or [None]) - 1
             self.progress(self._stage * self.budget + done, total)

@@ -1,14 +1,16 @@
 """The one search loop. It owns the budget, the cache, the workers and the trace.
 
-An optimiser explores with a cheap model on a small sample. Its best candidates are then scored
-again with the real model on growing samples, against the choice that needs no search.
+An optimiser explores with a cheap model on a small sample. Its best candidates then race with a
+better model on growing samples, against the choice that needs no search.
 """
 
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,13 +23,25 @@ from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.errors import choose
 from wsnlab.detect.evaluation.scores import METRICS
-from wsnlab.detect.model.fitting import Estimator, for_numbers, prepared, takes_hard_rows
-from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
-from wsnlab.detect.search import Trace
-from wsnlab.detect.search.sampling import by_hardness, uniform
-from wsnlab.detect.search.validation import Validation, sides
+from wsnlab.detect.model.fitting import Estimator, for_numbers, prepared
+from wsnlab.detect.optimisers import Optimiser
+from wsnlab.detect.optimisers.choice import OptimiserLike, optimiser_class
+from wsnlab.detect.search import Candidate, Trace, race
+from wsnlab.detect.search.cache import Cache, file_for
+from wsnlab.detect.search.objective import Cost, Model, Objective
+from wsnlab.detect.search.validation import Samples
 
-Candidate = tuple[Any, ...]
+
+@dataclass(frozen=True)
+class Exploration:
+    """What one optimiser tried."""
+
+    costs: list[float]  # of each evaluation, in order
+    scored: dict[Candidate, float]
+
+    @property
+    def best(self) -> Candidate:
+        return min(self.scored, key=self.scored.__getitem__)
 
 
 class Search(MetaEstimatorMixin, BaseEstimator, ABC):
@@ -37,34 +51,34 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
 
     estimator: Estimator
     draft: Estimator | None
-    optimiser: str | type[Optimiser]
+    optimiser: OptimiserLike
     budget: int
     population: int
-    rows: Sequence[int]
+    rows: Sequence[int] | None
     finalists: int
     metric: str
     size_weight: float
     random_state: Any
     n_jobs: int | None
     progress: Callable[[int, int], None] | None
+    patience: int | None = None  # these have defaults here, since older saved models lack them
+    resume: bool = False
 
     @abstractmethod
-    def _cube(self) -> tuple[int, bool]:
+    def _cube(self, kind: type[Optimiser]) -> tuple[int, bool]:
         """The dimensions of a position, and whether they are bits."""
 
     @abstractmethod
-    def _decode(self, position: np.ndarray) -> Candidate:
+    def _decode(self, position: np.ndarray, binary: bool) -> Candidate:
         """The candidate that a position stands for."""
 
     @abstractmethod
-    def _incumbents(self) -> list[Candidate]:
-        """What one would use without a search."""
+    def _incumbent(self) -> Candidate | None:
+        """What one would use without a search, if that is allowed."""
 
     @abstractmethod
-    def _judge(
-        self, candidate: Candidate, estimator: Estimator, validation: Validation
-    ) -> tuple[float, float]:
-        """A candidate's error and its size."""
+    def model_of(self, candidate: Candidate, estimator: Estimator) -> Model:
+        """The estimator and the columns that a candidate stands for, and its size."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -72,85 +86,120 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         tags.input_tags.allow_nan = True  # if the estimator does
         return tags
 
-    def _optimiser_class(self) -> type[Optimiser]:
-        kind = self.optimiser
-        return choose("optimiser", kind, OPTIMISERS) if isinstance(kind, str) else kind
-
-    def _checked(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The features as an array, and the labels as class numbers."""
+    def samples(self, X: Any, y: Any, groups: Any = None) -> Samples:
+        """Check the training rows and the settings. Every other step comes after this one."""
         choose("metric", self.metric, METRICS)
         X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
         check_classification_targets(y)
+        check_consistent_length(y, groups)
         self.classes_, y = np.unique(y, return_inverse=True)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         self._threads = effective_n_jobs(self.n_jobs)
-        return X, y
+        return Samples(X, y, groups, self._seed, self._threads)
 
-    def _search(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Candidate:
-        """Find the best candidate, and leave the record in `trace_`."""
-        scored = self._finals(X, y, groups)
-        return min(scored, key=scored.__getitem__)
+    def objective(
+        self, samples: Samples, estimator: Estimator, rows: int | None, folds: int = 2
+    ) -> Objective:
+        """The cost of a candidate for `estimator`, on a sample of `rows` rows or on all."""
+        validation = samples.validation(rows, estimator, folds)
+        estimator, metric = self._prepared(estimator), self.metric.lower()
+        return Objective(self.model_of, estimator, validation, metric, self.size_weight)
 
-    def _finals(self, X: np.ndarray, y: np.ndarray, groups: Any) -> dict[Candidate, float]:
-        """The cost of each candidate in the last round."""
-        start, seed = time.process_time(), self._seed
-        check_consistent_length(y, groups)
-        side = sides(X, y, groups, seed)
-        hard, plain = by_hardness(X, y, seed, self._threads), uniform(y, seed)
+    def cheap_objective(self, samples: Samples) -> Objective:
+        """What the optimiser minimises."""
+        draft = self.estimator if self.draft is None else self.draft
+        return self.objective(samples, draft, (self.rows or [None])[0], self._exploring_folds)
 
-        def cost_on(
-            rows: int, estimator: Estimator, folds: int = 2
-        ) -> Callable[[Candidate], float]:
-            training = (hard if takes_hard_rows(estimator) else plain).draw(rows)
-            validation = Validation(
-                X, y, side, training, hard.draw(2 * rows), self.metric.lower(), folds
-            )
-            estimator = prepared(for_numbers(estimator, self.classes_.tolist()), seed, 1)
-            return partial(self._cost, estimator, validation)
+    def some(self, count: int) -> list[Candidate]:
+        """Candidates drawn at random, and the same each time."""
+        dimensions, binary = self._cube(Optimiser)
+        positions = np.random.default_rng(0).random((count, dimensions))
+        return [self._decode(position, binary) for position in positions]
 
-        # The libraries release the interpreter's lock, so threads share the data at no cost.
-        with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:
-            draft = self.estimator if self.draft is None else self.draft
-            cheap = cost_on(self.rows[0], draft, self._exploring_folds)
-            scored, costs = self._explore(cheap, pool, seed)
-            distinct = len(scored)
-            for stage, rows in enumerate(self.rows[1:]):
-                field = list(dict.fromkeys([*self._incumbents(), *self._finalists(scored, stage)]))
-                again = pool.map(cost_on(rows, self.estimator), field)
-                scored = dict(zip(field, again, strict=True))
-                self._report(self.budget + stage + 1)
-        self.trace_ = Trace(costs, distinct, min(scored.values()), time.process_time() - start)
-        return scored
+    def file_of(self, objective: Objective) -> Path | None:
+        """Where the costs of `objective` are kept, if this search resumes."""
+        if not self.resume:
+            return None
+        pricing = [getattr(self, name, None) for name in ("log_size", "space")]
+        model = type(objective.estimator).__name__, objective.estimator.get_params()
+        return file_for(objective.validation, model, self.metric, self.size_weight, pricing)
 
-    def _finalists(self, scored: dict[Candidate, float], stage: int) -> list[Candidate]:
-        return sorted(scored, key=scored.__getitem__)[: max(1, self.finalists >> stage)]
-
-    def _explore(
-        self, cost: Callable[[Candidate], float], pool: ThreadPoolExecutor, seed: int
-    ) -> tuple[dict[Candidate, float], list[float]]:
-        dimensions, binary = self._cube()
-        optimiser = self._optimiser_class()(
+    def explore(
+        self,
+        kind: type[Optimiser],
+        known: Cache,
+        seed: int,
+        goes_on: Callable[[Exploration], bool] = lambda _: True,
+    ) -> Exploration:
+        """Run an optimiser until its budget is spent, or until `goes_on` says no."""
+        dimensions, binary = self._cube(kind)
+        optimiser = kind(
             dimensions, self.budget, population=self.population, binary=binary, seed=seed
         )
-        scored: dict[Candidate, float] = {}
-        costs: list[float] = []
-        while not optimiser.done:
-            self._report(len(costs))
-            batch = [self._decode(position) for position in optimiser.ask()]
-            new = [candidate for candidate in dict.fromkeys(batch) if candidate not in scored]
-            scored.update(zip(new, pool.map(cost, new), strict=True))
-            costs += [scored[candidate] for candidate in batch]
-            optimiser.tell(np.array(costs[-len(batch) :]))
-        self._report(len(costs))
-        return scored, costs
+        found = Exploration([], {})
+        while not optimiser.done and goes_on(found):
+            self._report(len(found.costs))
+            batch = [self._decode(position, binary) for position in optimiser.ask()]
+            costs = known.costs(batch)
+            found.scored.update(zip(batch, costs, strict=True))
+            found.costs.extend(costs)
+            optimiser.tell(np.array(costs))
+        optimiser.close()
+        self._report(self.budget)
+        return found
 
-    def _cost(self, estimator: Estimator, validation: Validation, candidate: Candidate) -> float:
-        error, size = self._judge(candidate, estimator, validation)
-        return (1 - self.size_weight) * error + self.size_weight * size
+    def _prepared(self, estimator: Estimator) -> Estimator:
+        return prepared(for_numbers(estimator, self.classes_.tolist()), self._seed, 1)
+
+    def _search(self, samples: Samples) -> tuple[Candidate, dict[Candidate, Cost]]:
+        """The winner, and the costs in the race's last round. The record is left in `trace_`."""
+        start, kind = time.process_time(), optimiser_class(self.optimiser)
+        _, *later = self.rows or [None]
+        # The libraries release the interpreter's lock, so threads share the data at no cost.
+        with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:
+            cheap = self.cheap_objective(samples)
+            cost_of = cache(cheap) if self.patience else cheap
+            known = Cache(cost_of, pool.map, self.file_of(cheap))
+            defaults = cache(replace(cheap, estimator=self._prepared(self.estimator)))
+
+            def goes_on(found: Exploration) -> bool:
+                if not self.patience or len(found.costs) < self.patience:
+                    return True
+                return race.shows_promise(cost_of(found.best), defaults(()))
+
+            found = self.explore(kind, known, self._seed, goes_on)
+            if goes_on(found):
+                last = self._race(samples, later, self._finalists(found), pool)
+            else:
+                last = {(): defaults(())}
+        best = race.winner(last, self._incumbent()) if last else found.best
+        cost = last[best].value if last else found.scored[best]
+        earlier = sum(known.recalled[c].seconds for c in found.scored if c in known.recalled)
+        spent = time.process_time() - start
+        self.trace_ = Trace(found.costs, len(found.scored), cost, spent, earlier)
+        self._report(self.budget + len(later))
+        return best, last
+
+    def _finalists(self, found: Exploration) -> list[Candidate]:
+        return sorted(found.scored, key=found.scored.__getitem__)[: max(1, self.finalists)]
+
+    def _race(
+        self, samples: Samples, rounds: list[Any], field: list[Candidate], pool: ThreadPoolExecutor
+    ) -> dict[Candidate, Cost]:
+        """After each round, at most half of the finalists go on. It ends early if none do."""
+        incumbent, costs = self._incumbent(), dict[Candidate, Cost]()
+        for stage, rows in enumerate(rounds, 1):
+            runners = list(dict.fromkeys(field if incumbent is None else [incumbent, *field]))
+            objective = self.objective(samples, self.estimator, rows)
+            costs = dict(zip(runners, pool.map(objective, runners), strict=True))
+            self._report(self.budget + stage)
+            if not (field := race.survivors(costs, incumbent)[: max(1, self.finalists >> stage)]):
+                break
+        return costs
 
     def _report(self, done: int) -> None:
         if self.progress:
-            self.progress(done, self.budget + len(self.rows) - 1)
+            self.progress(done, self.budget + len(self.rows or [None]) - 1)
 
 
 def _alone() -> None:

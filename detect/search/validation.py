@@ -1,56 +1,117 @@
 """The error of a candidate, estimated from the training rows alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wsnlab.detect.evaluation.scores import METRICS, confusion
-from wsnlab.detect.model.fitting import Estimator, fit
-from wsnlab.detect.model.parts import copied
-from wsnlab.detect.search.sampling import Sample
+from wsnlab.detect.model.fitting import Estimator, fit, for_columns, takes_hard_rows
+from wsnlab.detect.search.sampling import Sample, Sampler, by_hardness, uniform
 from wsnlab.detect.splitting.dealing import deal, identical_rows
 
+BLOCKS = 20  # of held-out rows. How much they disagree gives a standard error.
+HALVES, A_FIFTH = (1, 1), (1, 4)
 
-def sides(X: np.ndarray, y: np.ndarray, groups: Any, seed: int) -> np.ndarray:
+
+def sides(
+    X: np.ndarray, y: np.ndarray, groups: Any, seed: int, shares: Sequence[float] = HALVES
+) -> np.ndarray:
     """The fold of each row, 0 or 1. Groups, or else identical rows, stay together.
 
     A class on one side only is never both learned and tested, so a search would drop the features
     that it needs. Such a class is dealt by its rows, whatever their groups.
     """
     if groups is None:
-        return deal(y, identical_rows(X), (1, 1), seed)
+        return deal(y, identical_rows(X), shares, seed)
     groups = np.unique(groups, return_inverse=True)[1]
-    side = deal(y, groups, (1, 1), seed)
+    side = deal(y, groups, shares, seed)
     one_sided = ~np.isin(y, np.intersect1d(y[side == 0], y[side == 1]))
     if not one_sided.any():
         return side
-    return deal(y, np.where(one_sided, -1 - identical_rows(X), groups), (1, 1), seed)
+    return deal(y, np.where(one_sided, -1 - identical_rows(X), groups), shares, seed)
+
+
+@dataclass(frozen=True)
+class Rows:
+    X: np.ndarray
+    y: np.ndarray  # class numbers
+    weights: np.ndarray
+    blocks: np.ndarray
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Two-fold cross-validation on fixed samples, so that every candidate meets the same rows."""
+    """Fixed rows to train on and to hold out, so that every candidate meets the same ones."""
+
+    folds: tuple[tuple[Rows, Rows], ...]
+    classes: int
+
+    def confusion(self, estimator: Estimator, columns: Sequence[int]) -> np.ndarray:
+        """A confusion matrix for each block, pooled over the folds, with rows weighted back."""
+        count, kept = self.classes, list(columns)
+        cells = np.zeros(BLOCKS * count**2)
+        for train, test in self.folds:
+            if kept and len(train.y) and len(test.y):
+                unfitted = for_columns(estimator, kept)
+                model = fit(unfitted, train.X[:, kept], train.y, train.weights, count)
+                cell = (test.blocks * count + test.y) * count + model.predict(test.X[:, kept])
+                cells += np.bincount(cell, test.weights, len(cells))
+        return cells.reshape(BLOCKS, count, count)
+
+
+@dataclass
+class Samples:
+    """Draws validations from the training rows. A larger one holds the rows of a smaller one."""
 
     X: np.ndarray
     y: np.ndarray  # class numbers
-    side: np.ndarray  # the fold of each row: 0 or 1
-    training: Sample
-    held_out: Sample
-    metric: str
-    folds: int = 2  # with 1, only the first side is held out
+    groups: Any
+    seed: int
+    threads: int = 1
 
-    def error(self, estimator: Estimator, columns: np.ndarray) -> float:
-        """One minus the metric, pooled over the folds, with rows weighted back."""
-        count = int(self.y.max()) + 1
-        matrix = np.zeros((count, count))
-        for side in range(self.folds):
-            train = self.training.where(self.side[self.training.rows] != side)
-            test = self.held_out.where(self.side[self.held_out.rows] == side)
-            if not len(train.rows) or not len(test.rows):
-                continue
-            X = self.X[np.ix_(train.rows, columns)]
-            model = fit(copied(estimator), X, self.y[train.rows], train.weights, count)
-            predicted = model.predict(self.X[np.ix_(test.rows, columns)])
-            matrix += confusion(self.y[test.rows], predicted, count, test.weights)
-        return 1 - METRICS[self.metric](matrix) if matrix.any() else 1.0
+    def validation(self, rows: int | None, estimator: Estimator, folds: int = 2) -> Validation:
+        """Two folds, or only the first, of `rows` rows to train on and twice as many to hold out.
+
+        If `rows` is None, a fifth of all rows is held out, and the others train.
+        """
+        if rows is None:
+            side, folds = sides(self.X, self.y, self.groups, self.seed, A_FIFTH), 1
+            training = held_out = uniform(self.y, self.seed).draw(len(self.y))
+        else:
+            side = self._halves
+            training, held_out = self.training(rows, estimator), self._hard.draw(2 * rows)
+        pairs = (
+            (training.where(side[training.rows] != k), held_out.where(side[held_out.rows] == k))
+            for k in range(folds)
+        )
+        return Validation(
+            tuple((self.rows(train), self.rows(test)) for train, test in pairs),
+            int(self.y.max()) + 1,
+        )
+
+    def training(self, rows: int, estimator: Estimator) -> Sample:
+        """The kind of sample that `estimator` learns best from."""
+        return (self._hard if takes_hard_rows(estimator) else uniform(self.y, self.seed)).draw(rows)
+
+    def rows(self, sample: Sample) -> Rows:
+        X = np.asfortranarray(self.X[sample.rows])  # candidates take whole columns
+        return Rows(X, self.y[sample.rows], sample.weights, self._blocks[sample.rows])
+
+    @cached_property
+    def _halves(self) -> np.ndarray:
+        return sides(self.X, self.y, self.groups, self.seed)
+
+    @cached_property
+    def _hard(self) -> Sampler:
+        return by_hardness(self.X, self.y, self.seed, self.threads)
+
+    @cached_property
+    def _blocks(self) -> np.ndarray:
+        """Groups stay whole, unless they are too few to fill the blocks."""
+        if self.groups is not None:
+            names, numbers = np.unique(self.groups, return_inverse=True)
+            if len(names) >= BLOCKS:
+                return numbers % BLOCKS
+        return np.arange(len(self.y)) % BLOCKS

@@ -21,6 +21,7 @@ from wsnlab.defence.together import workers_for
 from wsnlab.defence.trials import has_room, reseeded, try_out, under
 from wsnlab.defence.worst_case import BUDGET, OPTIMISER, RUNS, Candidate, WorstCase, checked_budget
 from wsnlab.detect.limits import cores
+from wsnlab.detect.optimisers.choice import OptimiserLike, name_of, optimiser_class
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.evasion import evasion_page
@@ -40,7 +41,7 @@ def evade(
     attackers: int | None = None,
     attack: Iterable[str] = (),
     without: Iterable[str] = (),
-    optimiser: str = OPTIMISER,
+    optimiser: OptimiserLike = OPTIMISER,
     budget: int | None = None,
     trusted: Iterable[str] = (),
     overrides: Iterable[str] = (),
@@ -60,21 +61,21 @@ def evade(
     attack, without
         The kinds of attack to try, and not to try.
     optimiser, budget
-        The optimiser, and how many attacks it may try.
+        The optimiser, by its name, its Python file or its class, and how many attacks it may try.
 
     Examples
     --------
     >>> evade("sprt", without=["jamming"]).summary["harm"]  # doctest: +SKIP
     """
     loaded = load_scenario(scenario, overrides, seed)
-    budget = checked_budget(optimiser, budget or BUDGET)
+    searcher, budget = optimiser_class(optimiser), checked_budget(budget or BUDGET)
     kinds = tactics_in(loaded, attackers, attack, without)
     if defence := defence_or_none(model, trusted):
         check_defence(defence, loaded)
     workers = workers_for(loaded, budget * RUNS, cores(jobs))
     with output_folder(out, f"evade-{loaded.name}") as output, progress_bars(progress) as report:
         search = WorstCase(loaded, defence, jobs=workers, progress=report)
-        search.search(kinds, optimiser, budget)
+        search.search(kinds, searcher, budget)
         worst, confirmed = confirm(loaded, defence, search.finalists(), workers)
         tried = tried_table(search.tried)
         summary = {
@@ -82,7 +83,7 @@ def evade(
             **scope(kinds, defence, loaded),
             "attacks": [changed_keys(each) for each in worst.attacks],
             **confirmed,
-            "optimiser": optimiser,
+            "optimiser": name_of(optimiser),
             "budget": budget,
             "seed": loaded.seed,
             "checksums": checksums_of(model) if defence and model else {},

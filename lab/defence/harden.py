@@ -14,6 +14,7 @@ from wsnlab.defence.together import workers_for
 from wsnlab.defence.trials import reseeded
 from wsnlab.defence.worst_case import OPTIMISER, RUNS, checked_budget
 from wsnlab.detect.limits import cores
+from wsnlab.detect.optimisers.choice import OptimiserLike, name_of, optimiser_class
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.evasion import hardening_page
@@ -35,7 +36,7 @@ def harden(
     attackers: int | None = None,
     attack: Iterable[str] = (),
     without: Iterable[str] = (),
-    optimiser: str = OPTIMISER,
+    optimiser: OptimiserLike = OPTIMISER,
     budget: int | None = None,
     overrides: Iterable[str] = (),
     seed: int | None = None,
@@ -59,7 +60,7 @@ def harden(
     >>> api.defend("long", harden().folder)  # doctest: +SKIP
     """
     loaded = load_scenario(scenario, overrides, seed)
-    budget = checked_budget(optimiser, budget or BUDGET)
+    searcher, budget = optimiser_class(optimiser), checked_budget(budget or BUDGET)
     kinds = tactics_in(loaded, attackers, attack, without)
     start = open_defence(defence) if defence else None
     if steps < 1:
@@ -67,7 +68,7 @@ def harden(
     check_defence(start or Sprt(), loaded)  # a model needs the watchdogs too
     workers = workers_for(loaded, budget * RUNS, cores(jobs))
     with output_folder(out, f"harden-{loaded.name}") as output, progress_bars(progress) as report:
-        done = Hardening(loaded, kinds, optimiser, budget, workers, report).steps(start, steps)
+        done = Hardening(loaded, kinds, searcher, budget, workers, report).steps(start, steps)
         best = min(done, key=lambda step: step.harm)
         worst, confirmed = confirm(
             reseeded(loaded, "hardened", 1), best.defence, best.faced, workers
@@ -79,7 +80,7 @@ def harden(
             "chosen_step": done.index(best) + 1,
             "attacks": [changed_keys(each) for each in worst.attacks],
             **confirmed,
-            "optimiser": optimiser,
+            "optimiser": name_of(optimiser),
             "budget": budget,
             "seed": loaded.seed,
             "versions": versions(),

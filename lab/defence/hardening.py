@@ -12,6 +12,7 @@ from wsnlab.defence.tactics import Tactics
 from wsnlab.defence.teaching import Lessons
 from wsnlab.defence.trials import Attacks, Outcome, has_room, reseeded, try_out
 from wsnlab.defence.worst_case import Candidate, WorstCase, candidates
+from wsnlab.detect.optimisers import Optimiser
 from wsnlab.output.progress import Progress
 from wsnlab.sim import Defence, Scenario
 
@@ -57,7 +58,7 @@ class Step:
 class Hardening:
     scenario: Scenario
     kinds: list[Tactics]
-    optimiser: str
+    optimiser: type[Optimiser]
     budget: int  # attacks to try in each step. Tuning gets an eighth as many settings.
     jobs: int
     progress: Progress

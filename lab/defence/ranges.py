@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
-from wsnlab.detect.errors import choose
-from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.optimisers import Optimiser
 from wsnlab.sim import ScenarioError
 from wsnlab.sim.scenario.section import Plugin, suggest
 
@@ -78,14 +77,13 @@ def position_of(ranges: Mapping[str, Range], settings: Mapping[str, Any]) -> np.
 
 
 class Neighbourhood:
-    """One of our optimisers, in a box of this `width` around a position."""
+    """An optimiser, in a box of this `width` around a position."""
 
     def __init__(
-        self, optimiser: str, centre: np.ndarray, width: float, budget: int, seed: Sequence[int]
+        self, kind: type[Optimiser], centre: np.ndarray, width: float, budget: int, seed: Sequence[int]
     ) -> None:
         number = int(np.random.default_rng(seed).integers(2**31))
         population = int(np.clip(budget // 2, 4, POPULATION))
-        kind = choose("optimiser", optimiser, OPTIMISERS)
         self.optimiser = kind(len(centre), budget, population=population, seed=number)
         self._centre, self._width = centre, width
 

@@ -9,8 +9,7 @@ import numpy as np
 from wsnlab.defence.ranges import Neighbourhood
 from wsnlab.defence.tactics import Tactics
 from wsnlab.defence.trials import Attacks, Outcome, has_room, identity, reseeded, try_out
-from wsnlab.detect.errors import choose
-from wsnlab.detect.optimisers import OPTIMISERS
+from wsnlab.detect.optimisers import Optimiser
 from wsnlab.output.progress import Progress
 from wsnlab.sim import Defence, Scenario, ScenarioError
 
@@ -48,7 +47,7 @@ class WorstCase:
         self.tried: list[Candidate] = []
         self._harms: dict[str, float] = {}
 
-    def search(self, kinds: Sequence[Tactics], optimiser: str, budget: int) -> None:
+    def search(self, kinds: Sequence[Tactics], optimiser: type[Optimiser], budget: int) -> None:
         """Each kind gets a short search. The most harmful get longer ones, and are then mixed."""
         self._budget = budget
         best = {each: (-np.inf, each.extremes()[0]) for each in kinds}
@@ -128,9 +127,8 @@ def candidates(
     return [Candidate(*pair) for pair in zip(possible, outcomes, strict=True)]
 
 
-def checked_budget(optimiser: str, budget: int) -> int:
+def checked_budget(budget: int) -> int:
     """Refuse a search that cannot be made, before any work."""
-    choose("optimiser", optimiser, OPTIMISERS).check_installed()
     if not 0 < budget <= MOST_BUDGET:
         raise ScenarioError(f"`budget=` must be from 1 to {MOST_BUDGET:,}, not {budget:,}.")
     return budget

@@ -66,7 +66,7 @@ def _interval(scores: Scores) -> str:
 def _setup(findings: Findings) -> Section:
     result, plan = findings.evaluation, findings.evaluation.plan
     steps = {"selects": result.method.selector, "tunes": result.method.tuner}
-    recipe = [f"{step.optimiser} {verb}" for verb, step in steps.items() if step]
+    recipe = [f"{step.name} {verb}" for verb, step in steps.items() if step]
     facts = [
         ("Method", "; ".join([*recipe, f"classifier: {result.method.classifier.summary}"])),
         (
@@ -218,7 +218,7 @@ def _search(findings: Findings) -> Section:
             facts.append((stage.capitalize(), f"{spent:,} evaluations of {fitted:,} candidates"))
     if result.method.tuner:
         params = listing(findings.final.params)
-        facts.append(("Tuned parameters", params or "None: no candidate beat the defaults"))
+        facts.append(("Tuned parameters", params or "None: no candidate clearly beat the defaults"))
     text = [] if facts else ["This method has no search."]
     return Section("Search", text, [Table(facts)], figures)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from wsnlab.detect.model.libraries import versions_of
 from wsnlab.detect.model.methods import METHODS, Method, recipe
+from wsnlab.detect.own_code import described
 from wsnlab.detection.imports import forget_edited, imports_of
-from wsnlab.detection.own_method import described, detector_in
+from wsnlab.detection.own_method import detector_in
 from wsnlab.study import splits
 from wsnlab.study.cells import digest
 from wsnlab.study.file import Entry, Keys, StudyError

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from wsnlab.detection.own_method import described
+from wsnlab.detect.own_code import described
 from wsnlab.output import OutputError, full_disk_in
 from wsnlab.study.cells import Loaded
 from wsnlab.study.design import Job
