@@ -16,7 +16,7 @@ from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.evaluation.folds import Evaluation, evaluate
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import Plan, strict
-from wsnlab.detection.detect import read_plans
+from wsnlab.detection.planning import read_plans
 
 SCRATCH = TemporaryDirectory()
 

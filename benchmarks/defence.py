@@ -21,6 +21,7 @@ from wsnlab.defence.tactics import PLAIN, Tactics, changed_keys, tactics_in
 from wsnlab.defence.together import Play, play_together
 from wsnlab.defence.trials import try_out
 from wsnlab.defence.worst_case import OPTIMISER, WorstCase
+from wsnlab.detect.optimisers import OPTIMISERS
 
 SEEDS, RUNS, JOBS = (101, 102, 103), 5, 2
 BUDGET = 300  # a tenth of the grid
@@ -88,7 +89,7 @@ def grid(name: str) -> None:
     for method in ("evade", "grid"):
         search = WorstCase(scenario, defence, jobs=JOBS)
         if method == "evade":
-            search.search(kinds, OPTIMISER, BUDGET)
+            search.search(kinds, OPTIMISERS[OPTIMISER], BUDGET)
         for each in kinds if method == "grid" else ():
             search.measure([(each.at(point),) for point in lattice(each)])
         worst, figures = confirm(scenario, defence, search.finalists(), JOBS)

@@ -6,6 +6,7 @@ LIMITS = {
     "seed": (0, 2**32 - 1),  # scikit-learn's
     "seeds": (1, 100),
     "folds": (1, 100),
+    "rows": (200, 10**9),  # a label has at most 200 classes
     "jobs": (1, 4096),
 }
 

@@ -105,7 +105,7 @@ def fit_sampled(
 
 def _categories(estimator: Estimator) -> list[int]:
     """The columns that a CatBoost is to encode in its own way."""
-    return list(isinstance(estimator, CatBoost) and estimator.get_param("cat_features") or ())
+    return list((isinstance(estimator, CatBoost) and estimator.get_param("cat_features")) or ())
 
 
 def _learners(estimator: Estimator) -> list[Estimator]:

@@ -217,7 +217,9 @@ def _train_on_normal(
     return Training(detector, {}, None, None, len(rows), len(rows), seconds, seconds)
 
 
-def _encodings(data: Dataset, rows: np.ndarray, scaled: bool, min_max: bool = False) -> list[Encoding]:
+def _encodings(
+    data: Dataset, rows: np.ndarray, scaled: bool, min_max: bool = False
+) -> list[Encoding]:
     columns = (data.table[name].iloc[rows] for name in data.features)
     return [Encoding.learn(values, scaled, data.is_observed, min_max) for values in columns]
 

@@ -34,9 +34,24 @@ class Cost:
         return self._of(self.confusion.sum(axis=0))
 
     def above(self, other: "Cost") -> tuple[float, float]:
-        """This cost less another on the same rows, and the jackknife's standard error of that."""
+        """This cost less another on the same rows, and the standard error of that.
+
+        The error is the jackknife's, over blocks. That would be 0 if two models happened to agree
+        on the few rows of a rare class, so one more mistake in each class counts as doubt too.
+        """
         gaps = self._without_each_block() - other._without_each_block()
-        return self.value - other.value, float(np.sqrt((len(gaps) - 1) * gaps.var()))
+        variance = (len(gaps) - 1) * gaps.var() + np.sum(self._one_more_mistake() ** 2)
+        return self.value - other.value, float(np.sqrt(variance))
+
+    def _one_more_mistake(self) -> np.ndarray:
+        """For each class, the rise in cost if one of its rows were called the commonest other."""
+        matrix = self.confusion.sum(axis=0)
+        commonest, rises = np.argsort(-matrix.sum(axis=1)), []
+        for k in np.flatnonzero(np.diag(matrix) >= 1) if len(matrix) > 1 else ():
+            worse = matrix.copy()
+            worse[k, [k, commonest[int(commonest[0] == k)]]] += (-1, 1)
+            rises.append(self._of(worse) - self._of(matrix))
+        return np.array(rises)
 
     def _without_each_block(self) -> np.ndarray:
         blocks = range(len(self.confusion))

@@ -10,6 +10,7 @@ from wsnlab.detect.search import Candidate
 from wsnlab.detect.search.objective import Cost
 
 CLEARLY = 2.0  # standard errors
+SURELY = 3.0  # the luckiest of a few hundred equal candidates leads by about so many
 MARGIN = 0.01  # the loss that must be ruled out
 
 
@@ -26,7 +27,7 @@ def winner(costs: Mapping[Candidate, Cost], incumbent: Candidate | None) -> Cand
         if incumbent is None or each == incumbent:
             break
         gap, error = costs[each].above(costs[incumbent])
-        if gap + CLEARLY * error <= MARGIN:
+        if gap + SURELY * error <= MARGIN:
             break
     return each
 

@@ -17,12 +17,17 @@ class Setup:
     merges_files: bool = True  # the publisher's training and test files
     drops_copies: bool = False  # every row that occurs twice goes, the first one too
     normal_share: float = 1.0
+    classes: Mapping[str, str] = field(default_factory=dict)  # attacks that it counts elsewhere
 
 
 SETUPS = {
     ("gswo", "wsn-ds"): Setup(columns=("id", "time", "who_ch"), drops_copies=True),
     ("gswo", "wsn-bfsf"): Setup(columns=WSN_BFSF.identifiers),
-    ("gswo", "nsl-kdd"): Setup(test_share=0.3, columns=("difficulty",)),
+    ("gswo", "nsl-kdd"): Setup(
+        test_share=0.3,
+        columns=("difficulty",),
+        classes={"snmpgetattack": "DoS", "worm": "Probe"},  # only these give its Table 3
+    ),
     ("gswo", "cicids2017"): Setup(
         columns=("destination_port",), drops_copies=True, normal_share=0.2
     ),
@@ -58,8 +63,11 @@ class Claim:
     accuracy: float
     f1: float | None = None
     metric: str = "accuracy"  # the score of ours that the paper calls accuracy
+    f1_metric: str = "macro_f1"  # and F1
     features: tuple[str, ...] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
+    attack_share: float | None = None  # in its confusion matrix, where that is unlike the dataset
+    other_splits: tuple[tuple[float, float, float], ...] = ()  # test share, accuracy and F1
 
 
 def _catboost(*values: float) -> dict[str, Any]:
@@ -107,11 +115,25 @@ CLAIMS = (
         0.9999,
         params=_catboost(270, 0.28817, 5, 2, 0.15625, 1.09375),
     ),
-    Claim("fa-ml", "nsl-kdd", 0.9929, 0.9623),
-    Claim("ws-awre", "nsl-kdd", 0.9992, 0.9954),
-    Claim("ws-awre", "cicids2017", 0.98, 0.97),
-    Claim("ws-awre", "bot-iot", 0.99783, 0.99705),
-    Claim("bcoa-mlid", "wsn-ds", 0.9963, 0.9428, metric="mean_class_accuracy"),
-    Claim("sma-tree", "nsl-kdd", 0.9939, 0.9934, features=_SMA),
-    Claim("sma-svm", "nsl-kdd", 0.9611, 0.9573, features=_SMA),
+    Claim(
+        "fa-ml",
+        "nsl-kdd",
+        0.9929,
+        0.9623,
+        metric="mean_class_accuracy",
+        other_splits=((0.1, 0.9929, 0.9623),),
+    ),
+    Claim("ws-awre", "nsl-kdd", 0.9992, 0.9954, f1_metric="attack_f1"),
+    Claim("ws-awre", "cicids2017", 0.98, 0.97, f1_metric="attack_f1", attack_share=0.83),
+    Claim("ws-awre", "bot-iot", 0.99783, 0.99705, f1_metric="attack_f1", attack_share=0.32),
+    Claim(
+        "bcoa-mlid",
+        "wsn-ds",
+        0.9963,
+        0.9428,
+        metric="mean_class_accuracy",
+        other_splits=((0.3, 0.9918, 0.8570),),
+    ),
+    Claim("sma-tree", "nsl-kdd", 0.9939, 0.9934, f1_metric="attack_f1", features=_SMA),
+    Claim("sma-svm", "nsl-kdd", 0.9611, 0.9573, f1_metric="attack_f1", features=_SMA),
 )

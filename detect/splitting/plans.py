@@ -37,11 +37,17 @@ class Plan:
     folds: Folds
 
 
-def strict(data: Dataset, test: Dataset | None = None, folds: int = 1, seed: int = 0) -> Plan:
+def strict(
+    data: Dataset,
+    test: Dataset | None = None,
+    folds: int = 1,
+    seed: int = 0,
+    share: float = TEST_SHARE,
+) -> Plan:
     """Test on the given file, or else on groups of rows that training has no part of."""
     if test is None:
         ways = groupings(data)
-        parts, groups = _parts(data, ways, folds, TEST_SHARE, seed), ways[-1].numbers
+        parts, groups = _parts(data, ways, folds, share, seed), ways[-1].numbers
         data = replace(data, notes=(*data.notes, *_doubts(data, ways, parts)))
         return Plan("strict", _described(data, ways, parts), data, groups, data, groups, parts)
     if folds > 1:
@@ -110,6 +116,24 @@ def paper(data: Dataset, setup: Setup, folds: int = 1, seed: int = 0) -> Plan:
     groups = np.arange(len(data))
     parts = _parts(data, [Groups("rows", groups)], folds, setup.test_share, seed)
     return Plan("paper", ", ".join(steps), data, groups, data, groups, parts)
+
+
+def thinned(plan: Plan, rows: int | None, seed: int) -> Plan:
+    """The same plan, in which each fold trains on a random sample of at most `rows` rows."""
+    if rows is None or checked("rows", rows) >= max(len(train) for train, _ in plan.folds):
+        return plan
+    folds = tuple((some_of(train, plan.data, rows, seed), held) for train, held in plan.folds)
+    description = f"{plan.description}; trained on {rows:,} rows, drawn at random"
+    return replace(plan, folds=folds, description=description)
+
+
+def some_of(positions: np.ndarray, data: Dataset, count: int | None, seed: int) -> np.ndarray:
+    """At most `count` of `positions`, in order. Every class among them keeps a row."""
+    if count is None:
+        return positions
+    shuffled = np.random.default_rng(seed).permutation(positions)
+    repeats = pd.Series(data.known_labels[shuffled]).duplicated().to_numpy()
+    return np.sort(shuffled[np.argsort(repeats, kind="stable")[:count]])
 
 
 def _parts(data: Dataset, ways: list[Groups], folds: int, share: float, seed: int) -> Folds:

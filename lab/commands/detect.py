@@ -5,14 +5,15 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from wsnlab.commands.options import READING, AsJson, Data, Effort, MethodName, finish, taking
+from wsnlab.commands.options import READING, AnyEffort, AsJson, Data, MethodName, finish, taking
 
 OptimiserName = Annotated[
-    str | None, Option(metavar="OPTIMISER", help="In place of the method's own, or none.")
+    str | None,
+    Option(metavar="OPTIMISER", help="A name, a Python file that sets `optimiser`, or none."),
 ]
 
 
-@taking(f"test folds {READING} seed jobs out")
+@taking(f"test folds test_share rows {READING} seed jobs out")
 def detect(
     data: Data,
     method: MethodName = "gswo-catboost",
@@ -49,7 +50,7 @@ def detect(
     front: Annotated[
         bool, Option("--front", help="Also find the best features at each price, or count.")
     ] = False,
-    effort: Effort = "normal",
+    effort: AnyEffort = "normal",
     as_json: AsJson = False,
     **options: Any,
 ) -> None:

@@ -6,7 +6,7 @@ What can be judged from an option alone is refused here, before any heavy librar
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -70,6 +70,10 @@ Effort = Annotated[
     Literal["quick", "normal", "full"],
     Option(help="full has the papers' populations and iterations."),
 ]
+AnyEffort = Annotated[
+    Literal["quick", "normal", "full", "literal"],
+    Option(help="full has the papers' budgets. literal also has their fitness, models and rows."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 
 
@@ -85,6 +89,12 @@ SHARED = {
     ),
     "folds": _shared(
         int, "Pool the predictions of this many.", default=1, metavar="K", callback=in_range
+    ),
+    "test_share": _shared(
+        float | None, "The share to hold out. Default: 0.2, or the paper's.", metavar="SHARE"
+    ),
+    "rows": _shared(
+        int | None, "Train on a random sample of so many rows.", metavar="N", callback=in_range
     ),
     "label": _shared(str | None, "The column with the classes.", metavar="COLUMN"),
     "normal": _shared(list[str] | None, "A class that is no attack. Repeatable.", metavar="CLASS"),
@@ -110,7 +120,12 @@ SHARED = {
     ),
     "attack": _shared(list[str] | None, "Try only this kind. Repeatable.", metavar="KIND"),
     "without": _shared(list[str] | None, "Do not try this. Repeatable.", metavar="KIND"),
-    "optimiser": _shared(str, "See wsnlab list.", default="gswo", metavar="NAME"),
+    "optimiser": _shared(
+        str,
+        "See wsnlab list. Or a Python file that sets `optimiser`.",
+        default="gswo",
+        metavar="NAME",
+    ),
     "budget": _shared(int | None, "Attacks to try in a search.", metavar="N", min=1),
     "overrides": _shared(
         list[str] | None, "Change a scenario key: network.nodes=400.", "--set", metavar="KEY=VALUE"
@@ -159,6 +174,13 @@ def _divert_output() -> None:
     _DIVERSION.callback(os.dup2, kept, 1)
     os.dup2(2, 1)
     _DIVERSION.enter_context(redirect_stdout(sys.stderr))
+
+
+def columns(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Indented lines of text, with the cells aligned."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    cells = ([str(cell).ljust(n) for cell, n in zip(row, widths, strict=True)] for row in rows)
+    return ["  ".join(["", *row]).rstrip() for row in cells]
 
 
 def finish(summary: Mapping[str, Any], text: str, as_json: bool) -> None:

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wsnlab.commands.options import AsJson, Effort, finish, in_range, is_folder, taking
+from wsnlab.commands.options import AnyEffort, AsJson, columns, finish, in_range, is_folder, taking
 
 
-@taking("seed jobs out")
+@taking("rows seed jobs out")
 def reproduce(
     data: Annotated[
         Path, Option(metavar="DIR", callback=is_folder, help="The folder of your public datasets.")
@@ -22,10 +22,8 @@ def reproduce(
     seeds: Annotated[
         int, Option(metavar="N", callback=in_range, help="Repeats of each method.")
     ] = 3,
-    comparisons: Annotated[
-        bool, Option(help="Also run GSWO's ablation, and its rival selectors and tuners.")
-    ] = True,
-    effort: Effort = "normal",
+    comparisons: Annotated[bool, Option(help="Also run each paper's comparison tables.")] = True,
+    effort: AnyEffort = "normal",
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -46,8 +44,6 @@ def reproduce(
     text = []
     for key, table in tables([Line(**line) for line in result.summary["results"]]).items():
         text.append(" on ".join(key))
-        text += [
-            "  {:33}{:10}{:15}{:15}{:10}{:9}{}".format(*row) for row in (table.header, *table.rows)
-        ]
+        text += columns([table.header, *table.rows])
     text += [*result.summary["notes"], f"Report: {result.folder / 'report.html'}"]
     finish(result.summary, "\n".join(text), as_json)

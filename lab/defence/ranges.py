@@ -80,7 +80,12 @@ class Neighbourhood:
     """An optimiser, in a box of this `width` around a position."""
 
     def __init__(
-        self, kind: type[Optimiser], centre: np.ndarray, width: float, budget: int, seed: Sequence[int]
+        self,
+        kind: type[Optimiser],
+        centre: np.ndarray,
+        width: float,
+        budget: int,
+        seed: Sequence[int],
     ) -> None:
         number = int(np.random.default_rng(seed).integers(2**31))
         population = int(np.clip(budget // 2, 4, POPULATION))

@@ -1,31 +1,25 @@
 """`detect`: train and test a method on a dataset, and write the model, scores and report."""
 
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.files import Paths, listed
+from wsnlab.detect.data.files import Paths
 from wsnlab.detect.data.leaks import strong_features
-from wsnlab.detect.data.reader import read
-from wsnlab.detect.errors import DataError, choose
+from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation import diagnostics
-from wsnlab.detect.evaluation.folds import evaluate, fitted_to, train_on
+from wsnlab.detect.evaluation.folds import evaluate, train_on
 from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import DEFAULT_METHOD, Method, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.notes import taking_notes
-from wsnlab.detect.splitting import plans
-from wsnlab.detect.splitting.papers import setup_for
-from wsnlab.detect.splitting.plans import Plan
+from wsnlab.detect.splitting.plans import Plan, some_of
 from wsnlab.detection.findings import Findings
+from wsnlab.detection.planning import read_plans
 from wsnlab.output import output_folder, write_json
-from wsnlab.output.progress import progress_bars
+from wsnlab.output.progress import announce, progress_bars
 from wsnlab.report.detection import detection_page
 from wsnlab.report.page import write_report
 from wsnlab.report.result import Result
@@ -39,6 +33,8 @@ def detect(
     test: Paths | None = None,
     protocol: str = "strict",
     folds: int = 1,
+    test_share: float | None = None,
+    rows: int | None = None,
     effort: str = "normal",
     learning_curve: bool = False,
     front: bool = False,
@@ -52,17 +48,21 @@ def detect(
 
     `method` is a name, a `recipe(...)` or a scikit-learn estimator. Other keywords go to `read`:
     label, normal, binary, observable, drop, keep and merge. `front` also finds the best features
-    at each price, or at each count of features, and writes front.csv.
+    at each price, or at each count of features, and writes front.csv. `test_share` is the share
+    of the data to hold out, and `rows` the most rows to train on.
     """
     method = recipe(method)
     if front:
-        _check_front(method, protocol, folds)
+        _check_front(method, protocol, folds, effort)
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
         settings = Settings(effort, seed, cores(jobs), progress=report)
+        settings = replace(settings, announce=announce if progress else None)
         report("Reading", 0, 1)
-        strict, paper = read_plans(data, test, method, protocol, folds, seed, reading)
+        strict, paper = read_plans(
+            data, test, method, protocol, folds, seed, reading, test_share, rows
+        )
         report("Reading", 1, 1)
-        findings = investigate(paper or strict, method, settings)
+        findings = investigate(paper or strict, method, settings, rows)
         if paper:
             beside = evaluate(strict, method, settings.within("Strict: "))
             findings = replace(findings, strict=beside)
@@ -75,7 +75,9 @@ def detect(
     return Result(output.folder, summary)
 
 
-def _check_front(method: Method, scheme: str, folds: int) -> None:
+def _check_front(method: Method, scheme: str, folds: int, effort: str) -> None:
+    if effort.lower() == "literal":
+        raise DataError("`front=True` is no paper's search. Give another `effort=`.")
     if method.normal_only:
         raise DataError("`front=True` searches with attack rows, which normal-only never sees.")
     if folds > 1:
@@ -95,57 +97,15 @@ def _with_front(findings: Findings, folder: Path) -> Findings:
     return replace(findings, front=front, saving=saving, front_notes=tuple(notes))
 
 
-def read_plans(
-    paths: Paths,
-    test_paths: Paths | None,
-    method: Method,
-    scheme: str,
-    folds: int,
-    seed: int,
-    reading: Mapping[str, Any],
-) -> tuple[Plan, Plan | None]:
-    """Read the data, and plan the strict scheme, and the paper's if that is asked for."""
-    as_published = choose("protocol", scheme, {"strict": False, "paper": True})
-    paths, test_paths = listed(paths), listed(test_paths)
-    binary = reading.get("binary")
-    reading = {**reading, "binary": bool(binary)}
-    data = read(paths, **reading)
-    if not method.normal_only and len(classes := pd.unique(data.known_labels)) < 2:
-        raise DataError(
-            f"{data.name}: column {data.label!r} is {classes[0]!r} in every row, and a detector "
-            "needs two classes. Add rows of another, or name another column with --label."
-        )
-    setup = setup_for(method.paper, data.format)
-    if as_published and setup.binary and binary is None:
-        reading = {**reading, "binary": True}
-        data = read(paths, **reading)
-    test = read_test(test_paths, data) if test_paths else None
-    strict = plans.strict(data, test, folds, seed)
-    if not as_published:
-        return strict, None
-    if test_paths and setup.merges_files:
-        data = read([*paths, *test_paths], **reading)
-    paper = plans.paper(data, setup, folds, seed)
-    if test_paths:
-        used = "merged in first" if setup.merges_files else "not used"
-        paper = replace(paper, description=f"{paper.description}; the test file is {used}")
-    return strict, fitted_to(paper, method, whole=data)
-
-
-def read_test(paths: Paths, data: Dataset) -> Dataset:
-    """Test files, read as `data` was."""
-    if data.dropped:
-        with suppress(DataError):  # they need not have the columns that were dropped
-            return read(paths, drop=data.dropped, **data.labelling)
-    return read(paths, **data.labelling)
-
-
-def investigate(plan: Plan, method: Method, settings: Settings) -> Findings:
+def investigate(
+    plan: Plan, method: Method, settings: Settings, rows: int | None = None
+) -> Findings:
     """Evaluate a method, and train the model to keep: with several folds, on all rows."""
     result = evaluate(plan, method, settings)
     final = result.trainings[0]
     if len(plan.folds) > 1:
-        every, last = np.arange(len(plan.data)), result.settings.within("All rows: ")
+        every = some_of(np.arange(len(plan.data)), plan.data, rows, settings.seed)
+        last = result.settings.within("All rows: ")
         final = train_on(result.plan.data, every, plan.groups, result.method, last)
     # Judged on the first fold's training rows, so that no test label chooses a feature.
     offered = plan.data.without(result.trainings[0].excluded)

@@ -13,7 +13,7 @@ from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.notes import note, taking_notes
-from wsnlab.detection.detect import read_plans
+from wsnlab.detection.planning import read_plans
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
 from wsnlab.report.page import write_report

@@ -1,10 +1,18 @@
 """Progress bars on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from wsnlab.output.flags import with_flags
+
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, the steps done and the steps in all."""
+
+
+def announce(text: str) -> None:
+    """Tell the user something at once, before or during the work."""
+    print(with_flags(text), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,26 +1,40 @@
 """What the report of `reproduce` says."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 
+import pandas as pd
+
 from wsnlab.detect.data.formats import FORMATS
-from wsnlab.detect.splitting.papers import CLAIMS
+from wsnlab.detect.splitting.papers import CLAIMS, Claim
 from wsnlab.report.detection_plots import convergence
 from wsnlab.report.page import Page, Plot, Section, Table
-from wsnlab.reproduction.experiments import OWN, Line, Trial
+from wsnlab.reproduction.experiments import LITERAL, OWN
+from wsnlab.reproduction.tables import Row
+from wsnlab.reproduction.trials import (
+    MOST_ERRORS,
+    NOT_COMPARABLE,
+    REPRODUCED,
+    Line,
+    Trial,
+    other_classes,
+)
 
-HEADER = ("Experiment", "Protocol", "Accuracy, %", "Macro-F1, %", "Features", "CPU s", "Seeds")
-TOLERANCE = 0.005
+HEADER = (
+    *("Experiment", "Protocol", "Accuracy, %", "Published", "F1, %", "Published"),
+    *("Error ratios", "Verdict", "Features", "CPU s", "Seeds"),
+)
 
 
 def tables(lines: Sequence[Line]) -> dict[tuple[str, str], Table]:
-    """A table for each method and dataset, with the published figures first."""
-    rows: dict[tuple[str, str], list[tuple[str, ...]]] = {}
-    for line in lines:
-        figures = (_percent(line.published_accuracy), _percent(line.published_f1))
-        published = ("as published", "paper", *figures, "", "", "")
-        rows.setdefault((line.method, line.dataset), [published]).append(_cells(line))
-    return {key: Table(cells, HEADER, names=2) for key, cells in rows.items()}
+    """A table for each method and dataset."""
+    found = {}
+    for key in dict.fromkeys((line.method, line.dataset) for line in lines):
+        own = [line for line in lines if (line.method, line.dataset) == key]
+        file = "-".join(key), pd.DataFrame(map(asdict, own))
+        found[key] = Table([_cells(line) for line in own], HEADER, names=2, file=file)
+    return found
 
 
 def reproduction_page(
@@ -28,33 +42,42 @@ def reproduction_page(
     trials: Sequence[Trial],
     notes: Sequence[str],
     effort: str,
-    excerpts: Collection[str] = (),
+    not_run: Mapping[tuple[str, str], Sequence[Row]],
 ) -> Page:
-    """`excerpts` names the datasets found only in part, on which nothing counts as reproduced."""
-    own = [line for line in lines if (line.experiment, line.protocol) == (OWN, "paper")]
-    own = [line for line in own if line.dataset not in excerpts]
-    near = sum(line.accuracy >= line.published_accuracy - TOLERANCE for line in own)
-    count = f"{near} of {len(own)}" if own else "n/a"
+    main = LITERAL if any(line.experiment == LITERAL for line in lines) else OWN
+    verdicts = [line.verdict for line in lines if line.experiment == main]
+    verdicts = [each for each in verdicts if each not in (None, NOT_COMPARABLE)]
+    count = f"{verdicts.count(REPRODUCED)} of {len(verdicts)}" if verdicts else "n/a"
+    claims = {(claim.method, claim.format): claim for claim in CLAIMS}
     sections = [Section("What was left out", notes)] if notes else []
-    for (method, dataset), table in tables(lines).items():
-        runs = [one for one in trials if (one.method, one.dataset) == (method, dataset)]
-        searched = [one for one in runs if one.experiment == OWN]
-        facts = [(f"Split under {one.protocol}", one.split) for one in searched[:2]]
+    for key, table in tables(lines).items():
+        runs = [one for one in trials if (one.method, one.dataset) == key]
+        searched = [one for one in runs if one.experiment in (OWN, LITERAL)]
+        facts = [*{f"Split under {one.protocol}": one.split for one in searched[::-1]}.items()]
         facts += [
-            (f"Chosen: {one.protocol}, seed {one.seed}", ", ".join(one.features))
+            (f"Chosen: {one.protocol}, {one.effort}, seed {one.seed}", ", ".join(one.features))
             for one in searched
         ]
-        text = []
-        if any(c.metric != "accuracy" for c in CLAIMS if (c.method, c.format) == (method, dataset)):
-            text = ["Under paper, accuracy is the mean of the one-against-rest accuracies."]
-        title = f"{method} on {FORMATS[dataset].title}"
-        sections.append(Section(title, text, [table, Table(facts)], _rivalries(runs)))
+        left = [(row.title, f"{row.accuracy:.2f}", row.not_run) for row in not_run.get(key, ())]
+        parts = [table, Table(left, ("Not run", "Published accuracy, %", "Why")), Table(facts)]
+        title = f"{key[0]} on {FORMATS[key[1]].title}"
+        sections.append(Section(title, _cautions(claims[key], runs[0]), parts, _rivalries(runs)))
     return Page(
         "The five papers, run again",
-        f"At {effort} effort. Figures are means over seeds, with their standard deviations.",
-        [("Reproduced", count, "on whole data, within half a point, or better")],
+        f"At {effort} effort. Figures are means over seeds, with their standard deviations. "
+        "The error ratios are our error over the published one, in accuracy and in F1.",
+        [("Reproduced", count, f"on whole data, with at most {MOST_ERRORS} times the errors")],
         sections,
     )
+
+
+def _cautions(claim: Claim, trial: Trial) -> list[str]:
+    text = []
+    if claim.metric != "accuracy":
+        text.append("Under paper, accuracy is the mean of the one-against-rest accuracies.")
+    if claim.f1_metric != "macro_f1":
+        text.append("Under paper, F1 is that of the attack class. Under strict it is macro-F1.")
+    return [*text, *filter(None, [other_classes(claim, trial)])]
 
 
 def _rivalries(runs: Sequence[Trial]) -> list[Plot]:
@@ -65,18 +88,25 @@ def _rivalries(runs: Sequence[Trial]) -> list[Plot]:
     }
     for stage, costs in rivals.items():
         if costs:
-            draw = partial(convergence, {"gswo": getattr(runs[0], stage), **costs})
+            draw = partial(convergence, costs)
             caption = f"Convergence of {stage}, on the same rows and budget, with one seed."
             plots.append(Plot(f"{runs[0].dataset}-{stage}", caption, draw))
     return plots
 
 
 def _cells(line: Line) -> tuple[str, ...]:
+    published = [line.published_accuracy, line.published_f1]
+    accuracy, f1 = (_percent(each if line.verdict else None) for each in published)
+    ratios = (line.error_ratio, line.f1_error_ratio)
     return (
         line.experiment,
         line.protocol,
         _percent(line.accuracy, line.accuracy_deviation),
-        _percent(line.macro_f1, line.macro_f1_deviation),
+        accuracy,
+        _percent(line.f1, line.f1_deviation),
+        f1,
+        ", ".join(f"{ratio:.2f}" for ratio in ratios if ratio is not None),
+        line.verdict or "",
         f"{line.features:.3g}",
         f"{line.cpu_seconds:.0f}",
         str(line.seeds),

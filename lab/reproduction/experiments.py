@@ -1,182 +1,133 @@
 """The experiments that `reproduce` runs for one published result."""
 
-import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
-from statistics import mean, stdev
 from typing import Any
 
 from wsnlab.detect.data.discovery import Copy
-from wsnlab.detect.evaluation.folds import evaluate
-from wsnlab.detect.model.methods import METHODS, Method, recipe
+from wsnlab.detect.errors import DataError
+from wsnlab.detect.model.methods import METHODS, TABLE_6, Method, recipe
 from wsnlab.detect.model.training import Settings
-from wsnlab.detect.splitting.papers import CLAIMS, Claim
+from wsnlab.detect.notes import note
+from wsnlab.detect.search.effort import EFFORTS
+from wsnlab.detect.splitting.papers import Claim
 from wsnlab.detect.splitting.plans import Plan
-from wsnlab.detection.detect import read_plans
+from wsnlab.detection.planning import read_plans
+from wsnlab.reproduction.tables import Row, rows_of
+from wsnlab.reproduction.trials import Experiment, Trial, run
 
-RIVAL_SELECTORS = ("whale", "genetic", "sine-cosine", "bat", "random")
-RIVAL_TUNERS = ("grid", "random", "optuna")
-OWN = "its own search"
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One row of results.csv, and the costs that its searches met."""
-
-    method: str
-    dataset: str
-    experiment: str
-    protocol: str  # the split scheme, under its name in the files
-    seed: int
-    split: str
-    classes: int
-    accuracy: float
-    mean_class_accuracy: float
-    macro_f1: float
-    macro_precision: float
-    macro_recall: float
-    macro_specificity: float | None
-    macro_auc: float | None
-    false_alarm_rate: float | None
-    features: Sequence[str]
-    params: Mapping[str, Any]
-    cpu_seconds: float  # for the searches, the fit and the test
-    selection_cpu_seconds: float
-    predict_seconds: float
-    selection: Sequence[float]
-    tuning: Sequence[float]
-    rival_selector: str | None = None  # the optimiser that stood in for the paper's
-    rival_tuner: str | None = None
+OWN, LITERAL = "its own search", "literal search"
 
 
 @dataclass(frozen=True)
-class Line:
-    """One experiment: means over its seeds, with their standard deviations."""
+class Bench:
+    """One published result, a copy of its dataset, and one seed."""
 
-    method: str
-    dataset: str
-    experiment: str
-    protocol: str  # the split scheme, under its name in the files
-    accuracy: float  # under paper, as that paper defines it
-    accuracy_deviation: float | None
-    macro_f1: float
-    macro_f1_deviation: float | None
-    features: float
-    cpu_seconds: float
-    seeds: int
-    published_accuracy: float
-    published_f1: float | None
+    claim: Claim
+    copy: Copy
+    settings: Settings
+    rows: int | None = None  # the most to train on
 
+    @property
+    def method(self) -> Method:
+        return METHODS[self.claim.method]
 
-def experiments(
-    claim: Claim, copy: Copy, settings: Settings, extras: bool, comparisons: bool
-) -> Iterator[Trial]:
-    """The method under both schemes with one seed, then what explains or rivals its figure."""
-    method = METHODS[claim.method]
+    def experiments(self, extras: bool, comparisons: bool) -> Iterator[Trial]:
+        """The method under both schemes, and then what explains or rivals its figure."""
+        strict, paper = self._plans()
+        if self.settings.literal:
+            yield from self._to_the_letter(paper, extras)
+            return
+        own = self._run(self._named(OWN), paper, self.method)
+        yield own
+        yield self._run(self._named(OWN), strict, self.method)
+        if extras:
+            yield from self._variants(paper)
+        if extras and comparisons:
+            yield from self._comparisons(paper, own)
 
-    def planned(**reading: Any) -> tuple[Plan, Plan]:
+    def _to_the_letter(self, paper: Plan, extras: bool) -> Iterator[Trial]:
+        """Beside it, our fast search on the same rows: with the paper's fitness, and with ours."""
+        yield self._run(self._named(LITERAL), paper, self.method)
+        fast = replace(self, settings=replace(self.settings.quiet(), effort="normal"))
+        yield fast._run(self._named(OWN), paper, self.method)
+        if extras:
+            yield from fast._printed_fitness(paper)
+
+    def _variants(self, paper: Plan) -> Iterator[Trial]:
+        claim, method = self.claim, self.method
+        if claim.method == "fa-ml":  # it says two classes, but its figures need more
+            for plan in self._plans(binary=False)[::-1]:
+                yield self._run(self._named("five classes"), plan, method)
+        if (claim.features or claim.params) and set(claim.features) <= set(paper.data.features):
+            parts = ["subset"] * bool(claim.features) + ["parameters"] * bool(claim.params)
+            what = self._named(f"published {' and '.join(parts)}")
+            yield self._run(what, _with(paper, claim.features), method.fixed(claim.params))
+        yield from self._printed_fitness(paper)
+        if claim.method == "ws-awre" and "difficulty" in paper.data.table:
+            plan = self._plans(keep=["difficulty"])[1]
+            yield self._run(self._named("with difficulty"), plan, method)
+        for share, accuracy, f1 in claim.other_splits:
+            what = Experiment(f"split {100 - 100 * share:.0f}:{100 * share:.0f}", accuracy, f1)
+            yield self._run(what, self._plans(test_share=share)[1], method)
+
+    def _printed_fitness(self, paper: Plan) -> Iterator[Trial]:
+        if self.method.selector and self.method.selector.printed.size_weight:
+            printed = recipe(self.method, printed_fitness=True)
+            yield self._run(self._named("fitness as printed"), paper, printed)
+
+    def _comparisons(self, paper: Plan, own: Trial) -> Iterator[Trial]:
+        for row in rows_of(self.claim):
+            if not row.not_run:
+                try:
+                    yield self._comparison(row, paper, own)
+                except DataError as error:  # such as a library that is not installed
+                    note(f"Skipped {row.title}, of {self.claim.method}: {error}")
+
+    def _comparison(self, row: Row, paper: Plan, own: Trial) -> Trial:
+        """Rival tuners and folds take the features that the method's own search chose."""
+        what = Experiment(
+            row.title, *(figure and figure / 100 for figure in (row.accuracy, row.f1))
+        )
+        if row.folds > 1:
+            plan = _with(self._plans(folds=row.folds)[1], own.features)
+            return self._run(what, plan, self.method.fixed(own.params))
+        if row.tuner != "none":
+            # A budget that is given is spent in full, so no tuner stops early.
+            budget = EFFORTS[self.settings.effort].tuning.budget
+            method = recipe(self.method, selector="none", tuner=row.tuner, budget=budget)
+            what = replace(what, rival_tuner=row.tuner)
+            trial = self._run(what, _with(paper, own.features), method)
+            return replace(trial, cpu_seconds=trial.cpu_seconds + own.selection_cpu_seconds)
+        if row.classifier:
+            method = recipe(row.classifier, selector=row.selector)
+        else:
+            method = recipe(self.method, selector=row.selector, tuner="none")
+        if self.claim.method == "gswo-catboost":
+            method = replace(method, classifier=method.classifier.having(TABLE_6))
+            what = replace(what, rival_selector=method.selector and row.selector)
+        return self._run(what, paper, method)
+
+    def _named(self, name: str) -> Experiment:
+        return Experiment(name, self.claim.accuracy, self.claim.f1)
+
+    def _plans(
+        self, folds: int = 1, test_share: float | None = None, **reading: Any
+    ) -> tuple[Plan, Plan]:
+        paths, test, seed = self.copy.paths, self.copy.test, self.settings.seed
+        if folds > 1 and test:  # the paper merges the files, and a strict plan cannot have both
+            paths, test = [*paths, *test], []
         strict, paper = read_plans(
-            copy.paths, copy.test, method, "paper", 1, settings.seed, reading
+            paths, test, self.method, "paper", folds, seed, reading, test_share, self.rows
         )
         assert paper is not None
         return strict, paper
 
-    def run(name: str, plan: Plan, variant: Method, features: Sequence[str] = ()) -> Trial:
-        if features:
-            plan = replace(plan, data=replace(plan.data, features=tuple(features)))
-        return _trial(claim, name, plan, variant, settings)
-
-    def after_selection(trial: Trial) -> Trial:
-        return replace(trial, cpu_seconds=trial.cpu_seconds + own.selection_cpu_seconds)
-
-    strict, paper = planned()
-    own = run(OWN, paper, method)
-    yield own
-    yield run(OWN, strict, method)
-    if not extras:
-        return
-    if claim.method == "fa-ml":  # it says two classes, but its figures need more
-        yield from (run("five classes", plan, method) for plan in planned(binary=False)[::-1])
-    if (claim.features or claim.params) and set(claim.features) <= set(paper.data.features):
-        given = " and ".join(
-            ["subset"] * bool(claim.features) + ["parameters"] * bool(claim.params)
-        )
-        yield run(f"published {given}", paper, method.fixed(claim.params), claim.features)
-    if method.selector and method.selector.printed.size_weight:
-        yield run("fitness as printed", paper, recipe(method, printed_fitness=True))
-    if claim.method == "ws-awre" and "difficulty" in paper.data.table:
-        yield run("with difficulty", planned(keep=["difficulty"])[1], method)
-    if claim.method == "gswo-catboost" and comparisons:
-        # GSWO's selection does not depend on the tuning that follows, so it is not run again.
-        chosen = run("selection only", paper, method.fixed({}), own.features)
-        yield after_selection(chosen)
-        yield run("no search", paper, method.fixed({}))
-        yield run("tuning only", paper, recipe(method, selector="none"))
-        for name in RIVAL_SELECTORS:
-            rival = recipe(method, selector=name, tuner="none")
-            yield replace(run(f"{name} selects", paper, rival), rival_selector=name)
-        for name in RIVAL_TUNERS:
-            if name != "optuna" or find_spec("optuna"):
-                rival = recipe(method, selector="none", tuner=name)
-                tuned = run(f"{name} tunes", paper, rival, own.features)
-                yield after_selection(replace(tuned, rival_tuner=name))
+    def _run(self, what: Experiment, plan: Plan, method: Method) -> Trial:
+        return run(self.claim, what, plan, method, self.settings)
 
 
-def summarise(trials: Sequence[Trial]) -> list[Line]:
-    claims = {(claim.method, claim.format): claim for claim in CLAIMS}
-    repeats: dict[tuple[str, str, str, str], list[Trial]] = defaultdict(list)
-    for one in trials:
-        repeats[one.method, one.dataset, one.experiment, one.protocol].append(one)
-    lines = []
-    for key, runs in repeats.items():
-        claim = claims[key[:2]]
-        metric = claim.metric if key[3] == "paper" else "accuracy"
-        lines.append(
-            Line(
-                *key,
-                *_spread([getattr(one, metric) for one in runs]),
-                *_spread([one.macro_f1 for one in runs]),
-                features=mean(len(one.features) for one in runs),
-                cpu_seconds=mean(one.cpu_seconds for one in runs),
-                seeds=len(runs),
-                published_accuracy=claim.accuracy,
-                published_f1=claim.f1,
-            )
-        )
-    return lines
-
-
-def _spread(values: list[float]) -> tuple[float, float | None]:
-    return mean(values), stdev(values) if len(values) > 1 else None
-
-
-def _trial(claim: Claim, name: str, plan: Plan, method: Method, settings: Settings) -> Trial:
-    start = time.process_time()
-    result = evaluate(plan, method, settings)
-    training, scores = result.trainings[0], result.scores
-    return Trial(
-        method=claim.method,
-        dataset=claim.format,
-        experiment=name,
-        protocol=plan.scheme,
-        seed=settings.seed,
-        split=plan.description,
-        classes=len(scores.classes),
-        accuracy=scores.accuracy,
-        mean_class_accuracy=scores.mean_class_accuracy,
-        macro_f1=scores.macro_f1,
-        macro_precision=scores.macro_precision,
-        macro_recall=scores.macro_recall,
-        macro_specificity=scores.macro_specificity,
-        macro_auc=scores.macro_auc,
-        false_alarm_rate=scores.false_alarm_rate,
-        features=training.detector.features,
-        params=training.params,
-        cpu_seconds=time.process_time() - start,
-        selection_cpu_seconds=training.selection.cpu_seconds if training.selection else 0.0,
-        predict_seconds=result.predict_seconds,
-        selection=training.selection.costs if training.selection else (),
-        tuning=training.tuning.costs if training.tuning else (),
-    )
+def _with(plan: Plan, features: Sequence[str]) -> Plan:
+    """With only these features, or with all if none are named."""
+    data = replace(plan.data, features=tuple(features or plan.data.features))
+    return replace(plan, data=data)

@@ -203,7 +203,7 @@ def _read(case: Case, folder: Path, public: Path | None, reading: Keys) -> Loade
     from wsnlab.detect.data.discovery import discover
     from wsnlab.detect.data.reader import read
     from wsnlab.detect.splitting.plans import checked_test
-    from wsnlab.detection.detect import read_test
+    from wsnlab.detection.planning import read_test
 
     def paths(given: str | list[str] | None) -> Sequence[Path]:
         return [folder / name for name in ([given] if isinstance(given, str) else given or [])]

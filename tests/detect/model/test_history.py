@@ -10,7 +10,7 @@ from wsnlab.detect.evaluation.folds import evaluate
 from wsnlab.detect.model.history import offered, with_history
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
-from wsnlab.detection.detect import read_plans
+from wsnlab.detection.planning import read_plans
 
 
 @pytest.fixture(scope="module")
