@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wsnlab.commands.shipped import catalogue as catalogue
     from wsnlab.commands.shipped import copy as copy
+    from wsnlab.comparison.optimisers import optimisers as optimisers
     from wsnlab.defence.defend import defend as defend
     from wsnlab.defence.evade import evade as evade
     from wsnlab.defence.harden import harden as harden
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from wsnlab.detect.data.reader import read as read
     from wsnlab.detect.model.detector import Detector as Detector
     from wsnlab.detect.model.methods import recipe as recipe
+    from wsnlab.detect.optimisers import Optimiser as Optimiser
+    from wsnlab.detect.optimisers.adapters import from_mealpy as from_mealpy
+    from wsnlab.detect.optimisers.adapters import from_optuna as from_optuna
     from wsnlab.detect.selector import Selector as Selector
     from wsnlab.detect.space import Range as Range
     from wsnlab.detect.tuner import Tuner as Tuner
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Classifier": "wsnlab.detect.classifiers",
     "Detector": "wsnlab.detect.model.detector",
+    "Optimiser": "wsnlab.detect.optimisers",
     "Range": "wsnlab.detect.space",
     "Selector": "wsnlab.detect.selector",
     "Tuner": "wsnlab.detect.tuner",
@@ -43,8 +48,11 @@ _HOMES = {
     "detect": "wsnlab.detection.detect",
     "evade": "wsnlab.defence.evade",
     "export": "wsnlab.detection.exporting",
+    "from_mealpy": "wsnlab.detect.optimisers.adapters",
+    "from_optuna": "wsnlab.detect.optimisers.adapters",
     "harden": "wsnlab.defence.harden",
     "inspect": "wsnlab.detect.data.inspection",
+    "optimisers": "wsnlab.comparison.optimisers",
     "predict": "wsnlab.detection.prediction",
     "read": "wsnlab.detect.data.reader",
     "recipe": "wsnlab.detect.model.methods",

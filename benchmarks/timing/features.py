@@ -115,6 +115,12 @@ FEATURES = (
         "reproduce bcoa-mlid --data datasets --seeds 1 --effort quick",
         "reproduce('datasets', ['bcoa-mlid'], seeds=1, effort='quick')",
     ),
+    Feature(
+        "optimisers",
+        "table.csv",
+        f"optimisers table.csv --seeds 2 {OWN}",
+        f"optimisers('table.csv', seeds=2, {OWN_KEYS})",
+    ),
     Feature("copy", "", "copy lesson-1 outputs", "copy('lesson-1', 'outputs')"),
     Feature("list", "", "list", "catalogue()"),
 )

@@ -59,10 +59,8 @@ def fitted_to(plan: Plan, method: Method, whole: Dataset | None = None) -> Plan:
     return replace(plan, data=data, test=data if plan.test is plan.data else test)
 
 
-def train_on(
-    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
-) -> Training:
-    """Train without any column that is a label in these rows, and remember what they were."""
+def without_labels(data: Dataset, rows: np.ndarray) -> Dataset:
+    """`data`, without any feature that is a label in these rows."""
     names = [name for name in data.undeclared if name in data.features]
     if names:
         labels = data.known_labels[rows]
@@ -72,6 +70,14 @@ def train_on(
         data = data.without(leaks | dict.fromkeys(names, "is worked out from a label"))
     if not data.features:
         raise DataError(f"Every feature of {data.name} is a label. `keep=` restores one.")
+    return data
+
+
+def train_on(
+    data: Dataset, rows: np.ndarray, groups: np.ndarray, method: Method, settings: Settings
+) -> Training:
+    """Train without any column that is a label in these rows, and remember what they were."""
+    data = without_labels(data, rows)
     training = train(data, rows, groups, method, settings)
     detector = replace(training.detector, learned=Learned.of(data, rows))
     return replace(training, detector=detector, excluded=data.excluded)

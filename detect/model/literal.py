@@ -11,6 +11,7 @@ import numpy as np
 from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.model.encoding import Encoding
 from wsnlab.detect.model.methods import Method
+from wsnlab.detect.notes import roughly
 from wsnlab.detect.search.cache import timed
 from wsnlab.detect.search.loop import Search
 from wsnlab.detect.search.sampling import uniform
@@ -48,7 +49,7 @@ def forecast(searches: Sequence[Search], X: np.ndarray, y: np.ndarray, threads: 
     seconds = sum(search.budget * _seconds_a_fit(search, X, y) for search in searches) / threads
     budget = sum(search.budget for search in searches)
     text = (
-        f"{budget:,} evaluations on {len(y):,} rows will take up to about {_roughly(seconds)}. "
+        f"{budget:,} evaluations on {len(y):,} rows will take up to about {roughly(seconds)}. "
         "It is often far less, since no candidate is fitted twice. `rows=` shortens it."
     )
     resumes = all(search.resume for search in searches)
@@ -72,10 +73,3 @@ def _seconds_a_fit(search: Search, X: np.ndarray, y: np.ndarray) -> float:
         return seconds[-1]
     power = np.clip(math.log(seconds[-1] / max(seconds[-2], 1e-6), GROWTH), 1, 2)
     return seconds[-1] * (len(y) / rows) ** float(power)
-
-
-def _roughly(seconds: float) -> str:
-    for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{max(seconds, 2):.0f} seconds"

@@ -82,7 +82,15 @@ def from_mealpy(algorithm: type, **params: Any) -> type[Optimiser]:
                 "minmax": "min",
                 "log_to": None,
             }
-            algorithm(**{"epoch": epochs, "pop_size": size} | params).solve(problem, seed=seed)
+            settings = {"epoch": epochs, "pop_size": size} | params
+            try:
+                solver = algorithm(**settings)
+            except (TypeError, ValueError) as error:
+                raise DataError(
+                    f"{algorithm.__name__} refuses {settings}: {error} "
+                    "Give from_mealpy other values, such as pop_size=50."
+                ) from None
+            solver.solve(problem, seed=seed)
 
     return type(algorithm.__name__, (Solved,), {})
 

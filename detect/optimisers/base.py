@@ -162,7 +162,7 @@ class Optimiser(ABC):
         except DataError:
             raise
         except Exception as error:
-            raise self._fault(f"failed with {described(error)}. Mend it") from error
+            raise self._fault(f"failed with {described(error).rstrip('.')}. Mend it") from error
         if batch.ndim != 2 or batch.shape[1] != self.dimensions or not len(batch):
             raise self._fault(
                 f"yielded the shape {batch.shape}. Yield one or more rows, "

@@ -55,14 +55,15 @@ def optimiser_in(source: str | bytes, file: str) -> type[Optimiser]:
 def try_out(kind: type[Optimiser]) -> None:
     """Run it on a small problem, so that a fault shows before the real work starts."""
     for binary in (True, False):
-        if not np.array_equal(_positions(kind, binary), _positions(kind, binary)):
+        if not np.array_equal(short_search(kind, binary), short_search(kind, binary)):
             raise DataError(
                 f"The optimiser {kind.__name__} gave two different searches for one seed. "
                 "Draw every random number from self.rng."
             )
 
 
-def _positions(kind: type[Optimiser], binary: bool) -> np.ndarray:
+def short_search(kind: type[Optimiser], binary: bool) -> np.ndarray:
+    """The positions that it tries on a small problem, with seed 0."""
     try:
         optimiser = kind(4, 30, population=10, binary=binary, seed=0)
     except Exception as error:

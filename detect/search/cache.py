@@ -39,11 +39,13 @@ class Cache:
         self._fit, self._map, self._file = partial(timed, objective), mapper, file
         self.recalled = _read(file) if file else {}
         self.known = dict(self.recalled)
+        self.fitting_seconds = 0.0
 
     def costs(self, candidates: list[Candidate]) -> list[float]:
         new = self.unknown(candidates)
         for candidate, entry in zip(new, self._map(self._fit, new), strict=True):
             self.add({candidate: entry})
+            self.fitting_seconds += entry.seconds
         return [self.known[candidate].cost for candidate in candidates]
 
     def unknown(self, candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -15,6 +15,7 @@ from wsnlab.commands.detect import detect
 from wsnlab.commands.evade import evade, harden
 from wsnlab.commands.export import export
 from wsnlab.commands.inspect import inspect
+from wsnlab.commands.optimisers import optimisers
 from wsnlab.commands.play import play
 from wsnlab.commands.predict import predict, score
 from wsnlab.commands.reproduce import reproduce
@@ -34,7 +35,7 @@ app = typer.Typer(
 )
 for command in (run, simulate, inspect, detect, predict, score, reproduce, study, unknown, export):
     app.command()(command)
-for command in (evade, harden):
+for command in (evade, harden, optimisers):
     app.command()(command)
 for name, command in (("play", play), ("copy", copy), ("list", list_all)):
     app.command(name)(command)

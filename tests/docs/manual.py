@@ -33,6 +33,7 @@ REDUCED = {
     "evade": "--budget 10 --set rounds=5 --set network.nodes=30",
     "harden": "--budget 10 --steps 1 --set rounds=5 --set network.nodes=30",
     "reproduce": "--seeds 1 --no-comparisons",
+    "optimisers": "--seeds 1 --budget 15 --no-exact --rows 300",
 }
 # Servers are only parsed here. tests/lab/ starts both kinds.
 SERVERS = re.compile(r"wsnlab play|--scheduler")
@@ -46,6 +47,7 @@ WRITES = {
     "score": ["report.html"],
     "study": ["report.html", "results.csv"],
     "reproduce": ["report.html", "results.csv"],
+    "optimisers": ["report.html", "results.csv"],
     "unknown": ["report.html", "results.csv"],
     "evade": ["report.html", "worst.toml", "tried.csv"],
     "harden": ["report.html", "model/defence.toml", "steps.csv"],

@@ -1,0 +1,1 @@
+"""Optimisers, compared at equal budgets over many seeds."""
