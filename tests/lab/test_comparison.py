@@ -68,6 +68,7 @@ def test_workers_and_the_table_change_no_run(file, tmp_path, monkeypatch):
     field = [tmp_path / "mine.py", "genetic"]
     exact = results(api.optimisers(file, field, out=tmp_path / "a", **SMALL))
     monkeypatch.setenv("WSNLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     options = SMALL | {"jobs": 2, "exact": False}
     shared = results(api.optimisers(file, field, out=tmp_path / "b", **options))
     same = ["optimiser", "seed", "fitness", "test_macro_f1", "distinct", "chosen"]

@@ -34,6 +34,7 @@ def data(tmp_path):
     return folder.parent
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_paper_is_run_under_both_protocols_and_with_its_own_subset(command, data):
     status, output, _ = command(
         "reproduce",
@@ -65,6 +66,7 @@ def test_a_paper_is_run_under_both_protocols_and_with_its_own_subset(command, da
     assert "<b>n/a</b>" in Path("out/report.html").read_text(encoding="utf-8")  # these are excerpts
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_gswo_meets_its_rivals_at_one_budget_and_missing_data_is_named(data, tmp_path, monkeypatch):
     tiny = Allowance(2, 2, (100,), 1)
     monkeypatch.setitem(EFFORTS, "quick", Effort(tiny, tiny, 0.005))
