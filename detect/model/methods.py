@@ -66,15 +66,19 @@ class Method:
         return self.classifier.source == NORMAL_ONLY.source
 
     @property
+    def optimisers(self) -> list[Any]:
+        """Names, files and classes. A user's estimator may hold a Selector or a Tuner too."""
+        searches: list[Any] = [self.selector, self.tuner, *contents(self._built())]
+        return [search.optimiser for search in searches if hasattr(search, "optimiser")]
+
+    @property
     def modules(self) -> list[str]:
         """The top-level modules that its classifiers and its optimisers come from."""
-        built = [kind.build() for kind in (self.classifier, self.scout) if kind]
-        # A user's estimator may hold a Selector or a Tuner, with an optimiser of its own.
-        searches = [self.selector, self.tuner, *contents(built)]
-        given = (getattr(search, "optimiser", "") for search in searches)
-        kinds = (OPTIMISERS.get(each.lower()) if isinstance(each, str) else each for each in given)
-        needed = [getattr(kind, "needs", ()) for kind in kinds]
-        return sorted(set(modules_in(built)).union(*needed))
+        needed = (getattr(OPTIMISERS.get(str(x).lower(), x), "needs", ()) for x in self.optimisers)
+        return sorted(set(modules_in(self._built())).union(*needed))
+
+    def _built(self) -> list[Any]:
+        return [kind.build() for kind in (self.classifier, self.scout) if kind]
 
     def fixed(self, params: Mapping[str, Any]) -> "Method":
         """The classifier with these parameters, and no search."""

@@ -25,6 +25,11 @@ def name_of(given: OptimiserLike) -> str:
     return Path(given).stem if is_file(given) else str(given).lower()
 
 
+def source_of(given: object) -> str | bytes | None:
+    """The text of the user's file that `given` is, or that it came from."""
+    return Path(str(given)).read_bytes() if is_file(given) else getattr(given, "source_text", None)
+
+
 def optimiser_class(given: OptimiserLike) -> type[Optimiser]:
     """The class that `given` stands for. That of a file is tried out first."""
     if isinstance(given, str | Path) and is_file(given):
@@ -46,7 +51,7 @@ def optimiser_in(source: str | bytes, file: str) -> type[Optimiser]:
         kind = _checked(defined_in(source, "optimiser", "MyOptimiser", MODULE, file), file)
     finally:
         sys.modules.pop(MODULE, None)  # so that its classes reach worker processes by value
-    kind = type(name_of(file), (kind,), {"__module__": MODULE})
+    kind = type(name_of(file), (kind,), {"__module__": MODULE, "source_text": source})
     kind.check_installed()
     try_out(kind)
     return kind

@@ -117,5 +117,5 @@ class FrontSearch(Search):
 
     def _report(self, done: int) -> None:
         if self.progress:
-            total = len(self.limits) * self.budget + len(self.rows or [None]) - 1
+            total = len(self.limits) * self.budget + len(self._rounds)
             self.progress(self._stage * self.budget + done, total)

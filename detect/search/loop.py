@@ -26,6 +26,7 @@ from wsnlab.detect.evaluation.scores import METRICS
 from wsnlab.detect.model.fitting import Estimator, for_numbers, prepared
 from wsnlab.detect.optimisers import Optimiser
 from wsnlab.detect.optimisers.choice import OptimiserLike, optimiser_class
+from wsnlab.detect.optimisers.random_search import RandomSearch
 from wsnlab.detect.search import Candidate, Trace, race
 from wsnlab.detect.search.cache import Cache, file_for
 from wsnlab.detect.search.objective import Cost, Model, Objective
@@ -108,11 +109,13 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
     def cheap_objective(self, samples: Samples) -> Objective:
         """What the optimiser minimises."""
         draft = self.estimator if self.draft is None else self.draft
-        return self.objective(samples, draft, (self.rows or [None])[0], self._exploring_folds)
+        return self.objective(
+            samples, draft, self.rows[0] if self.rows else None, self._exploring_folds
+        )
 
     def some(self, count: int) -> list[Candidate]:
         """Candidates drawn at random, and the same each time."""
-        dimensions, binary = self._cube(Optimiser)
+        dimensions, binary = self._cube(RandomSearch)
         positions = np.random.default_rng(0).random((count, dimensions))
         return [self._decode(position, binary) for position in positions]
 
@@ -148,13 +151,17 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         self._report(self.budget)
         return found
 
+    @property
+    def _rounds(self) -> Sequence[int]:
+        """The rows of each round of the race."""
+        return self.rows[1:] if self.rows else ()
+
     def _prepared(self, estimator: Estimator) -> Estimator:
         return prepared(for_numbers(estimator, self.classes_.tolist()), self._seed, 1)
 
     def _search(self, samples: Samples) -> tuple[Candidate, dict[Candidate, Cost]]:
         """The winner, and the costs in the race's last round. The record is left in `trace_`."""
         start, kind = time.process_time(), optimiser_class(self.optimiser)
-        _, *later = self.rows or [None]
         # The libraries release the interpreter's lock, so threads share the data at no cost.
         with threadpool_limits(1), ThreadPoolExecutor(self._threads, initializer=_alone) as pool:
             cheap = self.cheap_objective(samples)
@@ -169,7 +176,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
 
             found = self.explore(kind, known, self._seed, goes_on)
             if goes_on(found):
-                last = self._race(samples, later, self._finalists(found), pool)
+                last = self._race(samples, self._finalists(found), pool)
             else:
                 last = {(): defaults(())}
         best = race.winner(last, self._incumbent()) if last else found.best
@@ -177,18 +184,18 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
         earlier = sum(known.recalled[c].seconds for c in found.scored if c in known.recalled)
         spent = time.process_time() - start
         self.trace_ = Trace(found.costs, len(found.scored), cost, spent, earlier)
-        self._report(self.budget + len(later))
+        self._report(self.budget + len(self._rounds))
         return best, last
 
     def _finalists(self, found: Exploration) -> list[Candidate]:
         return sorted(found.scored, key=found.scored.__getitem__)[: max(1, self.finalists)]
 
     def _race(
-        self, samples: Samples, rounds: list[Any], field: list[Candidate], pool: ThreadPoolExecutor
+        self, samples: Samples, field: list[Candidate], pool: ThreadPoolExecutor
     ) -> dict[Candidate, Cost]:
         """After each round, at most half of the finalists go on. It ends early if none do."""
         incumbent, costs = self._incumbent(), dict[Candidate, Cost]()
-        for stage, rows in enumerate(rounds, 1):
+        for stage, rows in enumerate(self._rounds, 1):
             runners = list(dict.fromkeys(field if incumbent is None else [incumbent, *field]))
             objective = self.objective(samples, self.estimator, rows)
             costs = dict(zip(runners, pool.map(objective, runners), strict=True))
@@ -199,7 +206,7 @@ class Search(MetaEstimatorMixin, BaseEstimator, ABC):
 
     def _report(self, done: int) -> None:
         if self.progress:
-            self.progress(done, self.budget + len(self.rows or [None]) - 1)
+            self.progress(done, self.budget + len(self._rounds))
 
 
 def _alone() -> None:

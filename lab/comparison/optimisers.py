@@ -114,7 +114,8 @@ def optimisers(
         against = _baseline(baseline, field)
         evaluations = len(field) * seeds * rules.budget
         _check(rules, exact, evaluations)
-        problems, splits, inputs = {}, {}, _checksums(given)
+        problems: dict[str, tuple[Problem, bool]] = {}
+        splits, inputs = {}, _checksums(given)
         for name, path in paths.items():  # all are read first, so that a bad one costs no time
             report("Reading", len(problems), len(paths))
             plan = read_plans(path, test, method, "strict", 1, seed, reading)[0]

@@ -9,8 +9,7 @@ import pandas as pd
 
 from wsnlab.comparison.contest import Contest
 from wsnlab.comparison.problem import Rules
-from wsnlab.study import statistics
-from wsnlab.study.statistics import Ranking, intervals, rank
+from wsnlab.study.statistics import Ranking, friedman, intervals, rank
 
 LOWER_IS_BETTER = {"fitness": True, "test_macro_f1": False}  # the scores that are tested
 
@@ -51,11 +50,16 @@ class Comparison:
     @cached_property
     def convergence(self) -> pd.DataFrame:
         """The mean best fitness after each evaluation, with its 95% interval over seeds."""
-        parts = []
-        for name, contest in self.contests.items():
-            curves = [((name, run.optimiser), run.curve) for run in contest.runs]
-            parts.append(mean_curves(["dataset", "optimiser"], curves))
-        return pd.concat(parts, ignore_index=True)
+        evaluations = np.arange(1, self.rules.budget + 1)
+        curves = [
+            pd.DataFrame({"evaluation": evaluations, "fitness": run.curve}).assign(
+                dataset=name, optimiser=run.optimiser
+            )
+            for name, contest in self.contests.items()
+            for run in contest.runs
+        ]
+        table = intervals(pd.concat(curves), ["dataset", "optimiser", "evaluation"], "fitness")
+        return table.rename(columns={"repeats": "seeds"})
 
     def subsets(self) -> pd.DataFrame:
         """Every subset of each dataset whose subsets were all scored, the best first."""
@@ -80,7 +84,7 @@ class Comparison:
     def over_datasets(self, score: str) -> tuple[pd.Series, float | None]:
         """The mean rank of each optimiser's mean score, and the p of Friedman's test."""
         means = _wide(self.results, "dataset", score)
-        return statistics.friedman(means, LOWER_IS_BETTER[score])
+        return friedman(means, LOWER_IS_BETTER[score])
 
     def _runs(self, contest: Contest) -> pd.DataFrame:
         ordered = np.fromiter((contest.table or {}).values(), float)
@@ -103,16 +107,6 @@ class Comparison:
                 }
             )
         return pd.DataFrame(rows)
-
-
-def mean_curves(keys: list[str], curves: list[tuple[tuple[str, ...], np.ndarray]]) -> pd.DataFrame:
-    parts = [
-        pd.DataFrame({"evaluation": np.arange(1, len(curve) + 1), "fitness": curve}).assign(
-            **dict(zip(keys, names, strict=True))
-        )
-        for names, curve in curves
-    ]
-    return intervals(pd.concat(parts), [*keys, "evaluation"], "fitness")
 
 
 def _wide(results: pd.DataFrame, rows: str, score: str) -> pd.DataFrame:

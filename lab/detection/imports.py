@@ -19,7 +19,7 @@ CHECKSUM = "sha256:"
 _met: dict[str, dict[Path, str]] = {}
 
 
-def imports_of(sources: Iterable[str]) -> dict[str, str]:
+def imports_of(sources: Iterable[str | bytes]) -> dict[str, str]:
     """Each library's version, and each local module's checksum, by name.
 
     The imports of a local module count too. Run the sources first, since they may add to

@@ -1,7 +1,6 @@
 """What a study's report says: its set-up, leaderboards and curves. See also study_details.py."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import partial
 
 import pandas as pd
@@ -10,11 +9,14 @@ from wsnlab.report import study_details as details
 from wsnlab.report import study_plots as plots
 from wsnlab.report.networks import network_sections
 from wsnlab.report.page import Page, Plot, Section, Table
+from wsnlab.report.ranks import paired_table
+from wsnlab.report.search_plots import mean_convergence
 from wsnlab.report.study_details import figure, grid, with_interval
 from wsnlab.study.file import SCORES
 from wsnlab.study.outcomes import Failure
 from wsnlab.study.results import ROW_KEYS, StudyResults
 from wsnlab.study.statistics import ALPHA, Ranking, fewest_cells, intervals
+from wsnlab.study.traces import convergence
 
 MOST_CURVE_FIGURES = 8  # for one score
 
@@ -34,7 +36,7 @@ def study_page(
             sections.append(_by_cell(results, score))
     if len(results.scores):
         parts = (details.transfer, details.price, details.classes, details.harm, details.features)
-        sections += filter(None, (part(results) for part in parts))
+        sections += filter(None, (part(results) for part in (*parts, _convergence)))
     if results.networks:
         sections += network_sections(results.networks, study.scores, study.baseline)
         sections += filter(None, [details.harm(results)])
@@ -80,6 +82,7 @@ def _leaderboard(
     text = results.coverage(score) or ["Means over all cells."]
     header = ["Method", SCORES[score] + " (95% interval)" * (study.repeats > 1)]
     rows = [[row["method"], with_interval(row, score)] for _, row in board.iterrows()]
+    units = f"{results.ranked_over}s"
     if ranking:
         board, header = (
             board.assign(rank=board["method"].map(ranking.ranks)),
@@ -92,39 +95,38 @@ def _leaderboard(
             text.append("The cells share trained models, so they are not independent: no tests.")
         elif len(board) > 1:
             needed = fewest_cells(len(board), study.baseline in set(board["method"]))
-            text.append(f"Tests of rank need {needed} cells here, so there are intervals only.")
+            text.append(f"Tests of rank need {needed} {units} here, so there are intervals only.")
         return Section(title, text, [table])
 
     if ranking.friedman_p is not None:
         verdict = "differ" if ranking.friedman_p < ALPHA else "cannot be told apart"
         text.append(f"Friedman's test gives p = {ranking.friedman_p:.2g}: the methods {verdict}.")
+    if units == "repeats" and results.design.datasets:
+        text.append("The repeats reuse one dataset's rows, so the tests hold for those rows only.")
     told = f"from {ranking.baseline}" if ranking.baseline else "apart"
     diagram = Plot(
         f"critical-difference-{score}",
-        f"Mean ranks over {ranking.cells} cells. A bar joins methods that cannot be told {told}.",
+        f"Mean ranks over {ranking.cells} {units}. A bar joins methods that cannot be told {told}.",
         partial(plots.critical_difference, ranking),
         (7.2, 1.3 + 0.13 * len(board) + 0.08 * len(ranking.groups)),
     )
-    return Section(title, text, [table, _tests(ranking, score)], [diagram])
+    tests = paired_table(ranking, f"tests-{score}", units.capitalize())
+    return Section(title, text, [table, tests], [diagram])
 
 
-def _tests(ranking: Ranking, score: str) -> Table:
-    figures = pd.DataFrame(map(asdict, ranking.comparisons)).assign(friedman_p=ranking.friedman_p)
-    return Table(
-        [
-            (
-                f"{each.first} against {each.second}",
-                f"{each.difference:+.4f}",
-                f"{each.wins} : {each.losses}",
-                f"{each.p:.2g}",
-                f"{each.holm_p:.2g}",
-                "yes" if each.differ else "no",
-            )
-            for each in ranking.comparisons
-        ],
-        ("Pair", "Mean difference", "Cells won : lost", "Wilcoxon p", "Holm p", "Differ at 5%"),
-        file=(f"tests-{score}", figures),
-    )
+def _convergence(results: StudyResults) -> Section | None:
+    figures = [
+        Plot(
+            f"convergence-{search}",
+            f"The best fitness so far in {search}: the mean over cells and repeats, with its 95% "
+            "interval over repeats.",
+            partial(mean_convergence, convergence(traces), "method"),
+            (7.4, 4.0),
+        )
+        for search, traces in results.traces.groupby("search", sort=False)
+    ]
+    text = ["Two methods' fitness can be compared only if they explore with the same classifier."]
+    return Section("Convergence", text, plots=figures) if figures else None
 
 
 def _by_cell(results: StudyResults, score: str) -> Section:

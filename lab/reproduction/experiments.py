@@ -86,9 +86,8 @@ class Bench:
 
     def _comparison(self, row: Row, paper: Plan, own: Trial) -> Trial:
         """Rival tuners and folds take the features that the method's own search chose."""
-        what = Experiment(
-            row.title, *(figure and figure / 100 for figure in (row.accuracy, row.f1))
-        )
+        accuracy, f1 = (figure and figure / 100 for figure in (row.accuracy, row.f1))
+        what = Experiment(row.title, accuracy, f1)
         if row.folds > 1:
             plan = _with(self._plans(folds=row.folds)[1], own.features)
             return self._run(what, plan, self.method.fixed(own.params))
@@ -105,7 +104,7 @@ class Bench:
             method = recipe(self.method, selector=row.selector, tuner="none")
         if self.claim.method == "gswo-catboost":
             method = replace(method, classifier=method.classifier.having(TABLE_6))
-            what = replace(what, rival_selector=method.selector and row.selector)
+            what = replace(what, rival_selector=row.selector if method.selector else None)
         return self._run(what, paper, method)
 
     def _named(self, name: str) -> Experiment:
@@ -116,7 +115,7 @@ class Bench:
     ) -> tuple[Plan, Plan]:
         paths, test, seed = self.copy.paths, self.copy.test, self.settings.seed
         if folds > 1 and test:  # the paper merges the files, and a strict plan cannot have both
-            paths, test = [*paths, *test], []
+            paths, test = (*paths, *test), ()
         strict, paper = read_plans(
             paths, test, self.method, "paper", folds, seed, reading, test_share, self.rows
         )

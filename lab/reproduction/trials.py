@@ -103,11 +103,11 @@ def run(claim: Claim, what: Experiment, plan: Plan, method: Method, settings: Se
         seed=settings.seed,
         split=plan.description,
         classes=len(scores.classes),
-        attack_share=normal and 1 - normal.support / scores.rows,
+        attack_share=1 - normal.support / scores.rows if normal else None,
         accuracy=scores.accuracy,
         mean_class_accuracy=scores.mean_class_accuracy,
         macro_f1=scores.macro_f1,
-        attack_f1=attack and attack.f1,
+        attack_f1=attack.f1 if attack else None,
         macro_precision=scores.macro_precision,
         macro_recall=scores.macro_recall,
         macro_specificity=scores.macro_specificity,
@@ -138,7 +138,8 @@ def summarise(trials: Sequence[Trial], partial: Collection[str] = ()) -> list[Li
         claim, as_published, first = claims[key[:2]], key[3] == "paper", runs[0]
         names = (claim.metric, claim.f1_metric) if as_published else ("accuracy", "macro_f1")
         accuracy, f1 = (_spread([getattr(one, name) or 0 for one in runs]) for name in names)
-        ratios, verdict = (None, None), None
+        ratios: tuple[float | None, float | None] = (None, None)
+        verdict = None
         if as_published and first.published_accuracy is not None:
             ratios = (
                 _ratio(accuracy[0], first.published_accuracy),

@@ -68,6 +68,8 @@ def conclude(
     write_csv(table, folder / "results.csv", exact=True)  # a swept value may be 1e-11
     for name in ("classes", "harm", "timings", *["defences"] * bool(design.defences)):
         write_csv(getattr(results, name), folder / f"{name}.csv")
+    if len(results.traces):
+        write_csv(results.traces, folder / "traces.csv", exact=True)
     page = study_page(results, rankings, failures)
     write_tables(page, folder / "tables")
     write_report(page, folder, progress)

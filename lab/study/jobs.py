@@ -130,6 +130,7 @@ def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) ->
             _doubts(job, cell, test),
         )
     [training] = trainings
+    searches = {"selection": training.selection, "tuning": training.tuning}
     return Trained(
         train_seed=train.seed,
         train_rows=training.rows,
@@ -138,6 +139,7 @@ def _train_and_test(job: Job, method: Method, datasets: Mapping[str, Loaded]) ->
         selection_fitness=min(training.selection.costs) if training.selection else None,
         params=training.params,
         tests=tests,
+        traces={name: trace.costs for name, trace in searches.items() if trace},
     )
 
 

@@ -36,6 +36,7 @@ class Trained:
     params: dict[str, Any]
     tests: dict[str, Tested]  # by cell
     seconds: float = 0
+    traces: dict[str, list[float]] = field(default_factory=dict)  # of selection and tuning
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from wsnlab.study.outcomes import (
     Trained,
 )
 from wsnlab.study.statistics import Ranking, intervals, rank, stability
+from wsnlab.study.traces import traces_of
 
 ROW_KEYS = ["cell", "trained_on", "method"]
 CLASS_COLUMNS = ("support", "precision", "recall", "f1", "auc")
@@ -38,6 +39,7 @@ class StudyResults:
     harm: pd.DataFrame  # a row for each cell, repeat and attack
     chosen: pd.DataFrame  # a row for each feature that each selection was offered
     defences: pd.DataFrame  # a row for each cell, defence and repeat
+    traces: pd.DataFrame  # a row for each evaluation of each search
     timings: pd.DataFrame
     notes: list[str]  # the design's, and then the jobs'
     networks: NetworkResults | None  # of a study without methods
@@ -72,11 +74,17 @@ class StudyResults:
             notes.append(f"Left out, since they have {score} in no cell: {', '.join(left)}.")
         return notes
 
+    @property
+    def ranked_over(self) -> str:
+        """Cells, whose repeats are averaged. Or, if there is only one, its repeats."""
+        return "cell" if len(self.design.cells) > 1 else "repeat"
+
     def ranking(self, score: str) -> Ranking | None:
-        """Over cells, whose repeats are averaged. Cells that share a model are not independent."""
+        """None if cells share a model, since they are then not independent."""
         if self.design.study.train_on:
             return None
-        means, baseline = self.complete(score).groupby("cell").mean(), self.design.study.baseline
+        means = self.complete(score).groupby(self.ranked_over).mean()
+        baseline = self.design.study.baseline
         return rank(means, baseline if baseline in means else None, score in LOWER_IS_BETTER)
 
     def stabilities(self) -> pd.DataFrame:
@@ -135,6 +143,7 @@ def collect(design: Design, outcomes: Mapping[str, Outcome]) -> StudyResults:
         _table(harm, ["cell", "repeat", "attack", "label"], [*HARMS]),
         _table(chosen, ["cell", "repeat", "method", "feature", "chosen"], []),
         _table(defences, ["cell", "repeat", "defence"], [*DEFENDED]),
+        traces_of(done),
         pd.DataFrame(timings, columns=["job", "seconds"]),
         design.notes + [_with_cells(note, list(where)) for note, where in noted.items()],
         None if design.methods else gather(design.cells, [d.name for d in design.defences], lives),

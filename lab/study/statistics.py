@@ -27,7 +27,7 @@ class PairedTest:
 
 @dataclass(frozen=True)
 class Ranking:
-    cells: int
+    cells: int  # or whatever else was paired: repeats, runs or seeds
     baseline: str | None  # None: every pair was tested
     ranks: dict[str, float]  # mean ranks, the best first
     friedman_p: float | None  # None for two methods, where Wilcoxon's test is all there is
@@ -57,6 +57,16 @@ def holm(p: Sequence[float]) -> list[float]:
     return np.minimum(stepped, 1)[np.argsort(order)].tolist()
 
 
+def friedman(scores: pd.DataFrame, lower_is_better: bool) -> tuple[pd.Series, float | None]:
+    """The columns' mean ranks, the best first, and Friedman's p if there are three or more."""
+    costs = _costs(scores, lower_is_better)
+    ranks = costs.rank(axis=1).mean().sort_values(kind="stable")
+    if len(ranks) < 3:
+        return ranks, None
+    tied = (costs.nunique(axis=1) == 1).all()
+    return ranks, 1.0 if tied else float(stats.friedmanchisquare(*costs.to_numpy().T).pvalue)
+
+
 def rank(
     scores: pd.DataFrame, baseline: str | None = None, lower_is_better: bool = False
 ) -> Ranking | None:
@@ -67,12 +77,9 @@ def rank(
     cells, count = scores.shape
     if count < 2 or cells < fewest_cells(count, baseline is not None):
         return None
-    costs = (scores if lower_is_better else -scores).round(12)  # so that ties stay ties
-    ranks = costs.rank(axis=1).mean().sort_values(kind="stable")
-    names, friedman_p = list(ranks.index), None
-    if count > 2:
-        tied = (costs.nunique(axis=1) == 1).all()
-        friedman_p = 1.0 if tied else float(stats.friedmanchisquare(*costs.to_numpy().T).pvalue)
+    costs = _costs(scores, lower_is_better)
+    ranks, friedman_p = friedman(scores, lower_is_better)
+    names = list(ranks.index)
     pairs = list(combinations(names, 2))
     if baseline is not None:
         pairs = [(name, baseline) for name in names if name != baseline]
@@ -109,6 +116,10 @@ def stability(chosen: np.ndarray) -> float | None:
     if len(chosen) < 2 or share in (0, 1):
         return None
     return float(1 - chosen.var(axis=0, ddof=1).mean() / (share * (1 - share)))
+
+
+def _costs(scores: pd.DataFrame, lower_is_better: bool) -> pd.DataFrame:
+    return (scores if lower_is_better else -scores).round(12)  # so that ties stay ties
 
 
 def _wilcoxon(leads: np.ndarray) -> float:

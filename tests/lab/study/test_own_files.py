@@ -115,3 +115,55 @@ def test_effective_scores_are_known_only_if_the_attack_says_when_it_acted(
     assert pd.isna(figure) == (scored["effective"] is None) == bool(why)
     for notes in (done.summary["notes"], scored["notes"]):
         assert [why in note for note in notes if "not known" in note] == [True] * bool(why)
+
+
+FIRST_FEATURE = """
+import numpy as np
+from wsnlab.api import Optimiser
+class First(Optimiser):
+    def search(self):
+        while True:
+            yield np.eye(self.dimensions)[:1]
+optimiser = First
+"""
+SEARCHES = """
+harm = false
+scores = ["selection_fitness"]
+methods = [
+    { name = "mine", method = "tree", selector = "mine.py", budget = 2 },
+    { name = "random", method = "tree", selector = "random", budget = 3 },
+]
+"""
+
+
+def test_an_optimisers_file_travels_with_its_job_and_an_edit_makes_another_study(write, tmp_path):
+    (tmp_path / "mine.py").write_text(FIRST_FEATURE)
+    plan = design(write(SEARCHES), {})
+    (tmp_path / "mine.py").write_text(FIRST_FEATURE.replace("[:1]", "[1:2]"))
+    assert design(write(SEARCHES), {}).identity != plan.identity
+    (tmp_path / "mine.py").unlink()  # as on another machine
+    [costs] = attempt(plan.jobs[0], {}).traces.values()
+    assert costs == [costs[0]] * 2
+
+
+def test_an_edit_to_an_optimiser_that_a_detector_names_is_noticed(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = "from wsnlab import api\ndetector = api.recipe('tree', selector='mine.py')"
+    (tmp_path / "own.py").write_text(source)
+    (tmp_path / "mine.py").write_text(FIRST_FEATURE)
+    plan = design(write(ONCE + 'methods = ["own.py"]'), {})
+    (tmp_path / "mine.py").write_text(FIRST_FEATURE.replace("[:1]", "[1:2]"))
+    assert "mine.py is not the one that the study began with" in attempt(plan.jobs[0], {}).error
+
+
+@pytest.mark.usefixtures("ran", "blank_figures")
+def test_one_cell_is_tested_over_its_repeats_and_keeps_its_traces(write, tmp_path):
+    (tmp_path / "mine.py").write_text(FIRST_FEATURE)
+    done = study(write(SEARCHES), repeats=6, effort="quick", out=tmp_path / "out")
+    [test] = done.summary["rankings"]["selection_fitness"]["comparisons"]
+    assert (test["first"], test["wins"], test["p"]) == ("random", 6, pytest.approx(2 / 2**6))
+    traces, scores = (pd.read_csv(done.folder / f"{name}.csv") for name in ("traces", "results"))
+    last = traces.groupby(["method", "repeat"])["best"].last()
+    assert len(traces) == 6 * (2 + 3)
+    assert last.tolist() == scores.sort_values(["method", "repeat"])["selection_fitness"].tolist()
+    assert (done.folder / "figures/convergence-selection.pdf").exists()
