@@ -45,12 +45,11 @@ def for_numbers(estimator: Estimator, classes: Sequence[Any]) -> Estimator:
     return copied(estimator).set_params(**renumbered(outer_params(estimator), classes))
 
 
-def for_columns(estimator: Estimator, columns: Sequence[int]) -> Estimator:
-    """A copy for a matrix of only these columns, in which categories have other positions."""
-    estimator = copied(estimator)
-    if categories := _categories(estimator):
-        estimator.set_params(cat_features=[k for k, old in enumerate(columns) if old in categories])
-    return estimator
+def categories_among(estimator: Estimator, columns: Sequence[int]) -> dict[str, list[int]]:
+    """The parameter that a CatBoost with categories needs for a matrix of only these columns."""
+    if not (categories := _categories(estimator)):
+        return {}
+    return {"cat_features": [k for k, old in enumerate(columns) if old in categories]}
 
 
 def takes_hard_rows(estimator: Estimator) -> bool:
@@ -104,8 +103,9 @@ def fit_sampled(
 
 
 def _categories(estimator: Estimator) -> list[int]:
-    """The columns that a CatBoost is to encode in its own way."""
-    return list((isinstance(estimator, CatBoost) and estimator.get_param("cat_features")) or ())
+    """The positions of the columns that a CatBoost is to encode in its own way."""
+    given = estimator.get_param("cat_features") if isinstance(estimator, CatBoost) else None
+    return [] if given is None else [k for k in given if not isinstance(k, str)]
 
 
 def _learners(estimator: Estimator) -> list[Estimator]:

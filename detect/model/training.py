@@ -18,7 +18,7 @@ from wsnlab.detect.limits import checked
 from wsnlab.detect.model.class_params import needs_sorted, outer_params, renumbered
 from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.encoding import Encoding, encode
-from wsnlab.detect.model.fitting import fit_sampled, prepared
+from wsnlab.detect.model.fitting import categories_among, fit_sampled, prepared
 from wsnlab.detect.model.history import made
 from wsnlab.detect.model.literal import forecast, own_categories, to_the_letter
 from wsnlab.detect.model.methods import Fitness, Method, Step
@@ -97,26 +97,23 @@ def train(
     method = for_class_numbers(to_the_letter(method) if settings.literal else method, classes, data)
     y, groups = numbered(labels, classes), groups[rows]
     columns, X = encoded(data, rows, method, min_max=settings.literal)
+    if settings.literal:
+        method = own_categories(method, columns)
+        _announce(method, X, y, settings)
 
-    def for_these(columns: list[Encoding]) -> Method:
-        return own_categories(method, columns) if settings.literal else method
-
-    if settings.literal and settings.announce and (method.selector or method.tuner):
-        steps = ((method.selector, selector_of), (method.tuner, tuner_of))
-        searches = [build(for_these(columns), settings) for step, build in steps if step]
-        with threadpool_limits(1):
-            settings.announce(f"{method.name}: {forecast(searches, X, y, settings.threads)}")
     selection = tuning = None
     params: dict[str, Any] = {}
     if method.selector:
-        selector = selector_of(for_these(columns), settings).fit(X, y, groups)
+        selector = selector_of(method, settings).fit(X, y, groups)
         kept = selector.get_support(indices=True)
         X, columns, selection = X[:, kept], [columns[k] for k in kept], selector.trace_
+        moved = categories_among(method.classifier.build(), kept.tolist())
+        method = replace(method, classifier=method.classifier.having(moved))
     if method.tuner:
-        tuner = tuner_of(for_these(columns), settings).fit(X, y, groups)
+        tuner = tuner_of(method, settings).fit(X, y, groups)
         params, tuning = tuner.best_params_, tuner.trace_
 
-    kind = for_these(columns).classifier
+    kind = method.classifier
     settings.progress("Fitting", 0, 1)
     searched = time.perf_counter()
     limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
@@ -198,6 +195,14 @@ def for_class_numbers(method: Method, classes: list[Any], data: Dataset) -> Meth
     own = renumbered(outer_params(kind.build()), classes, absent, numbers_too=True)
     kind = replace(kind.having(own), draft=changed(kind.draft), trial=changed(kind.trial))
     return replace(method, classifier=kind)
+
+
+def _announce(method: Method, X: np.ndarray, y: np.ndarray, settings: Settings) -> None:
+    steps = ((method.selector, selector_of), (method.tuner, tuner_of))
+    searches = [build(method, settings) for step, build in steps if step]
+    if searches and settings.announce:
+        with threadpool_limits(1):
+            settings.announce(f"{method.name}: {forecast(searches, X, y, settings.threads)}")
 
 
 def _train_on_normal(

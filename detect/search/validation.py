@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from wsnlab.detect.model.fitting import Estimator, fit, for_columns, takes_hard_rows
+from wsnlab.detect.model.fitting import Estimator, categories_among, fit, takes_hard_rows
+from wsnlab.detect.model.parts import copied
 from wsnlab.detect.search.sampling import Sample, Sampler, by_hardness, uniform
 from wsnlab.detect.splitting.dealing import deal, identical_rows
 
@@ -54,7 +55,7 @@ class Validation:
         cells = np.zeros(BLOCKS * count**2)
         for train, test in self.folds:
             if kept and len(train.y) and len(test.y):
-                unfitted = for_columns(estimator, kept)
+                unfitted = copied(estimator).set_params(**categories_among(estimator, kept))
                 model = fit(unfitted, train.X[:, kept], train.y, train.weights, count)
                 cell = (test.blocks * count + test.y) * count + model.predict(test.X[:, kept])
                 cells += np.bincount(cell, test.weights, len(cells))

@@ -1,6 +1,5 @@
 """`optimisers`: compare optimisers on some datasets, and write the tables that a paper needs."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -9,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from wsnlab.comparison.contest import hold
+from wsnlab.comparison.entrants import baseline_of, checksums, entrants
 from wsnlab.comparison.problem import Problem, Rules, problem_of
 from wsnlab.comparison.tables import LOWER_IS_BETTER, Comparison
 from wsnlab.detect.data.files import Paths, listed, without_folders
@@ -18,18 +18,13 @@ from wsnlab.detect.limits import checked, cores
 from wsnlab.detect.model.methods import ONE_TREE, Method, recipe
 from wsnlab.detect.model.training import TIE_BREAKER
 from wsnlab.detect.notes import note, roughly, taking_notes
-from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
 from wsnlab.detect.optimisers.choice import (
     OptimiserLike,
-    is_file,
-    name_of,
-    optimiser_class,
-    try_out,
 )
-from wsnlab.detect.search.cache import timed
+from wsnlab.detect.search.cache import Cache, timed
 from wsnlab.detection.planning import read_plans
 from wsnlab.output import output_folder, versions, write_json
-from wsnlab.output.progress import announce, progress_bars
+from wsnlab.output.progress import Progress, announce, progress_bars
 from wsnlab.report.optimisers import optimisers_page
 from wsnlab.report.page import write_report
 from wsnlab.report.result import Result
@@ -110,37 +105,25 @@ def optimisers(
         output_folder(out, "optimisers") as output,
         progress_bars(progress) as report,
     ):
-        field = _field(given)
-        against = _baseline(baseline, field)
+        field = entrants(given)
+        against = baseline_of(baseline, field)
         evaluations = len(field) * seeds * rules.budget
         _check(rules, exact, evaluations)
-        problems: dict[str, tuple[Problem, bool]] = {}
-        splits, inputs = {}, _checksums(given)
-        for name, path in paths.items():  # all are read first, so that a bad one costs no time
-            report("Reading", len(problems), len(paths))
-            plan = read_plans(path, test, method, "strict", 1, seed, reading)[0]
-            problem = problem_of(plan, method, rules, threads)
-            problems[name] = problem, _is_exact(problem, exact, tune, name)
-            splits[name] = plan.description
-            inputs |= plan.data.checksums | plan.test.checksums
-            note(*(f"{name}: {text}" for text in (*plan.data.notes, *plan.test.notes)))
-        report("Reading", len(paths), len(paths))
+        problems, inputs = _problems(paths, test, method, rules, reading, threads, report)
+        whole = {name: _is_exact(each, exact, tune, name) for name, each in problems.items()}
         if progress:
-            announce(_forecast(list(problems.values()), evaluations, threads))
-        contests = {}
-        for name, (problem, whole) in problems.items():
-
-            def named(stage: str, done: int, total: int, name: str = name) -> None:
-                report(f"{name}: {stage}", done, total)
-
-            contests[name] = hold(problem, field, each_seed, whole, threads, named)
+            announce(_forecast(problems, whole, evaluations, threads))
+        contests = {
+            name: hold(each, field, each_seed, whole[name], threads, _within(name, report))
+            for name, each in problems.items()
+        }
         comparison = Comparison(rules, contests, against)
         modules = [*method.modules, *(need for kind in field.values() for need in kind.needs)]
-        summary = _summary(comparison, splits) | {
+        summary = _summary(comparison) | {
             "classifier": method.summary,
             "seeds": list(each_seed),
             "notes": notes,
-            "inputs": without_folders(inputs),
+            "inputs": without_folders(inputs | checksums(given)),
             "versions": versions(modules),
         }
         _write(comparison, summary, output.draft)
@@ -169,39 +152,29 @@ def _datasets(data: Paths, test: Paths | None) -> dict[str, Path]:
     return dict(zip(("/".join(p.parts[-depth:]) for p in paths), listed(data), strict=True))
 
 
-def _field(given: list[OptimiserLike]) -> dict[str, type[Optimiser]]:
-    """The user's own come first."""
-    own, ours = {}, {}
-    for each in given:
-        name, kind = name_of(each), optimiser_class(each)
-        if OPTIMISERS.get(name) is kind:
-            ours[name] = kind
-        elif name in own or name in OPTIMISERS:
-            raise DataError(f"Two optimisers are called {name}. Rename one file, or one class.")
-        else:
-            try_out(kind)
-            own[name] = kind
-    if ours:
-        return own | ours
-    for name in OPTIMISERS:
-        try:
-            ours[name] = optimiser_class(name)
-        except DataError as error:
-            note(f"Left out {name}: {error}")
-    return own | ours
+def _problems(
+    paths: Mapping[str, Path],
+    test: Paths | None,
+    method: Method,
+    rules: Rules,
+    reading: Mapping[str, Any],
+    threads: int,
+    report: Progress,
+) -> tuple[dict[str, Problem], dict[str, str]]:
+    """With the checksums of the files. All are read first, so that a bad one costs no time."""
+    problems, inputs = dict[str, Problem](), dict[str, str]()
+    for name, path in paths.items():
+        report("Reading", len(problems), len(paths))
+        plan = read_plans(path, test, method, "strict", 1, rules.seed, reading)[0]
+        problems[name] = problem_of(plan, method, rules, threads)
+        inputs |= plan.data.checksums | plan.test.checksums
+        note(*(f"{name}: " * (len(paths) > 1) + text for text in plan.data.notes + plan.test.notes))
+    report("Reading", len(paths), len(paths))
+    return problems, inputs
 
 
-def _checksums(given: list[OptimiserLike]) -> dict[str, str]:
-    files = [str(each) for each in given if is_file(each)]
-    return {file: hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in files}
-
-
-def _baseline(given: OptimiserLike | None, field: Mapping[str, type[Optimiser]]) -> str:
-    if given is None:
-        first = next(iter(field))
-        return "random" if first in OPTIMISERS and "random" in field else first
-    names = {name.lower(): name for name in field}
-    return choose("optimiser in this comparison", name_of(given), names)
+def _within(name: str, report: Progress) -> Progress:
+    return lambda stage, done, total: report(f"{name}: {stage}", done, total)
 
 
 def _check(rules: Rules, exact: bool | None, evaluations: int) -> None:
@@ -229,25 +202,31 @@ def _is_exact(problem: Problem, exact: bool | None, tune: bool, name: str) -> bo
     return not tune and problem.subset_count <= USUAL_SUBSETS if exact is None else exact
 
 
-def _forecast(problems: list[tuple[Problem, bool]], evaluations: int, jobs: int) -> str:
+def _forecast(
+    problems: Mapping[str, Problem], whole: Mapping[str, bool], evaluations: int, jobs: int
+) -> str:
     fits, seconds = 0, 0.0
-    for problem, exact in problems:
-        count = problem.subset_count if exact else evaluations
+    for name, problem in problems.items():
+        count = evaluations
+        if whole[name]:
+            count = len(Cache(problem.fitness, file=problem.file).unknown(problem.subsets()))
         probes = [timed(problem.fitness, each).seconds for each in problem.search.some(5)]
         fits, seconds = fits + count, seconds + count * fmean(probes[1:]) / jobs
+    if not fits:
+        return "Every subset's fitness was kept from an earlier comparison."
     text = f"Up to {fits:,} fits will take about {roughly(seconds)}."
-    kept = all(problem.file for problem, _ in problems)
+    kept = all(problem.file for problem in problems.values())
     return text + " Each is kept, so a later comparison does not repeat it." * kept
 
 
-def _summary(comparison: Comparison, splits: Mapping[str, str]) -> dict[str, Any]:
+def _summary(comparison: Comparison) -> dict[str, Any]:
     datasets = {}
     for name, contest in comparison.contests.items():
         problem, means = contest.problem, comparison.means.query("dataset == @name")
         best = asdict(contest.tested[contest.best]) | {"chosen": problem.described(contest.best)}
         tests = comparison.over_seeds[name]
         datasets[name] = {
-            "split": splits[name],
+            "split": problem.split,
             "features": len(problem.features),
             "subsets_scored": contest.table and len(contest.table),
             "best": best,

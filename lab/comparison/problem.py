@@ -47,6 +47,7 @@ class Problem:
     fitness: Objective
     test: Objective
     features: tuple[str, ...]
+    split: str
     file: Path | None  # in which the fitnesses are kept
 
     @property
@@ -86,6 +87,9 @@ def problem_of(plan: Plan, method: Method, rules: Rules, threads: int) -> Proble
     samples = search.samples(X, numbered(labels, classes), plan.groups[rows])
     fitness = search.objective(samples, search.estimator, rules.rows, folds=1)
 
+    if not all(len(part.y) for part in fitness.validation.folds[0]):
+        raise DataError(f"{data.name} has too few training rows to validate on. Give more data.")
+
     classes += [name for name in found if name not in classes]
     unseen, ones = encode(plan.test.table, columns, held), np.ones(len(held))
     fold = (
@@ -93,7 +97,7 @@ def problem_of(plan: Plan, method: Method, rules: Rules, threads: int) -> Proble
         Rows(unseen, numbered(truth, classes), ones, np.zeros(len(held), int)),
     )
     test = replace(fitness, validation=Validation((fold,), len(classes)))
-    return Problem(search, fitness, test, data.features, search.file_of(fitness))
+    return Problem(search, fitness, test, data.features, plan.description, search.file_of(fitness))
 
 
 def _search(method: Method, rules: Rules) -> Search:

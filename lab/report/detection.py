@@ -212,6 +212,8 @@ def _search(findings: Findings) -> Section:
                 f"Convergence of {stage}: a quick model's validation error, plus its size. "
                 "The best few were then judged again, on more rows."
             )
+            if result.settings.literal:
+                caption = f"Convergence of {stage}, by the paper's fitness."
             figures.append(Plot(f"convergence-{stage}", caption, partial(plots.convergence, costs)))
             spent = sum(len(trace.costs) for trace in traces)
             fitted = sum(trace.distinct for trace in traces)

@@ -13,9 +13,9 @@ from wsnlab.report.page import Page, Plot, Section, Table
 from wsnlab.reproduction.experiments import LITERAL, OWN
 from wsnlab.reproduction.tables import Row
 from wsnlab.reproduction.trials import (
+    FALLS_SHORT,
     MOST_ERRORS,
     NOT_COMPARABLE,
-    REPRODUCED,
     Line,
     Trial,
     other_classes,
@@ -47,7 +47,9 @@ def reproduction_page(
     main = LITERAL if any(line.experiment == LITERAL for line in lines) else OWN
     verdicts = [line.verdict for line in lines if line.experiment == main]
     verdicts = [each for each in verdicts if each not in (None, NOT_COMPARABLE)]
-    count = f"{verdicts.count(REPRODUCED)} of {len(verdicts)}" if verdicts else "n/a"
+    count = (
+        f"{len(verdicts) - verdicts.count(FALLS_SHORT)} of {len(verdicts)}" if verdicts else "n/a"
+    )
     claims = {(claim.method, claim.format): claim for claim in CLAIMS}
     sections = [Section("What was left out", notes)] if notes else []
     for key, table in tables(lines).items():
@@ -66,7 +68,13 @@ def reproduction_page(
         "The five papers, run again",
         f"At {effort} effort. Figures are means over seeds, with their standard deviations. "
         "The error ratios are our error over the published one, in accuracy and in F1.",
-        [("Reproduced", count, f"on whole data, with at most {MOST_ERRORS} times the errors")],
+        [
+            (
+                "Reproduced, or better",
+                count,
+                f"on whole data, with at most {MOST_ERRORS} times the errors",
+            )
+        ],
         sections,
     )
 

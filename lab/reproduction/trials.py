@@ -16,7 +16,8 @@ from wsnlab.detect.splitting.plans import Plan
 
 MOST_ERRORS = 1.5  # times the published error, in accuracy and in F1
 LIKE_SHARES = 0.05  # by so much may the share of attacks differ from that of the paper's test rows
-REPRODUCED, FALLS_SHORT, NOT_COMPARABLE = "reproduced", "falls short", "not comparable"
+BETTER, REPRODUCED, FALLS_SHORT = "better", "reproduced", "falls short"
+NOT_COMPARABLE = "not comparable"
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def summarise(trials: Sequence[Trial], partial: Collection[str] = ()) -> list[Li
                 _ratio(accuracy[0], first.published_accuracy),
                 _ratio(f1[0], first.published_f1),
             )
-            verdict = REPRODUCED if all((r or 0) <= MOST_ERRORS for r in ratios) else FALLS_SHORT
+            verdict = _verdict(max(ratio or 0 for ratio in ratios))
             if claim.format in partial or other_classes(claim, first):
                 verdict = NOT_COMPARABLE
         lines.append(
@@ -175,6 +176,12 @@ def other_classes(claim: Claim, trial: Trial) -> str | None:
         f"Attacks are {ours:.2%} of these test rows and {theirs:.0%} of the paper's, "
         "so the figures cannot be compared."
     )
+
+
+def _verdict(worse_ratio: float) -> str:
+    if worse_ratio > MOST_ERRORS:
+        return FALLS_SHORT
+    return BETTER if worse_ratio < 1 / MOST_ERRORS else REPRODUCED
 
 
 def _ratio(ours: float, published: float | None) -> float | None:

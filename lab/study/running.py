@@ -6,8 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from wsnlab.detect.limits import cores
-from wsnlab.output.flags import with_flags
-from wsnlab.output.progress import progress_bars
+from wsnlab.output.progress import announce, progress_bars
 from wsnlab.report.result import Result
 from wsnlab.study.design import Design, Job, design
 
@@ -54,7 +53,7 @@ def _run(
 
     def say(text: str) -> None:
         if progress:
-            print(with_flags(text), file=sys.stderr, flush=True)
+            announce(text)
 
     with open_store(plan, out) as store, progress_bars(progress) as report:
         outcomes = {job.key: found for job in plan.jobs if (found := store.outcome(job))}

@@ -126,6 +126,10 @@ def test_f1_is_judged_too_and_as_each_paper_defines_it():
     assert judged("fa-ml", "nsl-kdd", mean_class_accuracy=0.99, macro_f1=1).verdict == "reproduced"
 
 
+def test_far_fewer_errors_than_published_is_not_called_the_same():
+    assert judged("sma-svm", "nsl-kdd", accuracy=0.98, attack_f1=0.98).verdict == "better"
+
+
 def test_always_answering_attack_does_not_reproduce_ws_awre_on_bot_iot():
     share = 1 - 477 / 3_668_522
     line = judged("ws-awre", "bot-iot", accuracy=share, attack_f1=share, attack_share=share)
