@@ -14,6 +14,7 @@ import numpy as np
 from wsnlab import api
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.evaluation.folds import Evaluation, evaluate
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import Plan, strict
 from wsnlab.detection.planning import read_plans
@@ -23,7 +24,7 @@ SCRATCH = TemporaryDirectory()
 
 def scored(plan: Plan, method: str, **changes: object) -> Evaluation:
     start = time.process_time()
-    result = evaluate(plan, api.recipe(method, **changes), Settings())
+    result = evaluate(plan, recipe(method, **changes), Settings())
     scores = result.scores
     print(
         f"{result.method.name}, {plan.description}: {round((1 - scores.accuracy) * scores.rows)} "
@@ -49,7 +50,7 @@ def history(path: str) -> None:
 
 def paper(path: str) -> None:
     scored(
-        read_plans(path, None, api.recipe("history-catboost"), "paper", 1, 0, {})[1],
+        read_plans(path, None, recipe("history-catboost"), "paper", 1, 0, {})[1],
         "history-catboost",
     )
 
@@ -87,7 +88,7 @@ def on_off() -> None:
             trained = ()
             for name, test in tests.items():
                 plan = strict(data, test)
-                result = evaluate(plan, api.recipe(method), Settings("quick"), trained)
+                result = evaluate(plan, recipe(method), Settings("quick"), trained)
                 trained, scores = result.trainings, result.scores
                 dormant = test.head & (test.labels == test.normal) & (test.table["compromised"] > 0)
                 flagged = np.count_nonzero(result.verdicts.predicted[dormant])

@@ -11,6 +11,7 @@ import numpy as np
 
 from wsnlab import api
 from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
 
@@ -26,7 +27,7 @@ if __name__ == "__main__":
     data, figures = api.read(given.data, normal=given.normal), []
     for seed in SEEDS:
         plan = strict(data, folds=given.folds, seed=seed)
-        result = evaluate(plan, api.recipe(given.method), Settings(seed=seed))
+        result = evaluate(plan, recipe(given.method), Settings(seed=seed))
         scores = result.scores
         figures.append(
             {

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
-from wsnlab import api, sim
+from wsnlab import sim
 from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
 from wsnlab.detection.simulated import simulated
@@ -117,7 +118,7 @@ def transfer(keys: dict, file: Path) -> None:
                 for k, each in enumerate((train, test))
             ]
             source = (train.sensing.kind, bool(changes))
-            plan, method = strict(*sides, seed=seed), api.recipe("history-catboost")
+            plan, method = strict(*sides, seed=seed), recipe("history-catboost")
             result = evaluate(plan, method, Settings("quick", seed), trainings.get(source, ()))
             row[name], trainings[source] = result.scores.macro_f1, result.trainings
         rows.append(row | {"loss": row["model on model"] - row["model on real"]})

@@ -17,6 +17,7 @@ class Fitted:
     model: Any
     seen: np.ndarray  # rising
     count: int
+    context: Any = None  # of the rows that it is about to be asked, if it takes one
 
     def probabilities(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         result = np.zeros((len(X), self.count))
@@ -29,13 +30,14 @@ class Fitted:
     def _of_seen(self, X: np.ndarray, threads: int) -> np.ndarray:
         if not len(X):
             return np.zeros((0, len(self.seen)))
+        more = {} if self.context is None else {"context": self.context}
         if is_catboost(self.model):
             rows = with_categories(X, self.model.get_cat_feature_indices())
             known = self.model.predict_proba(rows, thread_count=threads)
         elif hasattr(self.model, "predict_proba"):
-            known = np.asarray(self.model.predict_proba(X))
+            known = np.asarray(self.model.predict_proba(X, **more))
         else:
-            known = self._as_certain(np.ravel(self.model.predict(X)))
+            known = self._as_certain(np.ravel(self.model.predict(X, **more)))
         if known.shape != (len(X), len(self.seen)):
             raise DataError(
                 f"{type(self.model).__name__} answered in the shape {known.shape}. It must answer "

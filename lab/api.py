@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from wsnlab.defence.evade import evade as evade
     from wsnlab.defence.harden import harden as harden
     from wsnlab.detect.classifiers import Classifier as Classifier
+    from wsnlab.detect.context import Context as Context
+    from wsnlab.detect.data.dataset import Dataset as Dataset
     from wsnlab.detect.data.inspection import inspect as inspect
     from wsnlab.detect.data.reader import read as read
     from wsnlab.detect.model.detector import Detector as Detector
-    from wsnlab.detect.model.methods import recipe as recipe
     from wsnlab.detect.optimisers import Optimiser as Optimiser
     from wsnlab.detect.optimisers.adapters import from_mealpy as from_mealpy
     from wsnlab.detect.optimisers.adapters import from_optuna as from_optuna
+    from wsnlab.detect.recipe import Recipe as Recipe
+    from wsnlab.detect.recipe import recipe as recipe
     from wsnlab.detect.selector import Selector as Selector
     from wsnlab.detect.space import Range as Range
     from wsnlab.detect.tuner import Tuner as Tuner
@@ -31,15 +34,20 @@ if TYPE_CHECKING:
     from wsnlab.detection.scoring import score as score
     from wsnlab.detection.unknown import unknown as unknown
     from wsnlab.replay.page import replay as replay
+    from wsnlab.report.result import Result as Result
     from wsnlab.reproduction.reproduce import reproduce as reproduce
     from wsnlab.simulation import simulate as simulate
     from wsnlab.study.running import study as study
 
 _HOMES = {
     "Classifier": "wsnlab.detect.classifiers",
+    "Context": "wsnlab.detect.context",
+    "Dataset": "wsnlab.detect.data.dataset",
     "Detector": "wsnlab.detect.model.detector",
     "Optimiser": "wsnlab.detect.optimisers",
     "Range": "wsnlab.detect.space",
+    "Recipe": "wsnlab.detect.recipe",
+    "Result": "wsnlab.report.result",
     "Selector": "wsnlab.detect.selector",
     "Tuner": "wsnlab.detect.tuner",
     "catalogue": "wsnlab.commands.shipped",
@@ -55,7 +63,7 @@ _HOMES = {
     "optimisers": "wsnlab.comparison.optimisers",
     "predict": "wsnlab.detection.prediction",
     "read": "wsnlab.detect.data.reader",
-    "recipe": "wsnlab.detect.model.methods",
+    "recipe": "wsnlab.detect.recipe",
     "replay": "wsnlab.replay.page",
     "reproduce": "wsnlab.reproduction.reproduce",
     "run": "wsnlab.detection.running",

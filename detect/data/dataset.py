@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.data.formats import RECORDS
+from wsnlab.detect.data.formats import ATTACK, NORMAL, RECORDS
 from wsnlab.detect.errors import DataError
 
 
@@ -74,6 +74,13 @@ class Dataset:
             raise DataError(f"{self.name} has no labels. Name their column with `label=`.")
         return self.labels
 
+    def with_places(self) -> pd.DataFrame:
+        """The table, with its runs, rounds and nodes as columns wherever they are known."""
+        known = {"run": self.run, "round": self.time, "node": self.names}
+        if self.run is None and self.node is not None:
+            known["run"] = np.zeros(len(self), int)
+        return self.table.assign(**{k: values for k, values in known.items() if values is not None})
+
     def without(self, reasons: Mapping[str, str]) -> "Dataset":
         """With these columns taken out of the features, each for its reason."""
         features = tuple(name for name in self.features if name not in reasons)
@@ -97,3 +104,11 @@ class Dataset:
             head=part(self.head),
             unlabelled=0,
         )
+
+
+def two_classes(data: Dataset) -> Dataset:
+    """`data` as if it had been read with `binary`."""
+    if data.normal is None:
+        raise DataError("It is not known which class is no attack. Name it with `normal=`.")
+    labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
+    return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})

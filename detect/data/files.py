@@ -1,19 +1,25 @@
-"""Which files the user's paths stand for, and their checksums."""
+"""Which tables the user's paths and DataFrames stand for, and their checksums."""
 
 import hashlib
 import os
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, Union
 
 from wsnlab.detect.data.formats import FORMATS
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.notes import note
 
-Paths = str | Path | Iterable[str | Path]
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from wsnlab.detect.data.dataset import Dataset
+
+Table: TypeAlias = Union[Path, "pd.DataFrame", "Dataset"]
+Paths: TypeAlias = str | Table | Iterable[str | Table]
 P = TypeVar("P", bound=PurePath)
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -32,11 +38,12 @@ PUBLISHED = {name: sum_ for known in FORMATS.values() for name, sum_ in known.ch
 
 @dataclass(frozen=True)
 class Source:
-    """One table: a file, or a member of a zip archive."""
+    """One table: a file, a member of a zip archive, or a DataFrame."""
 
     path: Path
     short_name: str
     member: str | None = None
+    frame: "pd.DataFrame | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
         """For an error, which only the user sees."""
@@ -48,24 +55,46 @@ class Source:
         return f"{self.short_name}:{self.member}" if self.member else self.short_name
 
 
-def listed(paths: Paths | None) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths or ()))
+def listed(paths: Paths | None) -> list[Table]:
+    """Names become paths. A DataFrame and a Dataset stay as they are."""
+    if paths is None:
+        return []
+    if isinstance(paths, str | os.PathLike):
+        return [Path(paths)]
+    if type(paths).__name__ == "Dataset" or hasattr(paths, "iloc"):
+        return [paths]  # type: ignore[list-item]
+    if (
+        not isinstance(paths, Iterable)
+        or hasattr(paths, "shape")
+        or isinstance(paths, bytes | Mapping)
+    ):
+        raise DataError(
+            f"Data is a path, a pandas DataFrame or a Dataset, not {type(paths).__name__}."
+        )
+    return [table for each in paths for table in listed(each)]
 
 
 def find(paths: Paths) -> list[Source]:
     """The tables at these paths, each once, with a folder's in the order of their names."""
     files: dict[Path, Path] = {}
+    frames: list[Source] = []
     for path in listed(paths):
+        if not isinstance(path, Path):
+            if not hasattr(path, "columns"):
+                raise DataError(f"A {type(path).__name__} cannot be read here. Give DataFrames.")
+            name = "DataFrame" + f" {len(frames) + 1}" * bool(frames)
+            frames.append(Source(Path(name), name, frame=path))
+            continue
         if not path.exists():
             raise DataError(f"{path} does not exist. Give a data file or a folder of them.")
         found = _in_folder(path) if path.is_dir() else [path]
         if not found:
             raise DataError(f"{path} holds no data file. Give one of {', '.join(TABLES)} or .zip.")
         files |= {file.resolve(): file for file in found}
-    if not files:
+    if not files and not frames:
         raise DataError("No data was given. Name a data file or a folder of them.")
     names = _short_names(files.values())
-    return [source for file, name in names.items() for source in _in_file(file, name)]
+    return [source for file, name in names.items() for source in _in_file(file, name)] + frames
 
 
 def datasets_folder(folder: Path) -> Path:
@@ -82,7 +111,8 @@ def without_folders(sums: Mapping[str, str]) -> dict[str, str]:
 
 def checksums(sources: list[Source]) -> dict[str, str]:
     """Each file's SHA-256, with a note on any that is, or is named as, a published file."""
-    sums = {}
+    sums = {str(each): _of_frame(each.frame) for each in sources if each.frame is not None}
+    sources = [source for source in sources if source.frame is None]
     whole = list(dict.fromkeys(Source(source.path, source.short_name) for source in sources))
     for source in whole:
         with source.path.open("rb") as file:
@@ -109,6 +139,13 @@ def _short_names(paths: Collection[Path]) -> dict[Path, str]:
         counts = Counter(tails.values())
         names = {path: tail for path, tail in tails.items() if counts[tail] == 1} | names
     return {path: names[path] for path in paths}
+
+
+def _of_frame(frame: "pd.DataFrame") -> str:
+    """Of its cells, as pandas hashes them."""
+    import pandas as pd
+
+    return hashlib.sha256(pd.util.hash_pandas_object(frame, index=False).to_numpy()).hexdigest()
 
 
 def _has_checksum(source: Source, expected: str) -> bool:

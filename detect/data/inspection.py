@@ -9,8 +9,9 @@ import pandas as pd
 
 from wsnlab.detect.data.cells import fingerprints
 from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.files import without_folders
+from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.leaks import strong_features
+from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
 
 RARE_ROWS = 10
@@ -42,8 +43,9 @@ class Inspection:
         return asdict(self)
 
 
-def inspect(data: Dataset) -> Inspection:
-    """Describe a dataset. Nothing found here changes what a detector gets."""
+def inspect(data: Paths, **reading: Any) -> Inspection:
+    """Describe a dataset, which changes nothing that a detector gets. Keywords go to `read`."""
+    data = read(data, **{"labelled": False} | reading)
     codes, names = pd.factorize(np.array([]) if data.labels is None else data.labels)
     counts = np.bincount(codes)
     classes = {str(names[i]): int(counts[i]) for i in np.argsort(-counts, kind="stable")}

@@ -14,7 +14,7 @@ from wsnlab.detect.data.formats import FORMATS, OWN_TABLE, Format
 from wsnlab.detect.data.recognition import SAVED_INDEX, key, nsl_kdd_names, plain, recognise
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.notes import note
-from wsnlab.tables import TableError, read_sheet
+from wsnlab.tables import TableError, frame_sheet, read_sheet
 from wsnlab.tables.columns import Piece, join
 
 
@@ -45,7 +45,10 @@ def load(sources: list[Source], formats: Collection[Format] = FORMATS.values()) 
     known, headings, sizes = OWN_TABLE, {}, list[int]()
     for source in sources:
         try:
-            sheet = read_sheet(source.path, source.member, nsl_kdd_names)
+            if source.frame is None:
+                sheet = read_sheet(source.path, source.member, nsl_kdd_names)
+            else:
+                sheet = frame_sheet(source.frame)
         except TableError as error:
             raise DataError(str(error)) from error
         note(*(f"{source.name}: {text}." for text in sheet.notes))

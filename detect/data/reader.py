@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wsnlab.detect.data.cells import in_lower_case, rejoin, stray_text
-from wsnlab.detect.data.dataset import Dataset
-from wsnlab.detect.data.files import Paths, checksums, find
+from wsnlab.detect.data.dataset import Dataset, two_classes
+from wsnlab.detect.data.files import Paths, checksums, find, listed
 from wsnlab.detect.data.formats import NORMAL
 from wsnlab.detect.data.labels import Label, Normal, classes_of, is_normal_name, normal_classes
 from wsnlab.detect.data.loading import Joined, load, refuse_repeated_files
@@ -35,7 +35,9 @@ def read(
     labelled: bool = True,
     holds_normal: bool = True,
 ) -> Dataset:
-    """Read files, folders or zip archives of one layout, or the output folder of `simulate`.
+    """Read files, folders, zip archives or DataFrames of one layout, or the folder of `simulate`.
+
+    A `Dataset` has been read already. It takes only `binary` and `drop`.
 
     label: the label column, where the format does not say.
     normal: the class that is no attack, or a list of them. "" stands for an empty label.
@@ -45,8 +47,15 @@ def read(
     labelled: if False, every row is kept, and `labels` is None unless every row has a usable one.
     holds_normal: whether `normal` must occur. In training, one that does not is a typing error.
     """
+    tables = listed(paths)
+    if len(tables) == 1 and isinstance(known := tables[0], Dataset):
+        asked = {"label": label is not None, "normal": normal is not None, "merge": not merge}
+        asked |= {"observable": observable, "keep": bool(keep)}
+        if not (labelled and holds_normal):  # these are a model's options, and not the caller's
+            asked, drop = {}, [name for name in drop if name in known.table]
+        return _read_again(known, binary, drop, [name for name, given in asked.items() if given])
     with taking_notes() as notes:
-        loaded = load(find(paths))
+        loaded = load(find(tables))
         if len(loaded.table.columns) == 1 and labelled:
             raise DataError(
                 f"{loaded.sources[0]} has one column. Separate them by commas, semicolons or tabs."
@@ -74,6 +83,17 @@ def read(
         data = with_features(data, loaded, given, observable, keep, drop, labelled)
         _settle_features(data, loaded, labelled)
     return replace(data, labelling=labelling | {"holds_normal": False}, notes=tuple(notes))
+
+
+def _read_again(data: Dataset, binary: bool, drop: Iterable[str], others: list[str]) -> Dataset:
+    if others:
+        raise DataError(f"This Dataset has been read already. Give `{others[0]}=` to that read.")
+    dropped = [drop] if isinstance(drop, str) else list(drop)
+    if missing := [name for name in dropped if name not in data.table]:
+        raise DataError(f"{data.name} has no {missing[0]!r}. Give `drop=` one of its features.")
+    data = data.without(dict.fromkeys(dropped, "was dropped at your request"))
+    data = replace(data, dropped=tuple(dict.fromkeys([*data.dropped, *dropped])))
+    return two_classes(data) if binary and data.labels is not None else data
 
 
 def _apart_from_labels(
@@ -144,9 +164,9 @@ def _refuse_cut_label(loaded: Joined, target: str) -> None:
     for row in np.flatnonzero(np.diff(loaded.file, append=-1)):
         last = labels.iloc[row]
         longer = [c for c in labels.cat.categories if c != last and c.startswith(str(last))]
-        if not longer or (labels == last).sum() > 1:
-            continue
         source = loaded.sources[loaded.file[row]]
+        if not longer or (labels == last).sum() > 1 or source.frame is not None:
+            continue
         with opened(source.path, source.member) as stream:
             if stream.read().endswith(str(last).encode()):
                 raise DataError(

@@ -6,6 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import Evaluation
 from wsnlab.detect.evaluation.scores import accuracy, confusion, macro_f1
 from wsnlab.detect.evaluation.verdicts import numbered
@@ -42,10 +43,15 @@ class _Rows:
     ) -> None:
         classes = result.verdicts.classes
         truth = numbered(data.known_labels[rows], classes)
-        sample = by_rarity(truth, result.settings.seed).draw(size)
+        # A context means little in a sample.
+        sample = by_rarity(truth, result.settings.seed).draw(
+            len(rows) if detector.takes_context else size
+        )
         self.X = encode(data.table, detector.columns, rows[sample.rows])
         self._truth, self._weights = truth[sample.rows], sample.weights
         self._fitted, self._threads = detector.fitted, result.settings.threads
+        if detector.takes_context:
+            self._fitted = detector.fitted_for(data.with_places().iloc[rows[sample.rows]])
         self._numbers, self._count = numbered(detector.classes, classes), len(classes)
 
     def estimate(self) -> Estimate:
@@ -80,6 +86,8 @@ def importance(result: Evaluation) -> dict[str, float]:
 def learning_curve(result: Evaluation) -> list[CurvePoint]:
     """The first fold's features and parameters, fitted again on growing shares of its rows."""
     plan, first, (rows, held) = result.plan, result.trainings[0], result.plan.folds[0]
+    if first.detector.takes_context:
+        raise DataError("A learning curve samples rows, which would break a classifier's context.")
     method = result.method.fixed(first.params)
     data = replace(plan.data, features=tuple(first.detector.features))
     sampler = uniform(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.data.dataset import Dataset, two_classes
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.data.leaks import other_labels
 from wsnlab.detect.errors import DataError
@@ -15,7 +15,7 @@ from wsnlab.detect.evaluation.scores import Scores
 from wsnlab.detect.evaluation.verdicts import Verdicts, class_order, mismatch, numbered, widened
 from wsnlab.detect.model.history import made, offered, sources, with_history
 from wsnlab.detect.model.methods import Method
-from wsnlab.detect.model.training import Settings, Training, train, two_classes
+from wsnlab.detect.model.training import Settings, Training, train
 from wsnlab.detect.splitting.learned import Learned
 from wsnlab.detect.splitting.plans import Plan
 
@@ -113,7 +113,8 @@ def evaluate(
             else train_on(data, rows, plan.groups, method, settings.within(part))
         )
         detector = trainings[-1].detector
-        table = test.table[detector.features].iloc[held]
+        whole = test.with_places() if detector.takes_context else test.table[detector.features]
+        table = whole.iloc[held]
         with threadpool_limits(settings.threads):
             start = time.perf_counter()
             answers = detector.probabilities(table, settings.threads)

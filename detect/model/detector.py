@@ -1,13 +1,15 @@
 """A trained detector."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from wsnlab.detect.context import Context, takes_context
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.labels import Label
 from wsnlab.detect.errors import DataError
@@ -49,21 +51,42 @@ class Detector:
         return None if kept is None else [name for name in self.features if name in kept]
 
     @property
+    def estimator(self) -> Any:
+        """The library's own fitted model. It knows each class by its place in `classes`."""
+        return self.fitted.model
+
+    @cached_property
+    def takes_context(self) -> bool:
+        return takes_context(self.fitted.model)
+
+    @property
     def modules(self) -> list[str]:
         """The top-level modules that it takes to save and to open this detector."""
         return storage.modules_of(self.fitted.model)
 
     def table(self, data: Dataset) -> pd.DataFrame:
-        """The table of `data`, with any history features that this detector needs."""
-        return (with_history(data, self.history) if self.history else data).table
+        """The table of `data`, with any history features or context that this detector needs."""
+        data = with_history(data, self.history) if self.history else data
+        return data.with_places() if self.takes_context else data.table
+
+    def matrix(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The numbers that `estimator` takes for these rows, such as for SHAP."""
+        return pd.DataFrame(self._question(table, 1)[0], table.index, self.features)
+
+    def fitted_for(self, table: pd.DataFrame) -> Fitted:
+        """The classifier, with the context of these rows if it takes one."""
+        return (
+            replace(self.fitted, context=Context.of(table)) if self.takes_context else self.fitted
+        )
 
     def probabilities(self, table: pd.DataFrame, threads: int | None = None) -> np.ndarray:
         """A row for each of the table's, and a column for each of `classes`."""
-        return self.fitted.probabilities(*self._question(table, threads))
+        return self.fitted_for(table).probabilities(*self._question(table, threads))
 
     def predict(self, table: pd.DataFrame, threads: int | None = None) -> np.ndarray:
         """The likeliest class of each row. By default, a large table gets all cores."""
-        return np.array(self.classes, object)[self.fitted.predict(*self._question(table, threads))]
+        likeliest = self.fitted_for(table).predict(*self._question(table, threads))
+        return np.array(self.classes, object)[likeliest]
 
     def gaps(self, table: pd.DataFrame) -> list[str]:
         """A note of the cells that this detector has to fill in, if there are any."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
+from wsnlab.detect.context import takes_context
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.model.libraries import modules_in
 from wsnlab.detect.model.parts import contents
@@ -185,14 +186,9 @@ def recipe(
     false_alarms: float | None = None,
     max_bytes: int | None = None,
 ) -> Method:
-    """A method by name, or a scikit-learn estimator alone, with any of its parts changed.
-
-    `selector` and `tuner` are an optimiser's name, its Python file or its class, or "none".
-    `budget` is the number of evaluations in each search. `printed_fitness` prices a subset's or a
-    model's size as the paper does.
-    `history` adds features from earlier rounds. `false_alarms` is the share of normal rows that
-    normal-only may flag. `max_bytes` limits the size of every model fitted, once exported.
-    """
+    """A method by name, or an estimator alone, with any of its parts changed. See `Recipe`."""
+    if hasattr(method, "as_method"):  # a Recipe
+        method = method.as_method()
     if isinstance(method, str):
         method = choose("method", method, METHODS)
     elif not isinstance(method, Method):
@@ -222,6 +218,8 @@ def recipe(
             steps[role] = _step(steps[role], optimiser)
     if method.normal_only and any(steps.values()):
         raise DataError("A search needs attack rows to score with, which normal-only never sees.")
+    if any(steps.values()) and takes_context(method.classifier.source):
+        raise DataError("A search samples rows, which would break this classifier's context.")
     if max_features is not None:
         if steps["selector"] is None:
             raise DataError(

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.data.dataset import Dataset
+from wsnlab.detect.context import Context, takes_context
+from wsnlab.detect.data.dataset import Dataset, two_classes
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.evaluation.verdicts import class_order, numbered
@@ -119,7 +120,12 @@ def train(
     limit = int(kind.rows * effort.final_rows) if kind.rows and effort.final_rows else len(y)
     with threadpool_limits(settings.threads):
         estimator = kind.build(params)
-        fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
+        if takes_context(estimator):  # on every row, since a sample would break its sequences
+            estimator, limit = prepared(estimator, settings.seed, settings.threads), len(y)
+            estimator.fit(X, y, context=Context.of(data.with_places().iloc[rows]))
+            fitted = Fitted(estimator, np.arange(len(classes)), len(classes))
+        else:
+            fitted = fit_sampled(estimator, X, y, limit, settings.seed, settings.threads)
     if isinstance(fitted.model, Small):
         fitted = replace(fitted, model=fitted.model.model_)
     settings.progress("Fitting", 1, 1)
@@ -175,14 +181,6 @@ def tuner_of(method: Method, settings: Settings) -> Tuner:
         refit=False,
         **_search_params(method, method.tuner, allowance, settings, "Tuning"),
     )
-
-
-def two_classes(data: Dataset) -> Dataset:
-    """`data` as if it had been read with `binary`."""
-    if data.normal is None:
-        raise DataError("It is not known which class is no attack. Name it with `normal=`.")
-    labels = np.array([ATTACK, NORMAL], object)[(data.known_labels == data.normal) * 1]
-    return replace(data, labels=labels, normal=NORMAL, labelling=data.labelling | {"binary": True})
 
 
 def for_class_numbers(method: Method, classes: list[Any], data: Dataset) -> Method:

@@ -11,7 +11,7 @@ from wsnlab.comparison.contest import hold
 from wsnlab.comparison.entrants import baseline_of, checksums, entrants
 from wsnlab.comparison.problem import Problem, Rules, problem_of
 from wsnlab.comparison.tables import LOWER_IS_BETTER, Comparison
-from wsnlab.detect.data.files import Paths, listed, without_folders
+from wsnlab.detect.data.files import Paths, Table, listed, without_folders
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.evaluation.scores import METRICS
 from wsnlab.detect.limits import checked, cores
@@ -63,8 +63,8 @@ def optimisers(
 
     Parameters
     ----------
-    data : path or list of paths
-        Each file or folder is one dataset. `test` may give the test rows of a single one.
+    data : path, DataFrame or Dataset, or a list of them
+        Each is one dataset. `test` may give the test rows of a single one.
     optimisers : list of names, Python files or classes
         Your own join ours. If none of ours is named, all of them run.
     baseline : optional
@@ -126,11 +126,15 @@ def optimisers(
             "inputs": without_folders(inputs | checksums(given)),
             "versions": versions(modules),
         }
-        _write(comparison, summary, output.draft)
+        tables = {"results": comparison.results, "convergence": comparison.convergence}
+        tables |= {"subsets": subsets} if len(subsets := comparison.subsets()) else {}
+        for name, table in tables.items():
+            write_csv(table, output.draft / f"{name}.csv", exact=True)
+        write_json(output.draft / "summary.json", summary)
         page = optimisers_page(comparison, summary)
         write_tables(page, output.draft / "tables")
         write_report(page, output.draft, report)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, page, tables)
 
 
 def _method(classifier: Any, tune: bool) -> Method:
@@ -139,12 +143,15 @@ def _method(classifier: Any, tune: bool) -> Method:
     return Method(method.name, method.classifier.summary, method.classifier)
 
 
-def _datasets(data: Paths, test: Paths | None) -> dict[str, Path]:
+def _datasets(data: Paths, test: Paths | None) -> dict[str, Table]:
     """By name: that of the file, with as much of its path as tells it from the others."""
-    paths = [path.resolve() for path in listed(data)]
+    paths = [
+        each.resolve() if isinstance(each, Path) else Path(f"table {number}")
+        for number, each in enumerate(listed(data), 1)
+    ]
     if not paths or len(set(paths)) < len(paths):
         raise DataError("Give one or more datasets, and each only once.")
-    if test and len(paths) > 1:
+    if test is not None and len(paths) > 1:
         raise DataError("`test=` holds the test rows of one dataset. Give one, or leave it out.")
     depth = 1
     while len({path.parts[-depth:] for path in paths}) < len(paths):
@@ -153,7 +160,7 @@ def _datasets(data: Paths, test: Paths | None) -> dict[str, Path]:
 
 
 def _problems(
-    paths: Mapping[str, Path],
+    paths: Mapping[str, Table],
     test: Paths | None,
     method: Method,
     rules: Rules,
@@ -247,11 +254,3 @@ def _summary(comparison: Comparison) -> dict[str, Any]:
         "datasets": datasets,
         "over_datasets": across,
     }
-
-
-def _write(comparison: Comparison, summary: Mapping[str, Any], folder: Path) -> None:
-    write_csv(comparison.results, folder / "results.csv", exact=True)
-    write_csv(comparison.convergence, folder / "convergence.csv", exact=True)
-    if len(subsets := comparison.subsets()):
-        write_csv(subsets, folder / "subsets.csv", exact=True)
-    write_json(folder / "summary.json", summary)

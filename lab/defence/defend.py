@@ -71,10 +71,12 @@ def defend(
         summary["checksums"] |= checksums_of(model)
         summary["defence"] = comparison.summary()
         write_json(output.draft / "summary.json", summary)
-        for name in ("rounds", "runs", "nodes"):
-            write_csv(getattr(comparison, name), output.draft / f"defence-{name}.csv")
-        write_report(defence_page(comparison, summary["defence"]), output.draft, report)
+        tables = {f"defence-{k}": getattr(comparison, k) for k in ("rounds", "runs", "nodes")}
+        for name, table in tables.items():
+            write_csv(table, output.draft / f"{name}.csv")
+        page = defence_page(comparison, summary["defence"])
+        write_report(page, output.draft, report)
         if replay is not None:
             guard, detector = comparison.guard(replay), getattr(defence, "detector", None)
             replay_of(loaded, summary, replay, detector=detector, guard=guard).save(output.draft)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, page, tables)

@@ -92,8 +92,9 @@ def evade(
         write_scenario(worst, output.draft, "worst.toml")
         write_csv(tried, output.draft / "tried.csv")
         write_json(output.draft / "summary.json", summary)
-        write_report(evasion_page(worst, summary, tried), output.draft, report)
-    return Result(output.folder, summary)
+        page = evasion_page(worst, summary, tried)
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary, page, {"tried": tried})
 
 
 def scope(kinds: list[Tactics], defence: Defence | None, scenario: Scenario) -> dict[str, Any]:

@@ -89,11 +89,13 @@ def harden(
         program = Path(defence) if defence and Path(defence).suffix.lower() == ".py" else None
         save_defence(best.defence, output.draft / "model", program)
         write_scenario(worst, output.draft, "worst.toml")
-        write_csv(pd.DataFrame(summary["steps"]), output.draft / "steps.csv")
-        write_csv(tried, output.draft / "tried.csv")
+        tables = {"steps": pd.DataFrame(summary["steps"]), "tried": tried}
+        for name, table in tables.items():
+            write_csv(table, output.draft / f"{name}.csv")
         write_json(output.draft / "summary.json", summary)
-        write_report(hardening_page(worst, summary, tried), output.draft, report)
-    return Result(output.folder, summary)
+        page = hardening_page(worst, summary, tried)
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary, page, tables, getattr(best.defence, "detector", None))
 
 
 def _figures(number: int, step: Step) -> dict[str, Any]:

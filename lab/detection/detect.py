@@ -12,11 +12,12 @@ from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation import diagnostics
 from wsnlab.detect.evaluation.folds import evaluate, train_on
 from wsnlab.detect.limits import cores
-from wsnlab.detect.model.methods import DEFAULT_METHOD, Method, recipe
+from wsnlab.detect.model.methods import DEFAULT_METHOD, Method
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.notes import taking_notes
 from wsnlab.detect.splitting.plans import Plan, some_of
 from wsnlab.detection.findings import Findings
+from wsnlab.detection.own_method import PARTS, method_from
 from wsnlab.detection.planning import read_plans
 from wsnlab.output import output_folder, write_json
 from wsnlab.output.progress import announce, progress_bars
@@ -46,12 +47,13 @@ def detect(
 ) -> Result:
     """Score a method on `data`, and write metrics.json, predictions.csv, model/ and report.html.
 
-    `method` is a name, a `recipe(...)` or a scikit-learn estimator. Other keywords go to `read`:
+    `method` is a name, a Python file, a `recipe(...)` or a scikit-learn estimator. The keywords of
+    `recipe`, such as `selector`, change it. Other keywords go to `read`:
     label, normal, binary, observable, drop, keep and merge. `front` also finds the best features
     at each price, or at each count of features, and writes front.csv. `test_share` is the share
     of the data to hold out, and `rows` the most rows to train on.
     """
-    method = recipe(method)
+    method = method_from(method, **{key: reading.pop(key) for key in PARTS if key in reading})
     if front:
         _check_front(method, protocol, folds, effort)
     with output_folder(out, "detect") as output, progress_bars(progress) as report:
@@ -70,9 +72,9 @@ def detect(
             findings = replace(findings, curve=diagnostics.learning_curve(findings.evaluation))
         if front:
             findings = _with_front(findings, output.draft)
-        summary = write_findings(findings, output.draft)
-        write_report(detection_page(findings), output.draft, report)
-    return Result(output.folder, summary)
+        (summary, tables), page = write_findings(findings, output.draft), detection_page(findings)
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary, page, tables, findings.final.detector)
 
 
 def _check_front(method: Method, scheme: str, folds: int, effort: str) -> None:
@@ -125,12 +127,13 @@ def investigate(
     )
 
 
-def write_findings(findings: Findings, folder: Path) -> dict[str, Any]:
-    """Write the model, the predictions and metrics.json, and return what that file holds."""
+def write_findings(findings: Findings, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Write the model, the predictions and metrics.json, and return that and the tables."""
     findings.final.detector.save(folder / "model")
-    write_csv(findings.evaluation.verdicts.table(), folder / "predictions.csv")
-    if findings.front:
-        write_csv(findings.front.table(), folder / "front.csv")
+    tables = {"predictions": findings.evaluation.verdicts.table()}
+    tables |= {"front": findings.front.table()} if findings.front else {}
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
     summary = findings.summary()
     write_json(folder / "metrics.json", summary)
-    return summary
+    return summary, tables | findings.tables()

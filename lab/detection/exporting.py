@@ -16,7 +16,9 @@ COMPILER, SIZER = "arm-none-eabi-gcc", "arm-none-eabi-size"
 FLAGS = ("-std=c99", "-Os", "-mcpu=cortex-m0", "-mthumb", "-ffreestanding")
 
 
-def export(model: str | Path, *, name: str = "wsnlab", out: str | Path | None = None) -> Result:
+def export(
+    model: str | Path | Detector, *, name: str = "wsnlab", out: str | Path | None = None
+) -> Result:
     """Write `<name>.c`, which defines `<name>_predict`, and export.json.
 
     `most_bytes` is the size on a Cortex-M0 at the most. `measured_bytes` is None unless
@@ -24,7 +26,7 @@ def export(model: str | Path, *, name: str = "wsnlab", out: str | Path | None = 
     """
     with output_folder(out, "export") as output:
         try:
-            detector = Detector.load(model)
+            detector = model if isinstance(model, Detector) else Detector.load(model)
         except UntrustedError:
             raise unexportable("class from outside wsnlab") from None
         parts = tables(detector)
@@ -44,7 +46,7 @@ def export(model: str | Path, *, name: str = "wsnlab", out: str | Path | None = 
             "versions": versions(detector.modules),
         }
         write_json(output.draft / "export.json", summary)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, model=detector)
 
 
 def measured_bytes(file: Path) -> int | None:

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from wsnlab.detect.data.files import without_folders
 from wsnlab.detect.data.leaks import Strong
 from wsnlab.detect.evaluation.diagnostics import CurvePoint, Estimate
@@ -77,6 +79,16 @@ class Findings:
             "seed": result.settings.seed,
             "inputs": self.inputs,
             "versions": versions([*result.method.modules, *self.final.detector.modules]),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The main parts of the summary."""
+        scores = self.evaluation.scores
+        names = pd.Index(scores.classes, name="class")
+        return {
+            "classes": pd.DataFrame(map(asdict, scores.classes.values()), names),
+            "confusion": pd.DataFrame(scores.confusion, names, names.rename("predicted")),
+            "importance": pd.DataFrame(self.importance.items(), columns=["feature", "fall"]),
         }
 
     def _front(self, front: Front) -> dict[str, Any]:

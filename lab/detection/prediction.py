@@ -25,7 +25,7 @@ from wsnlab.tables import write_csv
 
 
 def predict(
-    model: str | Path,
+    model: str | Path | Detector,
     data: Paths,
     *,
     label: str | None = None,
@@ -41,7 +41,7 @@ def predict(
     `trusted` names the classes of your own that the model may contain.
     """
     with output_folder(out, "predict") as output:
-        detector = Detector.load(model, trusted)
+        detector = model if isinstance(model, Detector) else Detector.load(model, trusted)
         dataset = _read_for(detector, data, label, normal)
         threads = None if jobs is None else cores(jobs)
         with threadpool_limits(threads), about(dataset.name):
@@ -72,9 +72,10 @@ def predict(
             "inputs": inputs,
             "versions": versions(detector.modules),
         }
-        write_csv(verdicts.table(), output.draft / "predictions.csv")
+        predictions = verdicts.table()
+        write_csv(predictions, output.draft / "predictions.csv")
         write_json(output.draft / "metrics.json", summary)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, written={"predictions": predictions}, model=detector)
 
 
 def _read_for(detector: Detector, paths: Paths, label: str | None, normal: Normal) -> Dataset:

@@ -31,14 +31,14 @@ class Predictions:
     checksums: dict[str, str]
 
 
-def read_predictions(path: Path, data: Dataset, partial: bool) -> Predictions:
+def read_predictions(path: str | Path | pd.DataFrame, data: Dataset, partial: bool) -> Predictions:
     """Without `row`, the file has a line for each row of the data, in order."""
-    if path.is_dir():
+    if not isinstance(path, pd.DataFrame) and Path(path).is_dir():
         raise DataError(f"{path} is a folder. Name the file of predictions first, then the data.")
     with taking_notes() as notes:
         sources = find([path])
         table, known = load(sources, ()).table, class_order(data.known_labels, None)
-        with about(path):
+        with about(sources[0].path):
             if "predicted" not in table:
                 raise DataError(
                     f"it has no column `predicted`, but {', '.join(table.columns[:8])}. "

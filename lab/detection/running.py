@@ -8,11 +8,12 @@ import pandas as pd
 
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.limits import cores
-from wsnlab.detect.model.methods import DEFAULT_METHOD, Method, recipe
+from wsnlab.detect.model.methods import DEFAULT_METHOD, Method
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import NoSplitError, strict
 from wsnlab.detection.detect import investigate, write_findings
 from wsnlab.detection.findings import Findings
+from wsnlab.detection.own_method import method_from
 from wsnlab.output import output_folder
 from wsnlab.output.progress import progress_bars
 from wsnlab.replay.page import Replay, replay_of
@@ -45,13 +46,13 @@ def run(
     an attack's, there is nothing to detect, and the report shows the network alone.
     """
     loaded = load_scenario(scenario, overrides, seed)
-    method = recipe(method)
+    method = method_from(method)
     with output_folder(out, loaded.name) as output, progress_bars(progress) as report:
         settings = Settings(effort, loaded.seed, cores(jobs), progress=report)
         simulated = write_simulation(loaded, output.draft, jobs=jobs, progress=report)
         page = Page("", "The records hold one class, so there is nothing to detect.", [], [])
         summary: dict[str, Any] = {}
-        findings = None
+        findings, tables = None, dict[str, Any]()
         if sum(count > 0 for count in simulated["classes"].values()) > 1:
             try:
                 plan = strict(read(output.draft, observable=observable), seed=loaded.seed)
@@ -59,7 +60,8 @@ def run(
                 summary, page = {"notes": [TOO_FEW]}, Page("", TOO_FEW, [], [])
             else:
                 findings = investigate(plan, method, settings)
-                summary, page = write_findings(findings, output.draft), detection_page(findings)
+                summary, tables = write_findings(findings, output.draft)
+                page = detection_page(findings)
         delivered = ("Delivered", percent(delivery_ratio(simulated)), "of the readings sent")
         page = Page(
             f"Scenario: {loaded.name}",
@@ -71,7 +73,8 @@ def run(
         report("Replay", 0, 1)
         _replay(loaded, simulated, findings).save(output.draft)
         report("Replay", 1, 1)
-    return Result(output.folder, summary | {"simulation": simulated})
+    model = findings.final.detector if findings else None
+    return Result(output.folder, summary | {"simulation": simulated}, page, tables, model)
 
 
 def _replay(scenario: Scenario, simulated: dict[str, Any], findings: Findings | None) -> Replay:

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from wsnlab.detect.data.files import Paths, without_folders
 from wsnlab.detect.data.reader import read
 from wsnlab.detect.splitting.groups import row_groups
@@ -17,7 +19,7 @@ from wsnlab.report.result import Result
 
 
 def score(
-    predictions: str | Path,
+    predictions: str | Path | pd.DataFrame,
     data: Paths,
     *,
     partial: bool = False,
@@ -25,14 +27,14 @@ def score(
     progress: bool = False,
     **reading: Any,
 ) -> Result:
-    """Score a file of predictions against the labels of `data`: metrics.json and report.html.
+    """Score a table of predictions against the labels of `data`: metrics.json and report.html.
 
-    The file has `predicted`, and may have `row`, `label` and `p_<class>` for each class.
+    It has `predicted`, and may have `row`, `label` and `p_<class>` for each class.
     `partial` lets it leave rows out. Other keywords go to `read`: label, normal, binary and merge.
     """
     with output_folder(out, "score") as output, progress_bars(progress) as report:
         dataset = read(data, **reading)
-        given = read_predictions(Path(predictions), dataset, partial)
+        given = read_predictions(predictions, dataset, partial)
         verdicts, at = given.verdicts, given.positions
         groups = row_groups(dataset)[at]
         scores = verdicts.scores(groups=groups)
@@ -59,10 +61,10 @@ def score(
         files = Table([(name, f"SHA-256 {digest}") for name, digest in inputs.items()])
         lines = {"Test rows": scores, "Among cluster heads": heads, "Effective rows": effective}
         page = Page(
-            f"Scores of {Path(predictions).name}",
+            f"Scores of {next(iter(inputs))}",
             f"Predictions made elsewhere, for {scores.rows:,} of {len(dataset):,} labelled rows.",
             score_headlines(scores),
             [Section("What was scored", notes, [files]), scores_section(verdicts, scores, lines)],
         )
         write_report(page, output.draft, report)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, page, {"predictions": verdicts.table()})

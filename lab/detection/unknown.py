@@ -13,6 +13,7 @@ from wsnlab.detect.limits import cores
 from wsnlab.detect.model.methods import Method, recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.notes import note, taking_notes
+from wsnlab.detection.own_method import method_from
 from wsnlab.detection.planning import read_plans
 from wsnlab.output import output_folder, versions, write_json
 from wsnlab.output.progress import progress_bars
@@ -41,7 +42,7 @@ def unknown(
     It writes metrics.json, results.csv and report.html. Other keywords go to `read`.
     """
     plain = recipe("normal-only", false_alarms=false_alarms)
-    chosen = None if method is None else recipe(method)
+    chosen = None if str(method).lower() == "none" else method_from(method)
     if chosen and chosen.normal_only:
         raise DataError("normal-only always runs. Give --method one that learns attacks, or none.")
     with output_folder(out, "unknown") as output, progress_bars(progress) as report:
@@ -67,7 +68,9 @@ def unknown(
             for attack, share in catch.caught.items()
         ]
         table = pd.DataFrame(rows, columns=["detector", "attack", "caught", "false_alarm_rate"])
-        write_csv(table.astype({"false_alarm_rate": float}), output.draft / "results.csv")
+        table = table.astype({"false_alarm_rate": float})
+        write_csv(table, output.draft / "results.csv")
         write_json(output.draft / "metrics.json", summary)
-        write_report(unknown_page(found, table, summary), output.draft, report)
-    return Result(output.folder, summary)
+        page = unknown_page(found, table, summary)
+        write_report(page, output.draft, report)
+    return Result(output.folder, summary, page, {"results": table})

@@ -82,7 +82,7 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
     table, normal = _table(detector, footage), detector.classes.index(detector.normal)
     X = encode(table, detector.columns)
     values = table[detector.features].to_numpy(float)
-    probabilities = detector.fitted.probabilities(X)
+    probabilities = detector.fitted_for(table).probabilities(X)
     verdict = probabilities.argmax(axis=1)
     group = 2 * exact(footage.records, "is_ch") + (verdict != normal)  # odd groups are flagged
 
@@ -92,7 +92,7 @@ def judge(detector: Detector, footage: Footage, predictions: int = PREDICTIONS) 
     for number in np.unique(group):
         # If it flagged no member, members are set against the heads that it flagged.
         opposite = next((k for k in (number ^ 1, number ^ 3) if k in group), None)
-        if opposite is None:
+        if opposite is None or detector.takes_context:  # mixed rows would have no context
             continue
         rows, others = np.flatnonzero(group == number), np.flatnonzero(group == opposite)
         columns["against"][rows] = opposite

@@ -223,7 +223,12 @@ def _search(findings: Findings) -> Section:
             facts.append((stage.capitalize(), f"{spent:,} evaluations of {fitted:,} candidates"))
     if result.method.tuner:
         params = listing(findings.final.params)
-        facts.append(("Tuned parameters", params or "None: no candidate clearly beat the defaults"))
+        facts.append(
+            (
+                "Tuned parameters",
+                params or "None. On more rows, no candidate clearly beat the defaults",
+            )
+        )
     text = [] if facts else ["This method has no search."]
     return Section("Search", text, [Table(facts)], figures)
 

@@ -111,7 +111,7 @@ def reproduce(
         page = reproduction_page(lines, trials, notes, effort, not_run)
         write_tables(page, output.draft / "tables")
         write_report(page, output.draft, report)
-    return Result(output.folder, summary)
+    return Result(output.folder, summary, page)
 
 
 def _claims(methods: Iterable[str], datasets: Iterable[str]) -> list[Claim]:

@@ -10,6 +10,7 @@ from wsnlab.output import versions, write_json
 from wsnlab.output.progress import Progress
 from wsnlab.report.networks import means_of
 from wsnlab.report.page import write_report
+from wsnlab.report.result import Result
 from wsnlab.report.study import study_page
 from wsnlab.report.typeset import write_tables
 from wsnlab.study.design import Design
@@ -20,20 +21,16 @@ from wsnlab.tables import write_csv
 
 
 def conclude(
-    design: Design,
-    outcomes: Mapping[str, Outcome],
-    failures: Sequence[Failure],
-    folder: Path,
-    progress: Progress,
-) -> dict[str, Any]:
-    """Write into `folder`, and return the summary. `outcomes` is by job's key."""
+    design: Design, outcomes: Mapping[str, Outcome], failures: Sequence[Failure], folder: Path
+) -> Result:
+    """Sum the jobs up. `outcomes` is by job's key. Nothing is written."""
     results, study = collect(design, outcomes), design.study
     scores = study.scores if design.methods else ()
     rankings = {score: results.ranking(score) for score in scores}
     boards = {score: results.leaderboard(score).astype(object) for score in scores}
     parts = [part for both in design.datasets.values() for part in both if part is not None]
     imports = [cell.imports for cell in design.cells] + [each.imports for each in design.methods]
-    summary = {
+    summary: dict[str, Any] = {
         "format": FORMAT,
         "study": design.name,
         "description": study.description,
@@ -63,15 +60,18 @@ def conclude(
     if networks := results.networks:
         means = means_of(networks, study.scores).astype(object)
         summary["networks"] = means.where(means.notna(), None).to_dict("records")
-        write_csv(networks.curves, folder / "curves.csv")
-    table = networks.runs if networks else results.scores
-    write_csv(table, folder / "results.csv", exact=True)  # a swept value may be 1e-11
-    for name in ("classes", "harm", "timings", *["defences"] * bool(design.defences)):
-        write_csv(getattr(results, name), folder / f"{name}.csv")
-    if len(results.traces):
-        write_csv(results.traces, folder / "traces.csv", exact=True)
-    page = study_page(results, rankings, failures)
-    write_tables(page, folder / "tables")
-    write_report(page, folder, progress)
-    write_json(folder / SUMMARY, summary)
-    return summary
+    names = ["classes", "harm", "timings", *["defences"] * bool(design.defences)]
+    names += ["traces"] * bool(len(results.traces))
+    tables = {name: getattr(results, name) for name in names} | {"results": results.scores}
+    tables |= {"results": networks.runs, "curves": networks.curves} if networks else {}
+    return Result(folder, summary, study_page(results, rankings, failures), tables)
+
+
+def write_conclusion(result: Result, folder: Path, progress: Progress) -> None:
+    """Write its tables, its report and last its summary."""
+    assert result.page
+    for name, table in result.written.items():  # a swept value may be 1e-11
+        write_csv(table, folder / f"{name}.csv", exact=name in ("results", "traces"))
+    write_tables(result.page, folder / "tables")
+    write_report(result.page, folder, progress)
+    write_json(folder / SUMMARY, result.summary)

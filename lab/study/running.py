@@ -59,10 +59,7 @@ def _run(
         outcomes = {job.key: found for job in plan.jobs if (found := store.outcome(job))}
         waiting = _longest_first([job for job in plan.jobs if job.key not in outcomes])
         say(_announcement(plan, len(waiting), store.folder))
-        summary = store.summary() or {}
-        if not waiting and summary.get("description") == plan.study.description:
-            return Result(store.folder, summary)
-
+        written = (store.summary() or {}).get("description") == plan.study.description
         finished = workers.run(waiting, plan.datasets, jobs, scheduler)
         failed, total = dict[str, Failure](), len(plan.jobs)
         report("Jobs", len(outcomes), total)
@@ -79,11 +76,14 @@ def _run(
                 if not sys.stderr.isatty():  # a log shows no bar until the end
                     say(f"{done}/{total} {'failed' if job.key in failed else 'done'}: {job}")
 
-        from wsnlab.study.conclusion import conclude
+        from wsnlab.study.conclusion import conclude, write_conclusion
 
         failures = [failed[job.key] for job in plan.jobs if job.key in failed]
-        with store.draft() as draft:
-            return Result(store.folder, conclude(plan, outcomes, failures, draft, report))
+        result = conclude(plan, outcomes, failures, store.folder)
+        if waiting or not written:
+            with store.draft() as draft:
+                write_conclusion(result, draft, report)
+        return result
 
 
 def _longest_first(jobs: Sequence[Job]) -> list[Job]:

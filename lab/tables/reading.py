@@ -63,6 +63,19 @@ def read_sheet(path: Path, member: str | None = None, namer: Namer | None = None
     return sheet
 
 
+def frame_sheet(frame: pd.DataFrame) -> Sheet:
+    """A DataFrame, as if it had been saved without its index."""
+    if frame.empty:
+        raise TableError("The DataFrame has no rows of data. Give one that has.")
+    sheet = Sheet([str(name) for name in frame.columns])
+    mixed = frame.dtypes.eq(object).tolist()
+    columns = (
+        frame.iloc[:, k].astype("str") if mixed[k] else frame.iloc[:, k] for k in range(len(mixed))
+    )
+    sheet.add([pa.table({"": column})[0].combine_chunks() for column in columns])
+    return sheet
+
+
 def opened(path: Path, member: str | None = None) -> pa.NativeFile:
     """The uncompressed bytes of a file, or of a member of a zip archive."""
     if member:

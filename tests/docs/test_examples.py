@@ -20,9 +20,11 @@ def tutorial(result, **_):
     assert (result.folder / "report.html").exists()
 
 
-def own_detector(result, data, predicted, pipeline, **_):
+def own_detector(result, data, predicted, pipeline, scores, chances, model, **_):
     entered = pd.concat(map(pd.read_csv, Path().glob("**/results.csv")))["method"].value_counts()
-    assert (entered["mine"], entered["splits"]) == (5, 5)
+    assert (entered["mine"], entered["splits"], entered["graph"]) == (5, 5, 5)
+    assert scores.min() > 0.3
+    assert (model.probabilities(data.table) == chances.round(12)).all()
     assert len(result.summary["features"]) <= 6
     assert (predicted == data.labels).mean() > 0.95
     assert 2 <= pipeline[1].best_params_.get("max_depth", 2) <= 20

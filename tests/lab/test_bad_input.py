@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from wsnlab import api
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 
 READERS = ("inspect {}", "detect {}", "detect ok.csv --test {}", "unknown {}", "predict model {}")
@@ -49,9 +50,7 @@ def inputs(planted, tmp_path_factory):
         archive.infolist()[0].flag_bits |= 1  # encrypted
     data = api.read(folder / "ok.csv")
     for name, rows in (("model", np.arange(200)), ("other", np.arange(50))):
-        train(data, rows, np.arange(200), api.recipe("tree"), Settings()).detector.save(
-            folder / name
-        )
+        train(data, rows, np.arange(200), recipe("tree"), Settings()).detector.save(folder / name)
     return folder
 
 

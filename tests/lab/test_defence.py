@@ -10,6 +10,7 @@ from wsnlab.defence import compare
 from wsnlab.defence.files import open_defence
 from wsnlab.defence.learned import own_word
 from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 from wsnlab.report.network import living
 from wsnlab.sim import ScenarioError, load_scenario
@@ -30,7 +31,7 @@ def folder(tmp_path_factory):
 
 def trained(data, method="tree", **changes):
     rows = np.arange(len(data))
-    return train(data, rows, rows, api.recipe(method, **changes), Settings()).detector
+    return train(data, rows, rows, recipe(method, **changes), Settings()).detector
 
 
 @pytest.fixture(scope="module")

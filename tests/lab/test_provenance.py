@@ -16,6 +16,7 @@ from wsnlab.detect.data.leaks import strong_features
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import evaluate
 from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.groups import row_groups
 from wsnlab.detect.splitting.plans import strict
@@ -56,7 +57,7 @@ def model(folders, tmp_path_factory):
     """Trained on four of the five networks of seed 1."""
     folder = tmp_path_factory.mktemp("model") / "model"
     plan = strict(api.read(folders["first"] / "wsn-ds.csv"))
-    evaluate(plan, api.recipe("tree"), Settings()).trainings[0].detector.save(folder)
+    evaluate(plan, recipe("tree"), Settings()).trainings[0].detector.save(folder)
     return folder
 
 
@@ -157,7 +158,7 @@ def test_records_in_memory_are_those_of_the_file(folders):
 
 def lift(plan):
     """How much likelier an attacker's row is to be flagged than an honest one in the same role."""
-    verdicts = evaluate(plan, api.recipe("tree"), Settings("quick")).verdicts
+    verdicts = evaluate(plan, recipe("tree"), Settings("quick")).verdicts
     flagged, attack = verdicts.predicted > 0, verdicts.truth > 0
     is_head = plan.test.head[verdicts.rows]
     peers = ~attack & (is_head == (is_head[attack].mean() > 0.5))

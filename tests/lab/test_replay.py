@@ -13,6 +13,7 @@ from wsnlab import api, sim
 from wsnlab.detect.model.detector import Detector
 from wsnlab.detect.model.fitting import Fitted
 from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 from wsnlab.replay import footage
 from wsnlab.replay.judging import shapley
@@ -70,7 +71,7 @@ def test_history_verdicts_in_a_part_come_from_the_whole_run(monkeypatch, tmp_pat
     scenario = sim.load_scenario("default", ["runs=1", "rounds=15"])
     data = with_history(api.read(api.simulate(scenario, out=tmp_path).folder))
     rows = np.arange(len(data))
-    detector = train(data, rows, rows, api.recipe("tree", history=True), Settings()).detector
+    detector = train(data, rows, rows, recipe("tree", history=True), Settings()).detector
     monkeypatch.setattr(footage, "MOST_NODES", 30)
     monkeypatch.setattr(footage, "MOST_ROWS", 500)
     replay = api.replay(scenario, detector=detector)

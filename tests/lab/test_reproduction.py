@@ -10,7 +10,7 @@ from wsnlab import api
 from wsnlab.detect.classifiers import CLASSIFIERS
 from wsnlab.detect.data.discovery import discover
 from wsnlab.detect.data.formats import NSL_KDD
-from wsnlab.detect.model.methods import METHODS, TABLE_6, Step
+from wsnlab.detect.model.methods import METHODS, TABLE_6, Step, recipe
 from wsnlab.detect.search.effort import EFFORTS, Allowance, Effort
 from wsnlab.detect.splitting.papers import CLAIMS
 from wsnlab.detection.planning import read_plans
@@ -139,7 +139,7 @@ def test_always_answering_attack_does_not_reproduce_ws_awre_on_bot_iot():
 def test_every_row_of_the_papers_tables_names_a_method_that_exists():
     rows = [row for claim in CLAIMS for row in rows_of(claim)]
     for row in rows:
-        method = api.recipe(row.classifier or "tree", selector=row.selector, tuner=row.tuner)
+        method = recipe(row.classifier or "tree", selector=row.selector, tuner=row.tuner)
         assert bool(method.selector) == (row.selector != "none")
     assert len([row for row in rows if row.table == 6 and row.name.endswith("selects")]) == 4 * 5
 

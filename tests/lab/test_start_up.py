@@ -10,6 +10,7 @@ import pytest
 
 from wsnlab import api
 from wsnlab.commands import app
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 
 HEAVY = {
@@ -74,7 +75,7 @@ def test_simulate_is_imported_without_the_detectors_or_the_plots():
 def test_a_catboost_model_predicts_unlabelled_rows_without_scikit_learn(
     planted, planted_file, tmp_path
 ):
-    data, method = api.read(planted_file), api.recipe("catboost").fixed({"iterations": 3})
+    data, method = api.read(planted_file), recipe("catboost").fixed({"iterations": 3})
     rows = np.arange(len(data))
     train(data, rows, rows, method, Settings()).detector.save(tmp_path / "model")
     planted.drop(columns="label").to_csv(tmp_path / "new.csv", index=False)

@@ -9,6 +9,7 @@ import pytest
 
 from wsnlab import api
 from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
 
@@ -80,7 +81,7 @@ def test_test_labels_cannot_bring_a_label_column_into_the_model(save):
     data = api.read(save(table))
     assert "c" in data.features
     plan = replace(strict(data), folds=(held,))
-    assert evaluate(plan, api.recipe("tree"), Settings()).trainings[0].detector.features == ["a"]
+    assert evaluate(plan, recipe("tree"), Settings()).trainings[0].detector.features == ["a"]
 
 
 def test_detect_also_scores_without_a_strong_feature(save, tmp_path, monkeypatch):

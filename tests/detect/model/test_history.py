@@ -8,6 +8,7 @@ from wsnlab import api
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import evaluate
 from wsnlab.detect.model.history import offered, with_history
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
 from wsnlab.detection.planning import read_plans
@@ -26,7 +27,7 @@ def data(folder):
 
 @pytest.fixture(scope="module")
 def detector(data):
-    method = api.recipe("tree", history=True)
+    method = recipe("tree", history=True)
     return evaluate(strict(data), method, Settings()).trainings[0].detector
 
 
@@ -128,7 +129,7 @@ def test_history_finds_what_no_single_row_shows(tmp_path):
     table = table.assign(load=rng.normal(biased), label=np.where(biased, "Biased", "Normal"))
     plan = strict(saved(table, tmp_path))
     plain, remembering = (
-        evaluate(plan, api.recipe("naive-bayes", history=on), Settings()).scores.accuracy
+        evaluate(plan, recipe("naive-bayes", history=on), Settings()).scores.accuracy
         for on in (False, True)
     )
     assert plain < 0.78  # two normal curves one deviation apart allow about 0.7
@@ -149,7 +150,7 @@ def test_a_saved_model_predicts_as_it_was_scored(command, folder, tmp_path, monk
 def test_the_paper_protocol_drops_its_copies_after_history_is_made(folder, tmp_path):
     table = pd.read_csv(folder / "wsn-ds.csv")
     pd.concat([table, table[:200]]).to_csv(tmp_path / "copies.csv", index=False)
-    method = api.recipe("tree", history=True)
+    method = recipe("tree", history=True)
     plan = read_plans(tmp_path / "copies.csv", None, method, "paper", 1, 0, {})[1]
     result = evaluate(plan, method, Settings())
     assert result.plan.data.table["node.rounds"].iloc[0] == 6  # 200 rows are five rounds
@@ -159,7 +160,7 @@ def test_the_paper_protocol_drops_its_copies_after_history_is_made(folder, tmp_p
 def test_a_test_file_gets_its_own_history(data):
     train, test = (data.take(np.flatnonzero(side)) for side in (data.run < 4, data.run == 4))
     plan = strict(train, replace(test, checksums={}))
-    method = api.recipe("history-catboost").fixed({"iterations": 10})
+    method = recipe("history-catboost").fixed({"iterations": 10})
     result = evaluate(plan, method, Settings())
     detector = result.trainings[0].detector
     expected = detector.probabilities(detector.table(data))[data.run == 4]

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from wsnlab import api
 from wsnlab.detect.model import literal
 from wsnlab.detect.model.encoding import encode
-from wsnlab.detect.model.methods import METHODS
+from wsnlab.detect.model.methods import METHODS, recipe
 from wsnlab.detect.model.training import Settings, selector_of, train, tuner_of
 from wsnlab.detect.search import validation
 from wsnlab.detect.selector import Selector
@@ -43,7 +43,7 @@ def test_gswo_has_the_settings_of_its_paper():
 
 
 def test_the_fitness_is_the_plain_error_on_a_fifth_of_all_rows_scaled_by_min_max(data):
-    done = trained(data, api.recipe("sma-tree", budget=20))
+    done = trained(data, recipe("sma-tree", budget=20))
     X, y = encode(data.table, done.detector.columns), pd.factorize(data.labels)[0]
     numbers = [k for k, column in enumerate(done.detector.columns) if column.categories is None]
     raw = data.table[[done.detector.features[k] for k in numbers]]
@@ -62,7 +62,7 @@ def test_catboost_encodes_categories_itself_and_its_model_opens_again(planted, t
     table.loc[::7, "label"] = "Normal"  # or `kind` would be taken for a second label
     table[["u", "v", "kind", "label"]].to_csv(tmp_path / "a.csv", index=False)
     data = api.read(tmp_path / "a.csv")
-    trained(data, api.recipe("gswo-catboost", budget=5)).detector.save(tmp_path / "model")
+    trained(data, recipe("gswo-catboost", budget=5)).detector.save(tmp_path / "model")
     detector = api.Detector.load(tmp_path / "model")
     assert detector.fitted.model.get_cat_feature_indices() == [detector.features.index("kind")]
     assert (detector.predict(data.table) == "Flood").tolist() == (table["kind"] == "udp").tolist()
@@ -103,7 +103,7 @@ def test_a_stopped_search_resumes_and_ends_as_if_never_stopped(planted, tmp_path
 def test_the_time_is_announced_before_the_search_starts(data):
     events = []
     settings = replace(LITERAL, announce=events.append, progress=lambda *step: events.append(step))
-    trained(data, api.recipe("sma-tree", budget=3), settings)
+    trained(data, recipe("sma-tree", budget=3), settings)
     assert re.search(r"3 evaluations on 1,500 rows .* \d+ seconds.* resumes", events[0])
 
 

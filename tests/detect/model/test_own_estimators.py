@@ -30,6 +30,7 @@ from wsnlab.detect.classifiers.weighted_forest import WeightedForest
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.model.fitting import fit, takes_hard_rows
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 from wsnlab.detect.optimisers.gswo import GSWO
 from wsnlab.output import versions
@@ -43,7 +44,7 @@ SEARCH = {"budget": 2, "population": 2, "random_state": 0}
 def trained(method, labels, normal=None):
     table, rows = pd.DataFrame(X, columns=list("abcd")), np.arange(len(X))
     data = Dataset(table, tuple(table), np.array(labels.tolist(), object), normal)
-    return train(data, rows, rows, api.recipe(method), Settings("Quick")).detector, table
+    return train(data, rows, rows, recipe(method), Settings("Quick")).detector, table
 
 
 @pytest.mark.parametrize(
@@ -148,14 +149,14 @@ def test_gswo_searches_bits_however_it_is_named(optimiser):
 
 def test_a_size_limit_keeps_the_parameters_or_refuses_them():
     tree = DecisionTreeClassifier(max_depth=1, class_weight={1: 50})
-    detector, table = trained(api.recipe(tree, max_bytes=4096), SECOND + 1)
+    detector, table = trained(recipe(tree, max_bytes=4096), SECOND + 1)
     assert detector.predict(table).tolist() == tree.fit(X, SECOND + 1).predict(X).tolist()
     boost = CatBoostClassifier(iterations=3, depth=2, verbose=False)
-    model = trained(api.recipe(boost, max_bytes=4096), SECOND)[0].fitted.model
+    model = trained(recipe(boost, max_bytes=4096), SECOND)[0].fitted.model
     assert model.get_tree_leaf_counts().tolist() == [4, 4, 4]
     for other in (ExtraTreeClassifier(), CatBoostClassifier(rsm=0.5)):
         with pytest.raises(DataError, match="`max_bytes=`"):
-            api.recipe(other, max_bytes=4096)
+            recipe(other, max_bytes=4096)
 
 
 @pytest.mark.parametrize(
@@ -184,5 +185,5 @@ def test_the_note_on_gaps_counts_the_rows_that_have_one():
 )
 def test_an_optional_library_is_recorded_only_where_it_is_used(library, method):
     installed = pytest.importorskip(library).__version__
-    assert versions(api.recipe(**method or {"method": library}).modules)[library] == installed
-    assert library not in versions(api.recipe("tree").modules)
+    assert versions(recipe(**method or {"method": library}).modules)[library] == installed
+    assert library not in versions(recipe("tree").modules)

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from wsnlab import api
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.optimisers.choice import optimiser_class, short_search, try_out
 
 HEAD = "import numpy as np\nfrom wsnlab.api import Optimiser\nclass Mine(Optimiser):\n"
@@ -25,7 +26,7 @@ def written(folder, body):
 
 def test_a_file_selects_in_a_recipe_and_in_a_selector(tmp_path, planted):
     file = written(tmp_path, A_AND_B)
-    method = api.recipe("tree", selector=file, tuner=optimiser_class(file))
+    method = recipe("tree", selector=file, tuner=optimiser_class(file))
     assert method.name == "tree (selector mine, tuner mine)"
     selector = api.Selector(DecisionTreeClassifier(), optimiser=file, budget=2)
     selector.fit(planted[list("uavwbxy")], planted["label"])
@@ -59,7 +60,7 @@ def test_a_file_selects_in_detect(command, tmp_path, planted_file):
 )
 def test_breaking_the_contract_gets_one_message(tmp_path, body, message):
     with pytest.raises(DataError, match=message):
-        api.recipe("tree", selector=written(tmp_path, body))
+        recipe("tree", selector=written(tmp_path, body))
 
 
 @pytest.mark.parametrize("line", ["evade none", "harden", "optimisers a.csv"])

@@ -16,12 +16,13 @@ from sklearn.utils import check_array
 from wsnlab import api
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.verdicts import Verdicts
+from wsnlab.detect.model.methods import recipe
 from wsnlab.report.detection_plots import roc_curves
 
 
 @pytest.fixture(scope="module")
 def detected(planted_file, tmp_path_factory):
-    method = api.recipe("tree", selector="gswo", tuner="gswo")
+    method = recipe("tree", selector="gswo", tuner="gswo")
     out = tmp_path_factory.mktemp("detected")
     return api.detect(planted_file, method=method, learning_curve=True, out=out)
 
@@ -203,7 +204,7 @@ def test_a_function_is_not_trusted_for_being_scikit_learns(planted_file, tmp_pat
 
 
 def test_bcoas_own_accuracy_is_reported_under_its_protocol(planted_file, tmp_path, no_figures):
-    method = api.recipe("bcoa-mlid", selector="none", tuner="none", classifier="naive-bayes")
+    method = recipe("bcoa-mlid", selector="none", tuner="none", classifier="naive-bayes")
     result = api.detect(planted_file, method=method, protocol="paper", out=tmp_path / "out")
     mean = 1 - 2 * (1 - result.summary["accuracy"]) / 3  # each error wrongs two of three classes
     assert f"here {mean:.2%}." in (result.folder / "report.html").read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ import pytest
 
 from wsnlab import api
 from wsnlab.detect.errors import DataError
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings, train
 
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
@@ -23,13 +24,13 @@ int main(int argc, char **argv) {
     return fclose(rows);
 }
 """
-CATBOOST = api.recipe("catboost").fixed({"iterations": 30, "depth": 4})
+CATBOOST = recipe("catboost").fixed({"iterations": 30, "depth": 4})
 METHODS = {
-    "tree": api.recipe("tree"),
-    "scaled tree": replace(m := api.recipe("tree"), classifier=replace(m.classifier, scaled=True)),
-    "small tree": api.recipe("tree", max_bytes=600),
+    "tree": recipe("tree"),
+    "scaled tree": replace(m := recipe("tree"), classifier=replace(m.classifier, scaled=True)),
+    "small tree": recipe("tree", max_bytes=600),
     "catboost": CATBOOST,
-    "small catboost": api.recipe("catboost", max_bytes=1500),
+    "small catboost": recipe("catboost", max_bytes=1500),
 }
 
 
@@ -100,7 +101,7 @@ def test_values_on_a_border_and_beside_it_go_the_same_way(data, name, tmp_path):
 
 @needs_gcc
 def test_a_tree_with_no_split_compiles(data, tmp_path):
-    result = exported(data, api.recipe("tree").fixed({"min_samples_leaf": 999}), tmp_path)[1]
+    result = exported(data, recipe("tree").fixed({"min_samples_leaf": 999}), tmp_path)[1]
     assert set(classes_in_c(result, data.table)) == {"Normal"}
 
 
@@ -117,7 +118,7 @@ def test_on_a_cortex_m0_it_needs_no_library_and_is_no_larger_than_said(data, nam
 
 @pytest.mark.parametrize("classifier", ["tree", "catboost"])
 def test_a_search_keeps_within_its_size(data, classifier, tmp_path):
-    method = api.recipe(classifier, tuner="random", budget=3, max_bytes=700)
+    method = recipe(classifier, tuner="random", budget=3, max_bytes=700)
     assert 500 < exported(data, method, tmp_path)[1].summary["most_bytes"] <= 700
 
 
@@ -135,17 +136,17 @@ def test_the_command_writes_the_file_or_says_why_not(command, data, tmp_path):
 
 def test_what_cannot_go_on_a_mote_is_refused(data, tmp_path):
     with pytest.raises(DataError, match="this model is a GaussianNB"):
-        exported(data, api.recipe("naive-bayes"), tmp_path / "a")
+        exported(data, recipe("naive-bayes"), tmp_path / "a")
     with pytest.raises(DataError, match="symmetric trees"):
         exported(data, CATBOOST.fixed({"grow_policy": "Depthwise"}), tmp_path / "b")
     for method, size in (("forest", 4096), ("tree", 100), ("history-catboost", 4096)):
         with pytest.raises(DataError, match="`max_bytes=`"):
-            api.recipe(method, max_bytes=size)
+            recipe(method, max_bytes=size)
 
 
 @needs_gcc
 def test_a_four_kib_model_of_wsn_ds_gives_pythons_class_on_every_row(public_data, tmp_path):
     data = api.read(public_data / "wsn-ds")
-    detector, result = exported(data, api.recipe("catboost", max_bytes=4096), tmp_path)
+    detector, result = exported(data, recipe("catboost", max_bytes=4096), tmp_path)
     assert (result.summary["measured_bytes"] or 0) <= result.summary["most_bytes"] <= 4096
     assert classes_in_c(result, data.table) == detector.predict(data.table).tolist()

@@ -8,6 +8,7 @@ import pytest
 from wsnlab import api
 from wsnlab.detect.errors import DataError
 from wsnlab.detect.evaluation.folds import evaluate
+from wsnlab.detect.model.methods import recipe
 from wsnlab.detect.model.training import Settings
 from wsnlab.detect.splitting.plans import strict
 
@@ -39,13 +40,13 @@ def no_figures(monkeypatch):
 @pytest.mark.parametrize("rate", [0.01, 0.05, 0.2])
 def test_the_false_alarm_rate_is_the_one_asked_for(file, rate):
     plan = strict(api.read(file), folds=3)
-    scores = evaluate(plan, api.recipe("normal-only", false_alarms=rate), Settings()).scores
+    scores = evaluate(plan, recipe("normal-only", false_alarms=rate), Settings()).scores
     assert scores.false_alarm_rate == pytest.approx(rate, abs=3 * (2 * rate / 5000) ** 0.5)
     assert scores.detection_rate > 0.99
 
 
 def test_neither_attack_rows_nor_test_rows_can_change_the_detector(file):
-    plan, method = strict(api.read(file)), api.recipe("normal-only")
+    plan, method = strict(api.read(file)), recipe("normal-only")
     table = plan.data.table.copy()
     unseen = (plan.data.labels != "Normal") | np.isin(np.arange(len(table)), plan.folds[0][1])
     table.loc[unseen, ["a", "b"]] *= 3
@@ -100,7 +101,7 @@ def test_settings_that_cannot_work_are_refused(file):
         ("tree", {"false_alarms": 0.01}, "no threshold"),
     ):
         with pytest.raises(DataError, match=cause):
-            api.recipe(method, **change)
-    exacting = api.recipe("normal-only", false_alarms=1e-5)
+            recipe(method, **change)
+    exacting = recipe("normal-only", false_alarms=1e-5)
     with pytest.raises(DataError, match="cannot be set on"):
         evaluate(strict(api.read(file)), exacting, Settings())

@@ -86,6 +86,10 @@ def test_it_resumes(run, ran):
     ran.clear()
     assert (run().folder / "results.csv").read_bytes() == before
     assert len(ran) == 1
+    finished = run()
+    assert len(ran) == 1
+    assert finished.tables["results"].equals(first.tables["results"])
+    assert len(finished.figures["rounds"].axes) == 3
 
 
 def test_it_sweeps_densities_attacks_and_defences(run, write):
