@@ -1,5 +1,6 @@
 """A method as a scikit-learn classifier."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -108,7 +109,7 @@ class Recipe(ClassifierMixin, BaseEstimator):
             raise DataError("normal-only cannot name an attack. Give it labels of two classes.")
         names = self.classes_.tolist()
         normal = next((n for n in names if n == 0 or is_normal_name(n, OWN_TABLE)), None)
-        data = Dataset(**vars(data) | {"labels": labels.astype(object), "normal": normal})
+        data = replace(data, labels=labels.astype(object), normal=normal)
         by = row_groups(data) if groups is None else pd.factorize(np.asarray(groups))[0]
         data = fitted_to(Plan("strict", "", data, by, data, by, ()), method).data
         threads = cores(None if self.n_jobs == -1 else self.n_jobs or 1)

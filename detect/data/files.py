@@ -62,7 +62,7 @@ def listed(paths: Paths | None) -> list[Table]:
     if isinstance(paths, str | os.PathLike):
         return [Path(paths)]
     if type(paths).__name__ == "Dataset" or hasattr(paths, "iloc"):
-        return [paths]  # type: ignore[list-item]
+        return [paths]
     if (
         not isinstance(paths, Iterable)
         or hasattr(paths, "shape")

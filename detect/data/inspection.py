@@ -45,7 +45,8 @@ class Inspection:
 
 def inspect(data: Paths, **reading: Any) -> Inspection:
     """Describe a dataset, which changes nothing that a detector gets. Keywords go to `read`."""
-    data = read(data, **{"labelled": False} | reading)
+    reading.setdefault("labelled", False)
+    data = read(data, **reading)
     codes, names = pd.factorize(np.array([]) if data.labels is None else data.labels)
     counts = np.bincount(codes)
     classes = {str(names[i]): int(counts[i]) for i in np.argsort(-counts, kind="stable")}

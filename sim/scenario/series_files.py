@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,10 +49,15 @@ def read_readings(
         if len(others) != nodes and not set(map(node_id, others)) >= set(ids or [""]):
             raise ValueError(
                 f"{path} has {len(others)} columns of readings, and the network has {nodes} "
-                "nodes. Give one column for each node, or change network.nodes or the positions"
+                f"nodes. The first is {(others or [None])[0]!r}. Give one column for each node, "
+                "and call a column of times `time`"
             )
         numbers = np.arange(nodes)
-        if set(ids) & set(map(node_id, others)) if ids else all(map(str.isdigit, others)):
+        if (
+            set(ids) & set(map(node_id, others))
+            if ids
+            else all(re.fullmatch("[0-9]+", name) for name in others)
+        ):
             numbers = _numbers_of(pd.Series(others), ids, nodes, path)
         seconds = np.arange(len(table)) * interval_s
         seconds = seconds if time is None else _seconds(table[time], path)
@@ -72,7 +78,8 @@ def _table(path: Path, ids: list[str] | None) -> pd.DataFrame:
 
     def namer(rows: list[list[str]]) -> tuple[list[str], bool]:
         width = len(rows[-1])
-        top = next([cell.strip() for cell in row] for row in rows if len(row) == width)
+        filled = (row for row in rows if len(row) == width and 2 * row.count("") <= width)
+        top = [cell.strip() for cell in next(filled, rows[-1])]  # not a title
         names = {name.casefold() for name in top}
         if _plain(top[0]) in (*TIME_COLUMNS, "") or (
             len(names) == width and names <= {*(ids or ())}
@@ -89,7 +96,7 @@ def _table(path: Path, ids: list[str] | None) -> pd.DataFrame:
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{path} has two columns called {twice!r}. Rename one")
-    return table
+    return table.rename(columns=lambda name: unicodedata.normalize("NFKC", name))
 
 
 def _plain(name: str) -> str:
@@ -137,9 +144,8 @@ def _seconds(cells: pd.Series, path: Path) -> np.ndarray:
     """Since the file's earliest time."""
     import pandas as pd
 
-    if cells.dtype.kind in "iuf":
-        seconds = cells.astype(float)
-    else:
+    seconds = pd.to_numeric(cells.astype(object), errors="coerce").astype(float)
+    if seconds.isna().mean() > 0.5:
         times = pd.to_datetime(cells.astype("str"), format="ISO8601", errors="coerce", utc=True)
         seconds = (times - times.min()).dt.total_seconds()
     _refuse(~np.isfinite(seconds), "needs a time in seconds, or such as 2004-02-28 09:30:00", path)

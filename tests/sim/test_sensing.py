@@ -210,6 +210,7 @@ def test_a_step_shows_once_and_a_shift_fades_slowly(recorded):
         ("time,0,1,2,3,4\n0,1,2,3,4,5\n50,,3,NaN,5,\n100,3,4,5,6,7\n", {}),
         ("5,1,2,3,4\n5,1,2,3,4.0\n6,2,3,4,5\n7,3,4,5,6\n", {"interval_s": 50}),
         ("Epoch,a,b,c,d,e\n7,1,2,3,4,5\n8,2,3,4,5,6\n9,3,4,5,6,7\n", {"interval_s": 50}),
+        ("Lab,,,,,\n" + CLEAN, {}),
         ("1.0 2 3 4 5\n2 3 4 5 6\n3 4 5 6 7\n", {"interval_s": 50}),
         ("Time (s),a,b,c,d,e\n7,1,2,3,4,5\n57,2,3,4,5,6\n107,3,4,5,6,7\n", {}),
         (CLEAN.replace("\n0,", "\n2004-02-28 09:00:00,").replace("\n50,", "\n2004-02-28 09:00:50,")
@@ -236,7 +237,7 @@ def test_columns_go_to_the_nodes_whose_ids_they_have(recorded, tmp_path):
         ("1.5,2,3\n" * 9, "3 columns of readings, and the network has 5"),
         (CLEAN.replace("100,", "60,"), "covers 60 s.*room for 1"),
         (CLEAN.replace("50,2", "50,warm"), "data row 2, needs a number in 0"),
-        (CLEAN.replace("50,2", "noon,2"), "needs a time in seconds"),
+        (CLEAN + "Total,6,9,12,15,18\n", "data row 4, needs a time in seconds"),
         ("time,0,1,2,3,4\n0,1,2,,4,5\n100,3,4,,6,7\n", "values for 4 nodes.*number 2"),
         (CLEAN + "100,9,4,5,6,7\n", "two rows for node number 0 at 100 s"),
         ("node,heat,light\n0,1,2\n", "columns heat, light. Set sensing.column"),
