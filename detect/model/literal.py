@@ -15,13 +15,16 @@ from wsnlab.detect.notes import roughly
 from wsnlab.detect.search.cache import timed
 from wsnlab.detect.search.loop import Search
 from wsnlab.detect.search.sampling import uniform
+from wsnlab.detect.space import Range
 
 # The parameters that switch off what we added to the papers' classifiers.
-AS_PUBLISHED: dict[str, Mapping[str, Any]] = {
+AS_PUBLISHED: dict[Any, Mapping[str, Any]] = {
     CLASSIFIERS["svm"].source: {"max_rows": 2**62, "max_iter": -1},
-    CLASSIFIERS["elm"].source: {"uniform": True},
+    CLASSIFIERS["elm"].source: {"uniform": True, "C": 1e4},
     CLASSIFIERS["weighted-forest"].source: {"rule": "majority"},
 }
+# Uniform hidden weights need a far higher C than ours do. The paper gives neither value nor range.
+RANGES = {CLASSIFIERS["elm"].source: {"C": Range(0.1, 1e8, log=True)}}
 PROBES, FIRST_ROWS, GROWTH, LONG_S = 4, 2000, 4, 3.0
 
 
@@ -57,8 +60,10 @@ def forecast(searches: Sequence[Search], X: np.ndarray, y: np.ndarray, threads: 
 
 
 def _exact(kind: Classifier) -> Classifier:
-    published = AS_PUBLISHED.get(kind.source, {}) if kind.shipped else {}
-    return replace(kind.having(published), draft={}, trial={}, judge={})
+    source = kind.source if kind.shipped else None
+    params = {**AS_PUBLISHED.get(source, {}), **kind.params}
+    space = {**kind.space, **RANGES.get(source, {})}
+    return replace(kind, params=params, space=space, draft={}, trial={}, judge={})
 
 
 def _seconds_a_fit(search: Search, X: np.ndarray, y: np.ndarray) -> float:
