@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from wsnlab.report import study_plots as plots
 from wsnlab.report.page import Plot, Section, Table
 from wsnlab.report.style import COLOURS, DASHES, short
-from wsnlab.study.file import LOWER_IS_BETTER, NETWORK_SCORES
+from wsnlab.study.file import LOWER_IS_BETTER, NETWORK_SCORES, StudyFile
 from wsnlab.study.networks import Comparison, NetworkResults
 from wsnlab.study.statistics import fewest_cells, intervals, rank
 
@@ -52,9 +52,8 @@ def shown_mean(row: Any) -> str:
     return mean if pd.isna(row["low"]) else f"{mean} ({low} to {high})"
 
 
-def network_sections(
-    results: NetworkResults, scores: Sequence[str], baseline: str | None
-) -> list[Section]:
+def network_sections(results: NetworkResults, study: StudyFile) -> list[Section]:
+    scores, baseline = study.scores, study.baseline
     means, sections = means_of(results, scores), []
     for number, comparison in enumerate(results.comparisons, 1):
         own = means[means["setting"] == comparison.setting.name]
@@ -81,7 +80,7 @@ def network_sections(
         title = "Networks" + f": {comparison.setting.name}" * bool(suffix)
         table = Table(rows, header, file=(f"networks{suffix}", own))
         sections.append(Section(title, notes, [table, *tests], [figure] * (number <= MOST_DRAWN)))
-    return sections + _against_settings(results, means, scores)
+    return sections + _against_settings(results, means, study)
 
 
 def _tests(
@@ -141,13 +140,13 @@ def _against_rounds(curves: pd.DataFrame, comparison: Comparison, axes: Axes) ->
 
 
 def _against_settings(
-    results: NetworkResults, means: pd.DataFrame, scores: Sequence[str]
+    results: NetworkResults, means: pd.DataFrame, study: StudyFile
 ) -> list[Section]:
     """Each result against a swept key that is not the one compared, such as the density."""
     swept = [each.setting for each in results.comparisons if each.setting.values]
     if len(swept) < 2 or means.empty:
         return []
-    panels = plots.panels_of(swept)[: plots.PANELS_A_FIGURE]
+    panels = plots.panels_of(swept, study.labels)[: plots.PANELS_A_FIGURE]
     down, across = plots.panel_grid(len(panels))
     known = means[~means["lower_bound"]].rename(columns={"setting": "cell", "network": "method"})
     figures = [
@@ -157,7 +156,7 @@ def _against_settings(
             partial(plots.curves, panels, part, [*part["method"].unique()], NETWORK_SCORES[score]),
             (max(1 + 2.5 * across, 5.6), 1.6 + 2.3 * down),
         )
-        for score in scores
+        for score in study.scores
         if len(part := known[known["score"] == score].dropna(subset="mean"))
     ]
     return [Section("Across the sweep", [], [], figures)] if figures else []

@@ -28,6 +28,12 @@ class Plot:
     size: tuple[float, float] = (5.2, 3.7)  # inches
 
 
+class Best(str):
+    """A cell of a table that is set in bold."""
+
+    bold = True
+
+
 @dataclass(frozen=True)
 class Table:
     """Without a header, a table is a list of facts."""

@@ -36,9 +36,9 @@ def study_page(
             sections.append(_by_cell(results, score))
     if len(results.scores):
         parts = (details.transfer, details.price, details.classes, details.harm, details.features)
-        sections += filter(None, (part(results) for part in (*parts, _convergence)))
+        sections += filter(None, (part(results) for part in (*parts, _convergence, _times)))
     if results.networks:
-        sections += network_sections(results.networks, study.scores, study.baseline)
+        sections += network_sections(results.networks, study)
         sections += filter(None, [details.harm(results)])
     if results.defences["defended_harm"].notna().any():
         sections.append(_defences(results))
@@ -81,7 +81,10 @@ def _leaderboard(
     study, title = results.design.study, f"Leaderboard: {SCORES[score]}"
     text = results.coverage(score) or ["Means over all cells."]
     header = ["Method", SCORES[score] + " (95% interval)" * (study.repeats > 1)]
-    rows = [[row["method"], with_interval(row, score)] for _, row in board.iterrows()]
+    texts = details.marked(
+        [with_interval(row, score) for _, row in board.iterrows()], board, score, []
+    )
+    rows = [list(row) for row in zip(board["method"], texts, strict=True)]
     units = f"{results.ranked_over}s"
     if ranking:
         board, header = (
@@ -129,13 +132,29 @@ def _convergence(results: StudyResults) -> Section | None:
     return Section("Convergence", text, plots=figures) if figures else None
 
 
+def _times(results: StudyResults) -> Section:
+    methods = {str(job): job.method.name for job in results.design.jobs if job.method}
+    seconds = results.timings.groupby(
+        results.timings["job"].map(methods).rename("method"), sort=False
+    )
+    times = seconds["seconds"].agg(mean="mean", sd="std").reset_index()
+    rows = [
+        (name, f"{mean:.1f}" + f" ± {sd:.1f}" * pd.notna(sd)) for name, mean, sd in times.to_numpy()
+    ]
+    text = "A job makes its data, trains and tests, on one core. A worker's first also loads libraries."
+    return Section(
+        "Time", [text], [Table(rows, ("Method", "Seconds a job"), file=("times", times))]
+    )
+
+
 def _by_cell(results: StudyResults, score: str) -> Section:
     design, figures = results.design, list[Plot]()
     means = intervals(results.compared(results.scores), ROW_KEYS, score)
     places = ["cell", "trained_on"] if design.study.train_on else ["cell"]
-    entries = means.apply(with_interval, axis=1, score=score)
+    entries = details.with_deviation(means, score, places)
     table = grid(f"cells-{score}", means, places, "method", entries)
-    methods, panels = [method.name for method in design.methods], plots.panels_of(design.cells)
+    methods = list(means.dropna(subset="mean")["method"].unique())
+    panels = plots.panels_of(design.cells, design.study.labels)
     sources = means.groupby("trained_on", sort=False) if design.study.train_on else [("", means)]
     for source, part in sources:
         for start in range(0, len(panels), plots.PANELS_A_FIGURE):
@@ -154,6 +173,7 @@ def _by_cell(results: StudyResults, score: str) -> Section:
             )
     text = [f"Only the first {MOST_CURVE_FIGURES} of {len(figures)} figures are drawn."]
     text *= len(figures) > MOST_CURVE_FIGURES
+    text.append("The mean ± the standard deviation over repeats. The best in a cell is bold.")
     return Section(f"By cell: {SCORES[score]}", text, [table], figures[:MOST_CURVE_FIGURES])
 
 
@@ -167,7 +187,7 @@ def _defences(results: StudyResults) -> Section:
         entries = means[name].apply(with_interval, axis=1, score=name)
         tables.append(grid(name, means[name], ["cell"], "defence", entries))
     drawn = means["defended_harm"].rename(columns={"defence": "method"})
-    panels = plots.panels_of(cells)[: plots.PANELS_A_FIGURE]
+    panels = plots.panels_of(cells, results.design.study.labels)[: plots.PANELS_A_FIGURE]
     draw = partial(plots.curves, panels, drawn, list(drawn["method"].unique()), "Harm")
     down, across = plots.panel_grid(len(panels))
     size = (max(1 + 2.5 * across, 7.2), 1.6 + 2.3 * down)

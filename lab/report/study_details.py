@@ -1,12 +1,13 @@
 """A study's report on transfer, the observer's cost, classes, harm and features."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
 from wsnlab.report import study_plots as plots
-from wsnlab.report.page import Plot, Section, Table
+from wsnlab.report.page import Best, Plot, Section, Table
 from wsnlab.study.cells import shown
 from wsnlab.study.file import IN_ROUNDS, LOWER_IS_BETTER, SCORES
 from wsnlab.study.outcomes import HARMS
@@ -28,12 +29,31 @@ def with_interval(row: pd.Series, score: str) -> str:
     return mean if pd.isna(row["low"]) else f"{mean} ({low} to {high})"
 
 
+def with_deviation(means: pd.DataFrame, score: str, among: list[str]) -> pd.Series:
+    """Each row as mean ± SD. The best of the rows that agree in `among` is marked."""
+    texts = [
+        figure(mean, score) + ("" if pd.isna(sd) else f" ± {figure(sd, score)}")
+        for mean, sd in means[["mean", "sd"]].to_numpy()
+    ]
+    return marked(texts, means, score, among)
+
+
+def marked(texts: Sequence[str], means: pd.DataFrame, score: str, among: list[str]) -> pd.Series:
+    """A text for each row of `means`, of which those with the best mean are set in bold."""
+    groups = means.groupby(among or (lambda _: 0))["mean"]
+    best = groups.transform("min" if score in LOWER_IS_BETTER else "max") == means["mean"]
+    best &= groups.transform("nunique") > 1
+    cells = [Best(text) if bold else text for text, bold in zip(texts, best, strict=True)]
+    return pd.Series(cells, means.index, object)
+
+
 def grid(file: str, long: pd.DataFrame, down: list[str], across: str, text: pd.Series) -> Table:
     """The `text` of each row of `long`, laid out in the order in which names first come."""
-    wide = long.assign(text=text).pivot_table("text", down, across, "first", "n/a", sort=False)
-    header = [*(name.replace("_", " ").capitalize() for name in down), *wide.columns]
-    names = wide.index.to_frame().to_numpy().tolist()
-    rows = [[*name, *line] for name, line in zip(names, wide.to_numpy(), strict=True)]
+    lines, columns = dict[tuple, dict](), list(long[across].unique())
+    for (*names, column), cell in zip(long[[*down, across]].to_numpy().tolist(), text, strict=True):
+        lines.setdefault(tuple(names), {})[column] = cell
+    header = [*(name.replace("_", " ").capitalize() for name in down), *columns]
+    rows = [[*names, *(line.get(k, "n/a") for k in columns)] for names, line in lines.items()]
     return Table(rows, header, len(down), (file, long))
 
 

@@ -1,7 +1,8 @@
 """The figures of a study's report. Each draws on the axes that it is given."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import matplotlib as mpl
@@ -14,6 +15,11 @@ from wsnlab.study.cells import Cell, axis_value, shown
 from wsnlab.study.statistics import Ranking
 
 MARKERS = "osD^vP*X"
+AXES = {
+    "network.density": "Nodes a hectare",
+    "network.initial_energy": "Initial energy (J)",
+    "mobility.speed": "Speed (m/s)",
+}
 MOST_NUMBERED = 400  # squares of a heat map
 PANELS_ACROSS, PANELS_A_FIGURE = 4, 12
 
@@ -25,16 +31,26 @@ class Panel:
     cells: dict[str, float | str]  # each cell's place on the axis
 
 
-def panels_of(cells: Sequence[Cell]) -> list[Panel]:
+def panels_of(cells: Sequence[Cell], labels: Mapping[str, str]) -> list[Panel]:
     """A case's first swept key is its axis. Cases that sweep nothing share one panel."""
     panels: dict[tuple[str, str], Panel] = {}
     for cell in cells:
         (axis, value), *others = cell.values.items() or [("", cell.name)]
         parts = [cell.case if axis else "", *(f"{key}={shown(v)}" for key, v in others)]
         title = ", ".join(filter(None, parts))
-        panel = panels.setdefault((title, axis), Panel(title, axis, {}))
+        panel = panels.setdefault(
+            (title, axis), Panel(title, labels.get(axis) or _in_words(axis), {})
+        )
         panel.cells[cell.name] = axis_value(value)
     return list(panels.values())
+
+
+def _in_words(key: str) -> str:
+    """attacks.grayhole.drop as "Grayhole drop"."""
+    words = (
+        re.sub(r"^(attacks\.(\*\.|\d+\.)?|network\.)", "", key).replace(".", " ").replace("_", " ")
+    )
+    return AXES.get(key) or words.capitalize()
 
 
 def panel_grid(count: int) -> tuple[int, int]:
@@ -78,7 +94,9 @@ def _panel(panel: Panel, means: pd.DataFrame, methods: Sequence[str], axes: Axes
     if x.max() >= 8 * least and np.median(x) < 0.4 * x.max():
         axes.set_xscale("symlog", linthresh=least) if x.min() <= 0 else axes.set_xscale("log")
         axes.minorticks_off()
-    if not numeric:
+    if len(x) == 1 and not panel.axis:
+        axes.set_xticks([])
+    elif not numeric:
         axes.set_xticks(x, [*map(short, places)], rotation=30, ha="right")
     elif len(x) <= 8:
         axes.set_xticks(x, [f"{tick:g}" for tick in x])

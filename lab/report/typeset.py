@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wsnlab.report.page import Page, Table
+from wsnlab.report.page import Best, Page, Table
 from wsnlab.tables import write_csv
 
 ESCAPES = str.maketrans(
@@ -15,6 +15,7 @@ ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "±": r"$\pm$",
         "\n": " ",
     }
 )
@@ -31,10 +32,12 @@ def write_tables(page: Page, folder: Path) -> None:
 
 def latex(table: Table) -> str:
     """A `tabular` for the booktabs package."""
-    header, *rows = (
-        " & ".join(str(cell).translate(ESCAPES) for cell in row) + r" \\"
-        for row in (table.header, *table.rows)
-    )
+    header, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in (table.header, *table.rows))
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _cell(cell: object) -> str:
+    text = str(cell).translate(ESCAPES)
+    return rf"\textbf{{{text}}}" if isinstance(cell, Best) else text

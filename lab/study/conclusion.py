@@ -34,6 +34,7 @@ def conclude(
         "format": FORMAT,
         "study": design.name,
         "description": study.description,
+        "labels": study.labels,
         "effort": study.effort,
         "seed": study.seed,
         "repeats": study.repeats,

@@ -99,6 +99,7 @@ class Design:
     def identity(self) -> Keys:
         """All that the results depend on. A comment or a folder's name is no part of it."""
         changes_no_result = {"description", "scenario", "cases", "set", "sweep", "methods", "quick"}
+        changes_no_result.add("labels")
         return {
             "settings": self.study.model_dump(mode="json", exclude=changes_no_result),
             "cells": [asdict(cell) for cell in self.cells],

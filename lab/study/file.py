@@ -119,12 +119,18 @@ class StudyFile(_Changes):
     harm: bool = True
     scores: tuple[str, ...] = Field(default=("macro_f1",), min_length=1)
     baseline: str | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
     quick: Keys = Field(default_factory=dict)
 
     @property
     def transfers(self) -> bool:
         """Whether each model is tested in every cell."""
         return self.transfer or bool(self.train_on)
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _by_dotted_key(cls, table: Any) -> Any:
+        return dotted(table) if isinstance(table, dict) else table
 
     @field_validator("methods", mode="before")
     @classmethod

@@ -59,7 +59,10 @@ def _run(
         outcomes = {job.key: found for job in plan.jobs if (found := store.outcome(job))}
         waiting = _longest_first([job for job in plan.jobs if job.key not in outcomes])
         say(_announcement(plan, len(waiting), store.folder))
-        written = (store.summary() or {}).get("description") == plan.study.description
+        before = store.summary() or {}
+        written = all(
+            before.get(key) == getattr(plan.study, key) for key in ("description", "labels")
+        )
         finished = workers.run(waiting, plan.datasets, jobs, scheduler)
         failed, total = dict[str, Failure](), len(plan.jobs)
         report("Jobs", len(outcomes), total)

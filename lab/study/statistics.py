@@ -36,9 +36,9 @@ class Ranking:
 
 
 def intervals(table: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame:
-    """For each group, `mean`, `repeats`, and Student's 95% interval as `low` and `high`."""
-    found = table.groupby(list(by), sort=False)[score].agg(mean="mean", repeats="count", sem="sem")
-    half = found.pop("sem") * stats.t.ppf(1 - ALPHA / 2, found["repeats"] - 1)
+    """For each group, `mean`, `repeats`, `sd`, and Student's 95% interval as `low` and `high`."""
+    found = table.groupby(list(by), sort=False)[score].agg(mean="mean", repeats="count", sd="std")
+    half = found["sd"] / found["repeats"] ** 0.5 * stats.t.ppf(1 - ALPHA / 2, found["repeats"] - 1)
     low, high = found["mean"] - half, found["mean"] + half
     most = None if score in UNBOUNDED else 1
     return found.assign(low=low.clip(0, most), high=high.clip(0, most)).reset_index()

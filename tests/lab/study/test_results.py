@@ -278,3 +278,23 @@ def test_scores_by_node_rank_a_detector_that_accuses_everyone_last(write, result
     assert table.set_index("method").loc["always", names].tolist() == [1, 1, 0]
     summary = json.loads((tmp_path / "out/summary.json").read_bytes())
     assert summary["leaderboard"]["honest_accused"][0]["method"] == "tree"
+
+
+def test_tables_have_deviations_a_bold_best_and_times_and_axes_have_names(
+    write, ran, undrawn, tmp_path
+):
+    keys = 'methods = ["tree", "naive-bayes", "broken.py"]\nrepeats = 2\nharm = false'
+    (tmp_path / "broken.py").write_text("from sklearn.svm import SVC\ndetector = SVC(C=-1)")
+    sweep = '[sweep]\n"attacks.grayhole.drop" = [0.5]'
+    done = study(write(keys, sweep), out=tmp_path / "out")
+    scores = done.tables["results"].groupby("method")["macro_f1"]
+    best = scores.get_group(scores.mean().idxmax())
+    tex = (done.folder / "tables/cells-macro_f1.tex").read_text(encoding="utf-8")
+    assert tex.count("textbf") == 1
+    assert rf"\textbf{{{best.mean():.3f} $\pm$ {best.std():.3f}}}" in tex
+    assert done.tables["times"]["method"].tolist() == ["tree", "naive-bayes"]
+    figure = done.figures["curves-macro_f1"]
+    assert [text.get_text() for text in figure.legends[0].texts] == ["tree", "naive-bayes"]
+    assert figure.axes[0].get_xlabel() == "Grayhole drop"
+    again = study(write(keys + '\nlabels.attacks.grayhole.drop = "Loss"', sweep), out=done.folder)
+    assert again.figures["curves-macro_f1"].axes[0].get_xlabel() == "Loss"
