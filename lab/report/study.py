@@ -141,7 +141,7 @@ def _times(results: StudyResults) -> Section:
     rows = [
         (name, f"{mean:.1f}" + f" ± {sd:.1f}" * pd.notna(sd)) for name, mean, sd in times.to_numpy()
     ]
-    text = "A job makes its data, trains and tests, on one core. A worker's first also loads libraries."
+    text = "A job makes its data, trains and tests, on one core. Some also load libraries."
     return Section(
         "Time", [text], [Table(rows, ("Method", "Seconds a job"), file=("times", times))]
     )
