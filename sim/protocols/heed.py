@@ -42,7 +42,8 @@ class Heed(Protocol):
             final |= speaks & ~going
             heard = round.broadcast(speaks, metres)
             ranks = rank[heard.sender]
-            np.minimum.at(best_final, heard.node, np.where(final[heard.sender], ranks, len(rank)))
+            if (said_final := final[heard.sender]).any():
+                np.minimum.at(best_final, heard.node[said_final], ranks[said_final])
             best = np.minimum(np.where(speaks, rank, none), best_final)  # the silent have resigned
             np.minimum.at(best, heard.node, ranks)
             chance *= 2

@@ -1,7 +1,6 @@
 """Messages that a protocol sends beside ADV, JOIN and SCH, and what they cost."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from wsnlab.sim.draws import happens, mix
 from wsnlab.sim.kernels import kernel
 from wsnlab.sim.radio.air import table
 from wsnlab.sim.radio.packets import pay
-from wsnlab.sim.radio.radios import Radio
 from wsnlab.sim.radio.signals import broadcast, delivery, rssi
 from wsnlab.sim.round.network import Network
 from wsnlab.sim.round.tables import Tables
@@ -39,17 +37,18 @@ class Heard:
 
     @classmethod
     def of(cls, rows: np.ndarray) -> "Heard":
-        """From a kernel's table, which the reader cannot change."""
-        rows = rows[:]
-        rows.setflags(write=False)
-        return cls(rows["node"], rows["sender"], rows["metres"])
+        """From a kernel's table, as copies that the reader may change."""
+        return cls(rows["node"].copy(), rows["sender"].copy(), rows["metres"].copy())
 
 
 def tell_neighbours(network: Network, t: Tables, senders: np.ndarray, metres: float) -> Heard:
     """Each living node of the mask `senders` broadcasts a set-up packet so far."""
     if not metres > 0:
         raise ValueError(f"a broadcast must cross more than 0 metres, not {metres}")
-    joules, room = _joules(network.scenario.radio, metres), network.memory.get("receptions", 0)
+    radio, room = network.scenario.radio, network.memory.get("receptions", 0)
+    known = network.memory.setdefault("broadcast joules", {})
+    if (joules := known.get(metres)) is None:
+        joules = known[metres] = float(radio.sending(radio.control_bytes, metres))
     while True:
         rows = np.empty(room, RECEPTION)
         if (count := _broadcast_all(t, senders, float(metres), joules, rows)) <= room:
@@ -67,11 +66,6 @@ def exchange_with_base(network: Network) -> None:
     radio, metres = network.scenario.radio, network.scenario.channel.base_range or np.inf
     sending = radio.sending(radio.control_bytes, np.minimum(network.to_base, metres))
     network.pay(1, sending + radio.receiving(radio.control_bytes))
-
-
-@lru_cache(maxsize=32)
-def _joules(radio: Radio, metres: float) -> float:
-    return float(radio.sending(radio.control_bytes, metres))
 
 
 @kernel

@@ -23,6 +23,7 @@ class Members(NamedTuple):
     rows: np.ndarray
     starts: np.ndarray
     values: np.ndarray  # room for one frame's readings
+    spoilt: np.ndarray  # and for a flag on each frame
 
 
 def aggregate(round: Round, frames: Frames) -> None:
@@ -30,7 +31,8 @@ def aggregate(round: Round, frames: Frames) -> None:
     t, readings, size = round.tables, round.readings, round.network.size
     sensing, heads = readings.settings, t.links["head"]
     rows = heads.argsort(kind="stable")
-    members = Members(rows, heads[rows].searchsorted(np.arange(size + 1)), np.empty(len(rows) + 1))
+    starts, room = heads[rows].searchsorted(np.arange(size + 1)), np.empty(len(rows) + 1)
+    members = Members(rows, starts, room, np.empty(frames.arrived.shape[1], bool))
     trim = {"mean": 0.0, "median": 0.5, "trimmed-mean": sensing.trim}[sensing.aggregate]
 
     def fused(samples: np.ndarray, added: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +49,7 @@ def aggregate(round: Round, frames: Frames) -> None:
         added = lies * (readings.forged & ~t.tally["member"])[:, None]
         sent, readings.received = fused(readings.reported - added, added)
         t.tally["effective"] |= lies.any(axis=1) & (t.tally["data_s"] + t.tally["sent_up"] > 0)
-    _judge(t, frames, members, readings.true, sent, honest, sensing.tolerance)
+    _judge(t, frames, members, readings.true.copy(), sent, honest, sensing.tolerance)
 
 
 @kernel
@@ -63,10 +65,9 @@ def _fuse(
 ) -> None:
     for head, cluster in enumerate(t.clusters):
         rows = m.rows[m.starts[head] : m.starts[head + 1]]
-        for frame in range(f.arrived.shape[1] if t.tally[head].member else cluster.frame):
-            if t.tally[head].member and not f.arrived[head, frame]:  # it left its head
-                continue
-            played = t.clusters[t.tally[head].head] if t.tally[head].member else cluster
+        left = t.tally[head].member and t.tally[head].sent_up > 0  # its head, in mid-round
+        played = t.clusters[t.tally[head].head] if left else cluster
+        for frame in range(played.frames):
             sample, onwards = moment(t.world[0], played, frame, samples.shape[1])
             m.values[0] = between(samples, head, sample, onwards)
             count = np.int64(is_due(f, head, frame))
@@ -148,32 +149,41 @@ def _judge(
     honest: np.ndarray,
     tolerance: float,
 ) -> None:
-    """Charge each delivered reading with the error of the aggregate that held it."""
+    """Charge each delivered reading with the error of the aggregate that held it.
+
+    It works in `true` and `sent`, and leaves other values there.
+    """
     for head, did in enumerate(t.tally):
-        rows = m.rows[m.starts[head] : m.starts[head + 1]]
+        if did.member and not did.sent_up:
+            continue
+        rows, count = m.rows[m.starts[head] : m.starts[head + 1]], 1
         cluster = t.clusters[did.head if did.member else head]
-        for frame in range(cluster.frames):
-            if not f.arrived[head, frame]:
-                continue
-            sample, onwards = moment(t.world[0], cluster, frame, true.shape[1])
-            total, count = between(true, head, sample, onwards), 1
-            for row in rows:
-                link = t.links[row]
-                if link.identity == link.sender:
-                    total, count = total + between(true, link.sender, sample, onwards), count + 1
-            squared = (sent[head, frame] - total / count) ** 2
-            spoilt = abs(sent[head, frame] - honest[head, frame]) > tolerance
-            if is_due(f, head, frame):
-                _charge(t, head, squared, spoilt)
-            for row in rows:
-                link = t.links[row]
-                if f.taken[row, frame] and link.identity == link.sender:
-                    _charge(t, link.sender, squared, spoilt)
+        for row in rows:  # the head's row of `true` becomes its cluster's mean
+            link = t.links[row]
+            if link.identity == link.sender:
+                count += 1
+                for sample in range(true.shape[1]):
+                    true[head, sample] += (true[link.sender, sample] - true[head, sample]) / count
+        errors, spoilt = sent[head, : cluster.frames], m.spoilt
+        for frame in range(len(errors)):
+            if f.arrived[head, frame]:
+                sample, onwards = moment(t.world[0], cluster, frame, true.shape[1])
+                spoilt[frame] = abs(sent[head, frame] - honest[head, frame]) > tolerance
+                errors[frame] = (sent[head, frame] - between(true, head, sample, onwards)) ** 2
+                if is_due(f, head, frame):
+                    _charge(did, errors[frame], np.int64(spoilt[frame]))
+            else:
+                errors[frame], spoilt[frame] = 0.0, False
+        for row in rows:
+            link, squared, count = t.links[row], 0.0, 0
+            for frame in range(len(errors) * (link.identity == link.sender)):
+                squared += errors[frame] * f.taken[row, frame]
+                count += spoilt[frame] & f.taken[row, frame]
+            _charge(t.tally[link.sender], squared, count)
 
 
 @step
-def _charge(t: Tables, node: int, squared: float, spoilt: bool) -> None:
-    did = t.tally[node]
+def _charge(did: Any, squared: float, spoilt: int) -> None:
     did.squared_error += squared
     did.readings_spoilt += spoilt
-    did.victim |= spoilt and not did.effective
+    did.victim |= spoilt > 0 and not did.effective

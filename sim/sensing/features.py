@@ -1,11 +1,13 @@
 """The columns that records gain when readings have values."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from wsnlab.sim.kernels import kernel
 from wsnlab.sim.records.feature import Feature
 from wsnlab.sim.round.state import Round
 
@@ -44,16 +46,31 @@ class _AgainstItsPast(Feature):
     known_to, uses, most_change = "base", ("is_ch", "reading"), np.inf
 
     def derive(self, records: Mapping[str, np.ndarray], memory: dict[str, Any]) -> np.ndarray:
-        own = np.where(records["is_ch"] == 1, np.nan, records["reading"])
-        known = np.sort(own[own == own])
-        offset = own - (known[len(known) // 2] if len(known) else 0)
-        expected = memory.get("expected", offset)
-        if len(expected) < len(offset):  # new names
-            expected = np.append(expected, offset[len(expected) :])
-        change = offset - expected
-        moved = expected + np.minimum(np.maximum(change, -self.most_change), self.most_change)
-        memory["expected"] = np.where(change == change, moved, np.fmax(expected, offset))
-        return change
+        own = np.where(records["is_ch"] == 1, np.nan, records["reading"]).astype(float)
+        expected = memory.get("expected", ())
+        if len(expected) < len(own):  # at first, and if there are new names
+            expected = memory["expected"] = np.append(
+                expected, [np.nan] * (len(own) - len(expected))
+            )
+        _against_expected(own, np.sort(own), expected, self.most_change)
+        return own
+
+
+@kernel
+def _against_expected(
+    values: np.ndarray, ordered: np.ndarray, expected: np.ndarray, most_change: float
+) -> None:
+    """Replace each value by its change. NaN comes last in `ordered`."""
+    known = len(ordered)
+    while known and math.isnan(ordered[known - 1]):
+        known -= 1
+    for name in range(len(values)):
+        offset = values[name] - ordered[known // 2]
+        if math.isnan(expected[name]):
+            expected[name] = offset
+        values[name] = change = offset - expected[name]
+        if not math.isnan(change):
+            expected[name] += min(max(change, -most_change), most_change)
 
 
 class Step(_AgainstItsPast):
