@@ -57,7 +57,10 @@ def protocols(**_):
     wary, plain = (table(kind, *holes)["victim"].sum() for kind in ("wary", "leach"))
     assert wary < plain / 2
     optimised, plain = (table(kind, "rounds=8", "attacks=[]") for kind in ("optimised", "leach"))
-    assert optimised["true_dist_to_ch"].mean() < 0.9 * plain["true_dist_to_ch"].mean()
+    near, far = (
+        each["true_dist_to_ch"][each["true_dist_to_ch"] > 0] for each in (optimised, plain)
+    )
+    assert (near**2).mean() < 0.9 * (far**2).mean()  # what the example minimises
 
 
 def records(**_):

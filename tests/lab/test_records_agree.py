@@ -8,8 +8,10 @@ from typer.testing import CliRunner
 from wsnlab.commands import app
 from wsnlab.detect.data.formats import RECORDS, RECORDS_VERSION, WSN_DS
 from wsnlab.detect.data.reader import read
-from wsnlab.sim.observer.columns import OBSERVED
+from wsnlab.sim import load_scenario
 from wsnlab.sim.records.columns import COLUMNS, RECORDS_FORMAT
+
+OBSERVED = load_scenario("default", ['sensing="model"']).columns
 
 
 def named(role, columns=OBSERVED):

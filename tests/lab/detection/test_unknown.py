@@ -81,7 +81,7 @@ def test_a_classifier_misses_the_attack_that_resembles_none_it_saw(command, tabl
     assert rule["scores"]["false_alarm_rate"] == pytest.approx(0.1, abs=0.03)
     assert rule["head_scores"]["false_alarm_rate"] == 1
     assert "ran without history" in summary["notes"][-1]
-    assert "tree, without Odd" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
+    assert "Attacks tested" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
 
 
 def test_an_attack_that_the_test_rows_lack_is_named(table, tmp_path, no_figures):

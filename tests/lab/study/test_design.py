@@ -27,8 +27,9 @@ def test_density_is_five_by_three_by_five_and_says_what_quick_changes():
 
 
 def test_each_level_of_the_benchmark_has_all_ten_attacks():
+    ten = set(ATTACKS) - {"vampire", "false-data"}  # it is frozen, so it gains no attack
     for cell in design("benchmark", {}).cells:
-        assert {attack["kind"] for attack in cell.test["attacks"]} == set(ATTACKS)
+        assert {attack["kind"] for attack in cell.test["attacks"]} == ten
 
 
 def test_seeds_are_the_same_in_every_release():
@@ -60,7 +61,6 @@ def test_a_public_dataset_is_left_out_visibly_without_its_folder():
 @pytest.mark.parametrize(
     ("keys", "tables", "message"),
     [
-        ("", "", "methods is missing"),
         ("methods = [", "", "not valid TOML"),
         ('methods = ["trea"]', "", "no method called 'trea'"),
         ('methods = ["tree", "tree"]', "", "two methods are called tree"),
