@@ -45,7 +45,7 @@ def folder(request, tmp_path_factory):
 def test_the_wsn_ds_file_reads_as_the_records_do(folder):
     records, classic = read(folder), read(folder / "wsn-ds.csv")
     assert (records.format, classic.format) == ("records", "wsn-ds")
-    assert set(records.features) == named("feature")
+    assert set(records.features) == named("feature", load_scenario("default").columns)
     for part in ("labels", "run", "node", "head"):
         np.testing.assert_array_equal(getattr(classic, part), getattr(records, part))
     shared = list(WSN_DS.features)

@@ -143,7 +143,11 @@ def test_the_books_balance_with_watching_and_reporting(case):
     total = nodes["true_expended_energy"].sum() + nodes["true_energy_left"].last()
     np.testing.assert_allclose(total, run.nodes["initial_energy"], rtol=1e-12)
     assert 0 <= run.results.energy_observing <= run.results.energy_spent * (1 + 1e-12)
-    assert (run.records.query("node != true_node")["label"] == "Sybil").all()
+    false = run.records.query("node != true_node")
+    assert false["compromised"].all()
+    silent = false.query("label != 'Sybil'")  # while its owner is a head
+    assert (silent["label"] == "Normal").all()
+    assert not (silent[["join_s", "data_s", "readings_arrived"]] > 0).any(axis=None)
     known = run.records[[c.name for c in scenario.columns if c.role == "feature"]]
     assert not np.isinf(known).any(axis=None)
     assert not (real["readings_arrived"] > real["readings_delivered"]).any()

@@ -26,8 +26,8 @@ def test_density_is_five_by_three_by_five_and_says_what_quick_changes():
     assert quick.cells[0].train["records"] < normal.cells[0].train["records"]
 
 
-def test_each_level_of_the_benchmark_has_all_ten_attacks():
-    ten = set(ATTACKS) - {"vampire", "false-data"}  # it is frozen, so it gains no attack
+def test_each_level_of_the_benchmark_has_its_ten_attacks():
+    ten = set(ATTACKS) - {"vampire", "false-data"}  # it is fixed, so it gains no attack
     for cell in design("benchmark", {}).cells:
         assert {attack["kind"] for attack in cell.test["attacks"]} == ten
 
