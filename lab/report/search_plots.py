@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from wsnlab.report.style import COLOURS, DASHES, GREY, short
 
@@ -21,6 +22,10 @@ def mean_convergence(curves: pd.DataFrame, by: str, axes: Axes, least: float | N
     means = later["mean"].to_numpy() - (least or 0)
     if least is not None and (shown := means[means > 1e-12]).size:
         axes.set_yscale("log")
+        # The usual labels are formulas, which our style does not typeset.
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         axes.set_ylim(shown.min() / 1.5, shown.max() * 1.5)
     elif margin := np.ptp(means) / 10:
         axes.set_ylim(means.min() - margin, means.max() + margin)
@@ -46,4 +51,4 @@ def fitness_against_test(runs: pd.DataFrame, no_search: tuple[float, float], axe
     axes.scatter(runs["fitness"], runs["test_macro_f1"], s=9, alpha=0.3, lw=0, label="One run")
     axes.plot(*no_search, "D", color=COLOURS[1], label="No search")
     axes.set(xlabel="Fitness (lower is better)", ylabel="Test macro-F1")
-    axes.legend()
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
