@@ -1,8 +1,6 @@
 """Where each row stands in its network, for a classifier that learns from sequences or graphs."""
 
-import inspect
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,9 +42,3 @@ class Context:
             pairs = rows.assign(node=table["head"].to_numpy()).merge(rows, on=list(PLACES))
             links = pairs[["row_x", "row_y"]].to_numpy()
         return cls(run, round, node, links[links[:, 0] != links[:, 1]])
-
-
-def takes_context(estimator: Any) -> bool:
-    """Whether its `fit` asks for one."""
-    fit = getattr(type(estimator), "fit", None)
-    return inspect.isfunction(fit) and "context" in inspect.signature(fit).parameters

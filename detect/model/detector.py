@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsnlab.detect.context import Context, takes_context
+from wsnlab.detect.context import Context
 from wsnlab.detect.data.dataset import Dataset
 from wsnlab.detect.data.labels import Label
 from wsnlab.detect.errors import DataError
@@ -18,6 +18,7 @@ from wsnlab.detect.model import storage
 from wsnlab.detect.model.chosen import chosen_by
 from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.history import with_history
+from wsnlab.detect.model.methods import takes_context
 from wsnlab.detect.model.tree_checks import require
 from wsnlab.detect.splitting.learned import Learned
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wsnlab.detect.context import Context, takes_context
+from wsnlab.detect.context import Context
 from wsnlab.detect.data.dataset import Dataset, two_classes
 from wsnlab.detect.data.formats import ATTACK, NORMAL
 from wsnlab.detect.errors import DataError, choose
@@ -22,7 +22,7 @@ from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.fitting import categories_among, fit_sampled, prepared
 from wsnlab.detect.model.history import made
 from wsnlab.detect.model.literal import forecast, own_categories, to_the_letter
-from wsnlab.detect.model.methods import Fitness, Method, Step
+from wsnlab.detect.model.methods import Fitness, Method, Step, takes_context
 from wsnlab.detect.mote.size_budget import Small
 from wsnlab.detect.optimisers.choice import optimiser_class
 from wsnlab.detect.search import Trace

@@ -45,7 +45,7 @@ def test_models_cross_between_simulated_and_real_records(simulated, public_data,
 
 def test_what_list_shows_can_be_copied_once_and_simulated(command):
     kinds = json.loads(command("list", "--json")[1])
-    assert len(kinds["attacks"]) == 10
+    assert len(kinds["attacks"]) == 12
     assert "kaggle" in kinds["datasets"]["wsn-ds"]
     for name in kinds["scenarios"]:
         assert command("copy", name)[0] == 0
