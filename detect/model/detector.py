@@ -18,7 +18,7 @@ from wsnlab.detect.model import storage
 from wsnlab.detect.model.chosen import chosen_by
 from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.history import with_history
-from wsnlab.detect.model.methods import takes_context
+from wsnlab.detect.model.parts import takes_context
 from wsnlab.detect.model.tree_checks import require
 from wsnlab.detect.splitting.learned import Learned
 

@@ -1,6 +1,5 @@
 """Methods: each is a recipe of a selector, a tuner and a classifier."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from wsnlab.detect.classifiers import CLASSIFIERS, Classifier
 from wsnlab.detect.errors import DataError, choose
 from wsnlab.detect.model.libraries import modules_in
-from wsnlab.detect.model.parts import contents
+from wsnlab.detect.model.parts import contents, takes_context
 from wsnlab.detect.optimisers import OPTIMISERS, Optimiser
 from wsnlab.detect.optimisers.choice import OptimiserLike, is_file, name_of, optimiser_class
 
@@ -288,9 +287,3 @@ def _classifier(given: str | Classifier | Any) -> Classifier:
             "such as SVC(), of a class that derives from sklearn.base.BaseEstimator."
         )
     return Classifier(type(given).__name__, given)
-
-
-def takes_context(estimator: Any) -> bool:
-    """Whether a classifier's `fit` asks for a `Context`."""
-    fit = getattr(type(estimator), "fit", None)
-    return inspect.isfunction(fit) and "context" in inspect.signature(fit).parameters

@@ -1,5 +1,6 @@
 """The estimators inside an estimator, and the objects inside a fitted model."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
@@ -45,3 +46,9 @@ def contents(model: Any) -> Iterator[Any]:
             waiting += list(part.flat) if part.dtype == object else []
         elif not isinstance(part, type | ModuleType | FunctionType):
             waiting += getattr(part, "__dict__", {}).values()
+
+
+def takes_context(estimator: Any) -> bool:
+    """Whether a classifier's `fit` asks for a `Context`."""
+    fit = getattr(type(estimator), "fit", None)
+    return inspect.isfunction(fit) and "context" in inspect.signature(fit).parameters

@@ -22,7 +22,8 @@ from wsnlab.detect.model.encoding import Encoding, encode
 from wsnlab.detect.model.fitting import categories_among, fit_sampled, prepared
 from wsnlab.detect.model.history import made
 from wsnlab.detect.model.literal import forecast, own_categories, to_the_letter
-from wsnlab.detect.model.methods import Fitness, Method, Step, takes_context
+from wsnlab.detect.model.methods import Fitness, Method, Step
+from wsnlab.detect.model.parts import takes_context
 from wsnlab.detect.mote.size_budget import Small
 from wsnlab.detect.optimisers.choice import optimiser_class
 from wsnlab.detect.search import Trace
