@@ -29,10 +29,6 @@ class Catch:
     scores: Scores  # on those rows and the normal ones, as two classes
     head_scores: Scores | None
 
-    @property
-    def title(self) -> str:
-        return self.detector + ("" if self.left_out is None else f", without {self.left_out}")
-
 
 def catches(
     plan: Plan, method: Method | None, false_alarms: float, settings: Settings
